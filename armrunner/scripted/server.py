@@ -31,6 +31,10 @@ _KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 class RefusalError(Exception):
     """Raised with an HTTP status and a message, it becomes the protocol's error reply."""
 
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(status, message)
+        self.headers = headers
+
 
 class ScriptedServer:
     """An ASGI application that answers only those who hold its key."""
@@ -79,7 +83,7 @@ class ScriptedServer:
             request = wire.parse(path, _json_object(data), len(data))
             answer = replace(await self._model(request), offered=request.tools)
         except RefusalError as refusal:
-            return JSONResponse((wire or chat_completions).refusal(*refusal.args), refusal.args[0])
+            return JSONResponse((wire or chat_completions).refusal(*refusal.args), refusal.args[0], refusal.headers)
         if request.stream:
             return Response(wire.streamed(answer), media_type="text/event-stream")
         return JSONResponse(wire.whole(answer))

@@ -2,7 +2,9 @@
 
 import socket
 from contextlib import ExitStack
+from typing import NamedTuple
 
+import anyio
 from anyio.from_thread import start_blocking_portal
 
 from armrunner.events import ToolCall, Usage
@@ -13,11 +15,19 @@ KEY = "dummy-key-for-tests"
 USAGE = Usage(input=600, output=50, cache_read=400, cache_write=0)
 
 
+class Slowly(NamedTuple):
+    """A reply that takes the model so long."""
+
+    seconds: float
+    reply: object
+
+
 class Provider:
     def __init__(self):
         self.requests = []
         self.replies = []
-        """Given out in turn, then "done". A (tool, arguments) pair calls the offered tool whose name ends so."""
+        """Given out in turn, then "done". A (tool, arguments) pair calls the offered tool whose name ends so.
+        A RefusalError is raised."""
         self.status = 200
         self.served_model = None
         self.answered = 0
@@ -50,6 +60,11 @@ class Provider:
             raise RefusalError(self.status, "The test refuses this request.")
         reply = self.replies.pop(0) if self.replies else "done"
         reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Slowly):
+            await anyio.sleep(reply.seconds)
+            reply = reply.reply
+        if isinstance(reply, RefusalError):
+            raise reply
         self.answered += 1
         if isinstance(reply, tuple):
             name = max((tool.name for tool in request.tools if tool.name.endswith(reply[0])), key=len)
