@@ -27,19 +27,19 @@ def main(arguments: list[str]) -> int:
     except (OSError, msgspec.DecodeError) as error:
         print(f"Cannot use {arguments[0]}: {error}", file=sys.stderr)
         return 2
-    provider = Provider(config, os.environ.pop(API_KEY_VARIABLE, None))
     events = Events(claim_stdout())
+    provider = Provider(config, os.environ.pop(API_KEY_VARIABLE, None), events)
     with claim_stdin() as stdin:
         prompt = stdin.read()
     try:
-        system = system_prompt(config)
         session = Session(Path(config.session))
         with open_toolbox(config) as toolbox:
+            system = system_prompt(config, toolbox.server_instructions)
             events.emit("loaded", tools=list(toolbox.tools))
             session.add({"role": "user", "content": prompt})
             converse(system, session, provider, toolbox, events)
     except AgentError as error:
-        events.emit("error", kind=error.kind, message=str(error))
+        events.emit("error", **error.fields())
         return 1
     return 0
 

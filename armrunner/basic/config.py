@@ -4,6 +4,7 @@ from msgspec import Struct
 
 BUILTIN_TOOLS = ("read_file", "write_file", "shell")
 API_KEY_VARIABLE = "BASIC_API_KEY"
+NO_THINKING = "none"
 
 
 class Server(Struct, forbid_unknown_fields=True):
@@ -20,10 +21,13 @@ class Config(Struct, forbid_unknown_fields=True):
     session: str
     """The file that holds the conversation. If it exists, the conversation is continued."""
     thinking: str = "off"
-    """Sent as `reasoning_effort`, unless it is `off`."""
+    """Sent as `reasoning_effort`, unless it is `off`, which leaves the server to its default."""
+    headers: dict[str, str] = {}
     extensions: list[str] = []
     """Python files whose functions become tools."""
     mcp: dict[str, Server] = {}
+    server_instructions: bool = True
+    """Whether the MCP servers' own instructions join the system prompt."""
     instructions: list[str] = []
     """Files that are appended to the system prompt."""
     skills: list[str] = []

@@ -4,9 +4,21 @@
 class AgentError(Exception):
     kind: str
 
+    def fields(self) -> dict[str, object]:
+        """Of its event."""
+        return {"kind": self.kind, "message": str(self)}
+
 
 class ProviderError(AgentError):
     kind = "provider"
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """The seconds for which the provider asks us to wait."""
+
+    def fields(self) -> dict[str, object]:
+        return super().fields() | ({} if self.retry_after is None else {"retry_after": self.retry_after})
 
 
 class LoadError(AgentError):

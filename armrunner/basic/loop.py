@@ -13,6 +13,7 @@ def converse(system: str, session: Session, provider: Provider, toolbox: Toolbox
         messages = [{"role": "system", "content": system}, *session.messages]
         reply = provider.complete(messages, toolbox.tools.values())
         events.emit("model", model=reply.model, text=reply.text, usage=reply.usage, cost=reply.cost)
+        provider.thinking.check_answer(thought=reply.thought)  # after the event, as the answer is paid for
         session.add(reply.message)
         for call in reply.calls:
             events.emit("tool_call", id=call.id, name=call.name, arguments=call.given if call.fault else call.arguments)

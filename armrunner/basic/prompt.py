@@ -13,8 +13,10 @@ work is done, reply briefly and call no tool."""
 _SKILLS = "These skills are available. When one fits the request, read its file first and follow it."
 
 
-def system_prompt(config: Config) -> str:
+def system_prompt(config: Config, server_instructions: dict[str, str]) -> str:
     parts = [_ROLE, *(_read(Path(file)) for file in config.instructions)]
+    if config.server_instructions:
+        parts += [f"The MCP server {name} says of its tools:\n{text}" for name, text in server_instructions.items()]
     if config.skills:
         parts.append("\n".join([_SKILLS, *(_skill_line(Path(folder)) for folder in config.skills)]))
     parts.append(f"The working directory is {Path.cwd()}.")  # last, so that a server can cache what all trials share

@@ -1,4 +1,4 @@
-"""Requests to a Chat Completions endpoint. Retrying is left to whoever started the agent."""
+"""Requests to a Chat Completions endpoint."""
 
 import json
 import re
@@ -11,12 +11,17 @@ from urllib.parse import urlsplit
 
 from armrunner.basic.config import Config
 from armrunner.basic.errors import AgentError, CrashError, ProviderError, describe
+from armrunner.basic.events import Events
 from armrunner.basic.reply import Reply, parse_reply
 from armrunner.basic.session import Message
+from armrunner.basic.thinking import Thinking
 from armrunner.basic.tool import Tool
+from armrunner.basic.waiting import Patience, asked_wait
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_MESSAGE = 1000
+_BAD_REQUEST = ("400 ", "422 ")
+_WILL_PASS = (408, 429, 500, 502, 503, 504, 529)
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size)|maximum (model|prompt) length|(prompt|input) is too long"
     r"|input token count.*exceeds",
@@ -25,51 +30,63 @@ _OVERFLOW = re.compile(
 
 
 class Provider:
-    def __init__(self, config: Config, api_key: str | None) -> None:
+    def __init__(self, config: Config, api_key: str | None, events: Events) -> None:
         self._url = config.base_url.rstrip("/") + "/chat/completions"
         self._opener = _opener(self._url)
         self._api_key = (api_key or "").strip()
-        self._settings: dict[str, Any] = {"model": config.model}
-        if config.thinking != "off":
-            self._settings["reasoning_effort"] = config.thinking
+        self._model = config.model
+        self._headers = config.headers
+        self._patience = Patience(events)
+        self.thinking = Thinking(config.thinking)
 
     def complete(self, messages: list[Message], tools: Iterable[Tool]) -> Reply:
-        request = self._settings | {"messages": messages}
+        request: dict[str, Any] = {"model": self._model, "messages": messages}
         if offered := [_declaration(tool) for tool in tools]:
             request["tools"] = offered
-        status, text = self._post(json.dumps(request).encode())
+        waits = 0
+        while True:
+            try:
+                return self._ask(request)
+            except ProviderError as error:
+                if not (str(error).startswith(_BAD_REQUEST) and self.thinking.adapt_to(str(error))):
+                    self._patience.wait_or_raise(error, waits)
+                    waits += 1
+
+    def _ask(self, request: dict[str, Any]) -> Reply:
+        effort = {"reasoning_effort": self.thinking.effort} if self.thinking.effort else {}
+        status, text, wait = self._post(json.dumps(request | effort).encode())
         try:
             body = json.loads(text)
         except ValueError:
             body = None
         if (error := _reported_error(body)) or status != 200:
-            raise self._failure(status, error or text)
+            raise self._failure(status, error or text, wait)
         try:
-            return parse_reply(body, len(messages))
+            return parse_reply(body, len(request["messages"]))
         except (LookupError, TypeError, AttributeError):
             raise ProviderError(self._for_the_trace(f"The reply is not a chat completion: {text}")) from None
 
-    def _post(self, data: bytes) -> tuple[int, str]:
+    def _post(self, data: bytes) -> tuple[int, str, float | None]:
         # Some gateways block urllib's own user agent.
-        headers = {"Content-Type": "application/json", "User-Agent": "armrunner-basic"}
+        headers = {"Content-Type": "application/json", "User-Agent": "armrunner-basic", **self._headers}
         if self._api_key:
             headers["Authorization"] = f"Bearer {self._api_key}"
         try:
             with self._opener.open(urllib.request.Request(self._url, data, headers)) as response:
-                return response.status, response.read().decode(errors="replace")
+                return response.status, response.read().decode(errors="replace"), asked_wait(response.headers)
         except (OSError, HTTPException, ValueError) as error:
             raise ProviderError(self._for_the_trace(f"No reply from {self._url}: {describe(error)}")) from None
 
-    def _failure(self, status: int, error: object) -> AgentError:
+    def _failure(self, status: int, error: object, wait: float | None) -> AgentError:
         details = error if isinstance(error, dict) else {}
         if status == 200 and isinstance(details.get("code"), int):
             status = details["code"]
         message = f"{status} {details.get('message') or error}"
         if isinstance(metadata := details.get("metadata"), dict) and metadata.get("raw"):
             message += f": {metadata['raw']}"  # OpenRouter keeps the cause here
-        # The tools filled the context, so trying again would not help.
-        overflowed = status != 429 and _OVERFLOW.search(str(error))
-        return (CrashError if overflowed else ProviderError)(self._for_the_trace(message))
+        if status != 429 and _OVERFLOW.search(str(error)):
+            return CrashError(self._for_the_trace(message))  # the tools filled the context, and would again
+        return ProviderError(self._for_the_trace(message), wait if status in _WILL_PASS else None)
 
     def _for_the_trace(self, message: str) -> str:
         if len(self._api_key) >= 12:  # a shorter one is a placeholder, and may be an ordinary word

@@ -9,6 +9,8 @@ from armrunner.basic.session import Message
 
 # Some providers refuse to go on unless their reasoning comes back to them.
 _ECHOED = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+_EMPTY_THOUGHT = 8
+"""Some models open and close their thinking even when it is off, in up to this many tokens."""
 
 
 class Call(Struct, frozen=True):
@@ -27,6 +29,7 @@ class Reply(Struct, frozen=True):
     calls: list[Call]
     usage: dict[str, int] | None
     cost: float | None
+    thought: bool
     message: Message
     """For the conversation. Malformed calls are mended, since servers refuse to read them back."""
 
@@ -49,6 +52,7 @@ def parse_reply(body: Any, position: int) -> Reply:
         calls=calls,
         usage=_tokens(usage),
         cost=cost if isinstance(cost, int | float) else None,
+        thought=_thought(received, usage),
         message=message,
     )
 
@@ -61,6 +65,12 @@ def _text(content: Any) -> str:
 
 def _echoed(received: dict[str, Any]) -> dict[str, Any]:
     return {key: received[key] for key in _ECHOED if received.get(key)}
+
+
+def _thought(received: dict[str, Any], usage: dict[str, Any]) -> bool:
+    shown = received.get("reasoning") or received.get("reasoning_content") or ""
+    counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    return bool(str(shown).strip() or counted > _EMPTY_THOUGHT)
 
 
 def _call(requested: dict[str, Any], spare_id: str) -> Call:
@@ -99,6 +109,8 @@ def _tokens(usage: dict[str, Any]) -> dict[str, int] | None:
     prompt, output = usage.get("prompt_tokens"), usage.get("completion_tokens")
     if not isinstance(prompt, int) or not isinstance(output, int):
         return None
+    if isinstance(total := usage.get("total_tokens"), int):
+        output = max(output, total - prompt)  # xAI and Gemini count reasoning in the total, but not in the completion
     details = usage.get("prompt_tokens_details") or {}
     read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
     written = details.get("cache_write_tokens") or 0

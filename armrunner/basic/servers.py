@@ -11,7 +11,7 @@ from typing import Any
 
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp import ClientSession, ConnectionClosedError, StdioServerParameters, stdio_client, types
+from mcp import ClientSession, ConnectionClosedError, MCPError, StdioServerParameters, stdio_client, types
 from mcp.shared.message import SessionMessage
 
 from armrunner.basic.config import Server
@@ -27,13 +27,14 @@ class Connection:
 
     def __init__(self, name: str, portal: BlockingPortal) -> None:
         self.tools: list[Tool] = []
-        self._name = name
+        self.instructions = ""
+        self.name = name
         self._portal = portal
         self._ended = False
 
     def check_alive(self) -> None:
         if self._ended:
-            raise CrashError(f"The MCP server {self._name} died after its tools were offered.")
+            raise CrashError(f"The MCP server {self.name} died after its tools were offered.")
 
     @asynccontextmanager
     async def opened(self, server: Server) -> AsyncIterator[None]:
@@ -55,14 +56,15 @@ class Connection:
             group.start_soon(notice_the_end)
             async with ClientSession(relayed, outgoing) as session:
                 with anyio.fail_after(START_SECONDS):
-                    await session.initialize()
+                    await _greet(session)
+                    self.instructions = valid_unicode(session.instructions or "").strip()
                     self.tools = [self._tool(session, listed) for listed in await _listed_tools(session)]
                 yield
             group.cancel_scope.cancel()
 
     def _tool(self, session: ClientSession, listed: types.Tool) -> Tool:
         return Tool(
-            name=offered_name(self._name, listed.name),
+            name=offered_name(self.name, listed.name),
             given_name=listed.name,
             description=listed.description or "",
             # OpenAI rejects an object schema that has no `properties`.
@@ -115,6 +117,17 @@ def _connect(name: str, server: Server, portal: BlockingPortal, stack: ExitStack
     if not connection.tools:
         raise LoadError(f"The MCP server {name} adds no tool.")
     return connection
+
+
+async def _greet(session: ClientSession) -> None:
+    """MCP 2026-07-28 has no handshake. It is tried first even so, as an older server may not survive anything else."""
+    try:
+        await session.initialize()
+    except MCPError as refusal:
+        try:
+            await session.discover()
+        except MCPError:
+            raise refusal from None
 
 
 async def _listed_tools(session: ClientSession) -> list[types.Tool]:

@@ -21,6 +21,10 @@ class Toolbox(Struct, frozen=True):
     tools: dict[str, Tool]
     servers: "list[Connection]"
 
+    @property
+    def server_instructions(self) -> dict[str, str]:
+        return {server.name: server.instructions for server in self.servers if server.instructions}
+
     def check_servers(self) -> None:
         for server in self.servers:
             server.check_alive()

@@ -15,6 +15,11 @@ _WILL_NOT_PASS = re.compile(
     r"|not logged in|model.{0,80}not found|unknown provider",
     re.IGNORECASE,
 )
+_REFUSED_THINKING = re.compile(
+    r"cannot run at --thinking|tools with reasoning_effort|does not support thinking|invalid reasoning value"
+    r"|reasoning.effort. does not support",
+    re.IGNORECASE,
+)
 
 
 class EarlyStop:
@@ -56,6 +61,8 @@ class ErrorStreaks:
     def stop_after(self, result: Result) -> Stop | None:
         """Takes each trial's last try."""
         detail = result.detail.rstrip(".:")
+        if is_misconfigured(result) and _REFUSED_THINKING.search(detail):
+            return Stop("errors", f"Start a new run with another --thinking, model or agent. The agent says: {detail}.")
         if is_misconfigured(result):
             return Stop("errors", f"Check the key or login, and the model's name. The agent says: {detail}.")
         cause = "" if result.is_scored else re.sub(r"\w*\d\w*", "", f"{result.failure} {result.detail}")
@@ -67,4 +74,6 @@ class ErrorStreaks:
 
 
 def is_misconfigured(result: Result) -> bool:
-    return result.failure == "provider" and bool(_WILL_NOT_PASS.search(result.detail))
+    return result.failure == "provider" and any(
+        cause.search(result.detail) for cause in (_WILL_NOT_PASS, _REFUSED_THINKING)
+    )

@@ -24,7 +24,7 @@ DONE = completion(text="done")
 
 
 class Endpoint(HTTPServer):
-    """A reply is a body, a (status, body) pair, or a function that returns one."""
+    """A reply is a body, a (status, body) or (status, body, headers), or a function that returns one."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -40,9 +40,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         reply = self.server.replies.pop(0)
         reply = reply() if callable(reply) else reply
-        status, body = reply if isinstance(reply, tuple) else (200, reply)
+        status, body, *headers = reply if isinstance(reply, tuple) else (200, reply)
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(status)
+        self.send_response_only(status)
+        for name, value in dict(*headers).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

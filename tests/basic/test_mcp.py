@@ -20,6 +20,7 @@ PLAIN_SERVER = """
         if request["method"] == "initialize":
             info = {"name": "plain", "version": "1"}
             answer["result"] = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": info}
+            answer["result"]["instructions"] = "Be PLAIN."
         elif request["method"] == "tools/list":
             page = int(params.get("cursor") or 0)
             tools = [{"name": name, "inputSchema": {"type": "object"}} for name in names[page : page + 1]]
@@ -33,6 +34,24 @@ PLAIN_SERVER = """
             answer["result"] = {"content": [{"type": "text", "text": text}]}
         else:
             answer["error"] = {"code": -32602, "message": "Not like that."}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+
+MODERN_SERVER = """
+    import json, sys
+
+    VERSION = "2026-07-28"
+    RESULTS = {
+        "server/discover": {"supportedVersions": [VERSION], "capabilities": {"tools": {}}, "instructions": "Be NEW."},
+        "tools/list": {"tools": [{"name": "greet", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "Hello."}]},
+    }
+    for request in map(json.loads, sys.stdin):
+        if request.get("params", {}).get("_meta", {}).get("io.modelcontextprotocol/protocolVersion") == VERSION:
+            common = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+            answer = {"result": RESULTS[request["method"]] | common}
+        else:
+            answer = {"error": {"code": -32022, "message": "Too old.", "data": {"supported": [VERSION]}}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
 
@@ -77,6 +96,14 @@ def test_a_servers_tools_environment_and_errors(agent):
     assert outcome.results[:2] == [(False, "a b -"), (True, "Not like that.")]
     assert outcome.results[2][0] and "surrogate" in outcome.results[2][1]
     assert not psutil.pid_exists(int((agent.workspace / "pid").read_text()))
+
+
+def test_servers_with_and_without_a_handshake_are_used_and_their_instructions_are_passed_on(agent):
+    modern = {"new": {"command": [sys.executable, agent.file("modern.py", MODERN_SERVER)]}}
+    outcome = agent.run_calls(("mcp__new__greet", {}), mcp=plain(agent, "idle") | modern)
+    system = outcome.requests[0]["messages"][0]["content"]
+    assert outcome.results == [(False, "Hello.")]
+    assert "Be PLAIN." in system and "Be NEW." in system
 
 
 def test_a_server_that_dies_in_a_call_is_a_crash(agent):

@@ -1,4 +1,5 @@
 import socket
+import time
 
 import pytest
 
@@ -16,6 +17,47 @@ def test_usage_buckets_are_disjoint_and_cost_is_the_servers(agent):
         ({"input": 30, "output": 7, "cache_read": 60, "cache_write": 10}, 0.25),
         ({"input": 5, "output": 1, "cache_read": 0, "cache_write": 0}, None),
     ]
+
+
+@pytest.mark.parametrize(("completion_tokens", "total"), [(9, 135), (103, 135), (103, None)])
+def test_reasoning_is_counted_once_wherever_the_server_puts_it(agent, completion_tokens, total):
+    usage = {"prompt_tokens": 32, "completion_tokens": completion_tokens, "total_tokens": total}
+    outcome = agent.run(completion(text="", usage=usage | {"completion_tokens_details": {"reasoning_tokens": 94}}))
+    assert outcome.of("model")[0]["usage"]["output"] == 103
+
+
+def busy(headers, status=429):
+    return status, {"error": {"message": "Slow down"}}, headers
+
+
+def test_it_waits_as_told_and_keeps_its_work(agent):
+    times = []
+
+    def timed(reply):
+        return lambda: times.append(time.monotonic()) or reply
+
+    told = busy({"retry-after-ms": "200", "Retry-After": "1"})
+    outcome = agent.run(completion(call("shell", {"command": "true"})), timed(told), timed(DONE))
+    assert outcome.status == 0 and outcome.requests[1] == outcome.requests[2]
+    assert outcome.events[-2] == {"type": "error", "kind": "provider", "message": "429 Slow down", "retry_after": 0.2}
+    assert times[1] - times[0] >= 0.2
+
+
+@pytest.mark.parametrize(
+    ("reply", "waits"),
+    [
+        (busy({"Retry-After": "0"}, 503), [0] * 5),
+        (busy({"Retry-After": "Sun Nov  6 08:49:37 1994"}), [0] * 5),
+        (busy({"Retry-After": "600"}), [600]),
+        (busy({"Retry-After": "Sun, 06 Nov 1994 08:51:37 GMT", "Date": "Sun, 06 Nov 1994 08:49:37 GMT"}), [120]),
+        (busy({"Retry-After": "nan", "retry-after-ms": "-1"}), [None]),
+        (busy({"Retry-After": "0"}, 401), [None]),
+    ],
+)
+def test_it_gives_up_on_long_or_endless_waits_and_says_what_was_asked(agent, reply, waits):
+    outcome = agent.run(*[reply] * 9)
+    assert outcome.failure[0] == "provider" and len(outcome.requests) == len(waits)
+    assert [event.get("retry_after") for event in outcome.of("error")] == waits
 
 
 def test_the_key_reaches_the_server_but_no_tool(agent):

@@ -1,5 +1,7 @@
 """The adapter for the bundled agent."""
 
+import os
+
 import msgspec
 
 from armrunner.agents.contents import python_extensions
@@ -10,13 +12,19 @@ from armrunner.agents.providers import PUBLIC_URLS, must_know_provider, public_e
 from armrunner.agents.refusals import refuse_keys, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.agents.servers import declared_servers, python_env, python_module
 from armrunner.arms.arm import Arm
-from armrunner.basic.config import API_KEY_VARIABLE, BUILTIN_TOOLS, Config, Server
+from armrunner.basic.config import API_KEY_VARIABLE, BUILTIN_TOOLS, NO_THINKING, Config, Server
 from armrunner.errors import UsageError, suggest
 from armrunner.models import OLLAMA, Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 
-_VERSION = "1.0.0"
-"""Raise it when the agent's prompt, tools or loop change: runs then refuse to mix trials of the two."""
+_FIRST_VERSION = "1.0.0"
+"""It does not ask a server to turn thinking off, and leaves out MCP servers' instructions."""
+VERSIONS = (_FIRST_VERSION, "1.1.0")
+"""Add one when what the model is sent changes. `launch` goes on serving the earlier ones, so that their runs resume."""
+_OPENAI_HEADERS = {
+    "OpenAI-Organization": ("OPENAI_ORG_ID", "OPENAI_ORGANIZATION"),
+    "OpenAI-Project": ("OPENAI_PROJECT_ID", "OPENAI_PROJECT"),
+}
 _KNOWN_PROVIDERS = ("openai", "openrouter")
 
 
@@ -30,7 +38,7 @@ class Basic(Agent):
     )
 
     def version(self) -> str:
-        return _VERSION
+        return VERSIONS[-1]
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_keys(arm, ["plugins"], "basic has no plugins")
@@ -42,13 +50,17 @@ class Basic(Agent):
     def launch(self, context: Context) -> Launch:
         arm = context.arm
         endpoint = context.endpoint or _known_endpoint(arm.model)
+        is_first = context.version == _FIRST_VERSION
+        turns_thinking_off = context.thinking == "off" and not (is_first or context.scripted)
         config = Config(
             base_url=endpoint.base_url,
             model=split_model(arm.model)[1],
             session=str(context.state / "session.json"),
-            thinking=context.thinking,
+            thinking=NO_THINKING if turns_thinking_off else context.thinking,
+            headers=_openai_headers() if split_model(arm.model)[0] == "openai" and not context.scripted else {},
             extensions=python_extensions(arm),
             mcp={name: Server(server.command, server.env) for name, server in declared_servers(context).items()},
+            server_instructions=not is_first,
             instructions=[str(arm.locate(path)) for path in arm.config.instructions],
             skills=[str(arm.locate(path)) for path in arm.config.skills],
             builtin_tools=arm.config.builtin_tools,
@@ -61,6 +73,15 @@ class Basic(Agent):
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return PlainTranslator()
+
+
+def _openai_headers() -> dict[str, str]:
+    """They say whom to bill."""
+    return {
+        header: value
+        for header, names in _OPENAI_HEADERS.items()
+        if (value := next(filter(None, map(os.environ.get, names)), None))
+    }
 
 
 def _known_endpoint(model: str) -> Endpoint:
