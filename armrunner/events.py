@@ -47,6 +47,8 @@ class Spend(Struct, frozen=True):
     cost: float | None = None
     model: str | None = None
     """As `provider/id`, where the tokens went to another model than the arm's."""
+    hour_writes: int = 0
+    """How many of the cache writes are kept for an hour, which costs more."""
 
 
 class ToolCall(Struct, frozen=True):

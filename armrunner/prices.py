@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import UNSET
+
 from armrunner.events import Usage
 from armrunner.models import WIDE_CONTEXT, is_local, is_scripted, split_model
 from armrunner.settings.schema import Price
@@ -34,26 +36,39 @@ def has_price(model: str, price: Price | None) -> bool:
     return is_free(model) or estimate_cost(model, price, Usage(1, 1, 0, 0)) is not None
 
 
-def estimate_cost(model: str, price: Price | None, usage: Usage) -> float | None:
+def estimate_cost(model: str, price: Price | None, usage: Usage, hour_writes: int = 0) -> float | None:
     """US dollars at the configured price, else at genai-prices' bundled one. Rates may rise with a request's size."""
     if usage.total is None:
         return None
     fresh, output, read, written = (bucket or 0 for bucket in usage.buckets())
-    if price:
-        read_rate = price.input if price.cache_read is None else price.cache_read
-        write_rate = price.input if price.cache_write is None else price.cache_write
-        return (fresh * price.input + output * price.output + read * read_rate + written * write_rate) / 1e6
-    return _listed_cost(model, fresh + read + written, output, read, written)
+    hour_writes = min(hour_writes, written)
+    if not price:
+        return _listed_cost(model, fresh + read + written, output, read, written, hour_writes)
+    read_rate = price.input if price.cache_read is None else price.cache_read
+    write_rate = price.input if price.cache_write is None else price.cache_write
+    writing = (written - hour_writes) * write_rate + hour_writes * _hour_rate(price, write_rate)
+    return (fresh * price.input + output * price.output + read * read_rate + writing) / 1e6
 
 
-def _listed_cost(model: str, prompt: int, output: int, read: int, written: int) -> float | None:
+def _hour_rate(price: Price, write_rate: float) -> float:
+    """A price with a surcharge for writes is taken to follow Anthropic's, which is double for an hour."""
+    if price.cache_write_1h is not UNSET:
+        return price.cache_write_1h
+    return max(2 * price.input, write_rate) if write_rate > price.input else write_rate
+
+
+def _listed_cost(model: str, prompt: int, output: int, read: int, written: int, hour_writes: int) -> float | None:
     """genai-prices also answers for a name that only resembles one of its own, such as `my-openai-server`."""
     import genai_prices  # slow
 
     prefix, model_id = split_model(model.lower().removesuffix(WIDE_CONTEXT))
     provider = _PROVIDER_IDS.get(prefix, prefix)
     tokens = genai_prices.Usage(
-        input_tokens=prompt, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
+        input_tokens=prompt,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=hour_writes,
+        output_tokens=output,
     )
     try:
         found = genai_prices.calc_price(tokens, model_id, provider_id=provider)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from armrunner.tomlfiles import Command, Names
 
@@ -133,6 +133,8 @@ class Price(Struct, frozen=True):
     output: Rate
     cache_read: Rate | None = None
     cache_write: Rate | None = None
+    cache_write_1h: Rate | UnsetType = UNSET
+    """Twice the input rate where `cache_write` is above that rate, and else the same as any other write."""
 
 
 class Config(Settings, frozen=True, kw_only=True):

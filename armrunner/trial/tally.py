@@ -81,7 +81,7 @@ class Tally:
         elif cost is None and is_free(arm.model):
             cost = 0.0
         if cost is None:
-            cost = estimate_cost(spend.model or arm.model, arm.price, spend.usage)
+            cost = estimate_cost(spend.model or arm.model, arm.price, spend.usage, spend.hour_writes)
             self.cost_estimated |= cost is not None
         self._unpriced |= cost is None
         self.known_cost += cost or 0.0

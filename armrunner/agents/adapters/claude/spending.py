@@ -24,6 +24,10 @@ class Spending:
         self.model = model
         """What to estimate at. An alias has no price."""
         self._by_message: dict[str, Usage] = {}
+        self._hour_writes: dict[str, int] = {}
+        """By message."""
+        self._hour_share = 0.0
+        """Of the latest cache writes that the stream showed."""
         self._unsettled = NO_TOKENS
         self._estimate = 0.0
 
@@ -32,16 +36,24 @@ class Spending:
         before = self._by_message.get(message_id, NO_TOKENS)
         added = excess(Usage(*(count(usage.get(bucket)) for bucket in _MESSAGE_BUCKETS)), before)
         self._by_message[message_id] = before + added
-        yield from self._charge(added, before)
+        hour_writes = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+        counted = self._hour_writes.get(message_id, 0)
+        added_hour_writes = min(max(hour_writes - counted, 0), added.cache_write or 0)
+        self._hour_writes[message_id] = counted + added_hour_writes
+        if added.cache_write:
+            self._hour_share = added_hour_writes / added.cache_write
+        yield from self._charge(added, before, added_hour_writes)
 
     def forget(self, message_id: str) -> None:
         self._by_message.pop(message_id, None)
+        self._hour_writes.pop(message_id, None)
 
     def settle(self, result: Record) -> Iterator[Spend]:
         """The result also has what the stream lacks: sub-agents' output, compaction and errands."""
         models = [mapping(each) for each in mapping(result.get("model_usage_since_last_result")).values()]
         total = sum((Usage(*(count(each.get(key)) or 0 for key in _RESULT_BUCKETS)) for each in models), NO_TOKENS)
-        yield from self._charge(excess(total, self._unsettled), NO_TOKENS)
+        unseen = excess(total, self._unsettled)  # the result does not say how long its writes are kept
+        yield from self._charge(unseen, NO_TOKENS, round((unseen.cache_write or 0) * self._hour_share))
         costs = [None if each.get("costBasis") == "unknown" else amount(each.get("costUSD")) for each in models]
         if self._billed and total.total and None not in costs:
             yield Spend(NO_TOKENS, sum(filter(None, costs)) - self._estimate)
@@ -54,13 +66,13 @@ class Spending:
             yield Spend(NO_TOKENS)
         self._unsettled, self._estimate = NO_TOKENS, 0.0
 
-    def _charge(self, usage: Usage, earlier: Usage) -> Iterator[Spend]:
+    def _charge(self, usage: Usage, earlier: Usage, hour_writes: int) -> Iterator[Spend]:
         """With the same request's `earlier` tokens, as the size of its prompt sets the rate of its output."""
         if usage.total:
-            cost = self._estimated(earlier + usage) - self._estimated(earlier) if self._billed else None
+            cost = self._estimated(earlier + usage, hour_writes) - self._estimated(earlier, 0) if self._billed else None
             self._unsettled += usage
             self._estimate += cost or 0.0
-            yield Spend(usage, cost)
+            yield Spend(usage, cost, hour_writes=hour_writes)
 
-    def _estimated(self, usage: Usage) -> float:
-        return estimate_cost(self.model, None, usage) or 0.0
+    def _estimated(self, usage: Usage, hour_writes: int) -> float:
+        return estimate_cost(self.model, None, usage, hour_writes) or 0.0
