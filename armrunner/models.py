@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -49,10 +50,19 @@ def is_local(model: str) -> bool:
 
 
 def provider_for(model: str, settings: Settings, project: Project) -> Provider:
-    prefix = split_model(model)[0]
-    provider = (_DEFAULT_PROVIDERS | project.config.providers).get(prefix, Provider())
+    prefix, aliases = split_model(model)[0], aliases_for(model, project)
+    provider = project.config.providers.get(prefix)
+    if provider is None or (provider.aliases and provider == Provider(aliases=provider.aliases)):
+        provider = _DEFAULT_PROVIDERS.get(prefix, Provider())
     paths = [(project.root / Path(path).expanduser()).resolve() for path in provider.extension]
-    return replace(provider, extension=settings.provider_extension or [str(path) for path in paths])
+    return replace(provider, extension=settings.provider_extension or [str(path) for path in paths], aliases=aliases)
+
+
+def aliases_for(model: str, project: Project) -> dict[str, list[str]]:
+    """Without those of other models, which are no part of what an arm is."""
+    prefix, model_id = split_model(model)
+    names = project.config.providers.get(prefix, Provider()).aliases.get(model_id)
+    return {model_id: names} if names else {}
 
 
 def endpoint_for(model: str, provider: Provider) -> Endpoint | None:
@@ -77,7 +87,13 @@ def _ollama_url() -> str:
     return f"{address.geturl()}/v1"
 
 
-def same_model(requested: str, answered: str) -> bool:
+def same_model(requested: str, answered: str, aliases: Mapping[str, list[str]] | None = None) -> bool:
+    prefix, model_id = split_model(requested)
+    others = (f"{prefix}/{alias}" for alias in (aliases or {}).get(model_id, []))
+    return any(_names(model, answered) for model in (requested, *others))
+
+
+def _names(requested: str, answered: str) -> bool:
     """Whether `answered`, with or without its provider, is the requested model, a dated id of it, or of its family."""
     provider, wanted = split_model(requested.lower().removesuffix(WIDE_CONTEXT))
     answered = answered.lower()

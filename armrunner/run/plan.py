@@ -38,7 +38,7 @@ class Plan:
     resumed: bool = False
     done: set[Key] = field(default_factory=set)
     rerun: tuple[str, ...] = ()
-    """The kinds of fail to run again."""
+    """The fails to run again: by their kind, or singly by their trace."""
     reusable: list[Reusable] = field(default_factory=list)
     is_step: bool = False
     """Part of a search: it is not listed among the project's runs, and CI is not shown its summary."""

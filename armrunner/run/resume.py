@@ -12,7 +12,8 @@ from armrunner.arms.names import declare
 from armrunner.arms.snapshots import Snapshots
 from armrunner.cache import Announce
 from armrunner.errors import UsageError, suggest
-from armrunner.models import REPLAY
+from armrunner.models import REPLAY, aliases_for
+from armrunner.run.aliases import is_excused
 from armrunner.run.checks import check_agent, check_model, check_settings
 from armrunner.run.choice import DISAGREEMENTS, choose_tasks, load_tasks, tasks_as_they_are_now
 from armrunner.run.lineup import snapshots_for
@@ -64,8 +65,14 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
         check_model(arm, settings)
         check_agent(arm, record.agent_versions[arm.agent], settings)
     latest = {line.key: line for line in lines}
-    done = {key for key, result in latest.items() if is_final(result, rerun)}
-    reruns_fails = any(result.is_scored and key not in done for key, result in latest.items())
+    by_name = {arm.name: arm for arm in arms}
+    # They went without their check and recovery rounds, so they cannot just be graded again.
+    excused = [result.trace for result in latest.values() if is_excused(result, by_name[result.arm])]
+    again = (*rerun, *excused)
+    done = {key for key, result in latest.items() if is_final(result, again)}
+    reruns_fails = any(result.failure in rerun and result.trace not in excused for result in latest.values())
+    if excused:
+        announce("The trials that failed only for a name that is now an alias are run again.")
     asks_anew = any(getattr(settings, key) != getattr(before.settings, key) for key in ("metric", "early_stop"))
     # Paying for more after seeing a budget's verdict is peeking, unless the early stop allows for it.
     pays_more = before.stop is not None and before.stop.reason == "budget" and not settings.early_stop
@@ -77,7 +84,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     )
     if replay := Source.of(settings, project):
         replay.settings(settings, {"repeat": settings.repeat})
-    return Plan(project, record, tasks, folder, sandbox, replay, resumed=True, done=done, rerun=tuple(rerun))
+    return Plan(project, record, tasks, folder, sandbox, replay, resumed=True, done=done, rerun=again)
 
 
 def _run_to_resume(named: str | None, project: Project) -> RunFolder:
@@ -87,7 +94,7 @@ def _run_to_resume(named: str | None, project: Project) -> RunFolder:
 
 
 def is_final(result: Result, rerun: list[str] | tuple[str, ...]) -> bool:
-    return result.is_scored and result.failure not in rerun
+    return result.is_scored and result.failure not in rerun and result.trace not in rerun
 
 
 def _resumed_settings(recorded: Settings, flags: Flags, project: Project) -> Settings:
@@ -143,9 +150,19 @@ def _check_agent_versions(record: RunRecord) -> None:
             )
 
 
+def _with_added_aliases(arm: Arm, project: Project) -> dict[str, list[str]]:
+    """None is taken away, as trials may have passed by it."""
+    recorded = arm.provider.aliases
+    return recorded | {
+        model_id: list(dict.fromkeys([*recorded.get(model_id, []), *names]))
+        for model_id, names in aliases_for(arm.model, project).items()
+    }
+
+
 def _restored(arm: Arm, snapshots: Snapshots, project: Project, announce: Announce) -> Arm:
     # A price is no part of what is compared, and may have been set to let a budget be kept.
     arm = replace(arm, price=arm.price or project.config.prices.get(arm.model))
+    arm = replace(arm, provider=replace(arm.provider, aliases=_with_added_aliases(arm, project)))
     arm = replace(arm, config=with_credentials(arm.config, lambda: declare(arm.name, project, []).config))
     if not arm.snapshot:
         return arm

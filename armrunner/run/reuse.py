@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm
 from armrunner.cache import Announce
+from armrunner.run.aliases import is_excused
 from armrunner.settings.flags import flag_name
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
@@ -69,6 +70,7 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
         for arm, twin in _twins(record, earlier)
         for task, attempt, _ in record.planned_blocks()
         if task in same_tasks and (result := latest.get((twin.name, task, attempt))) and result.is_scored
+        if not is_excused(result, arm)
     ]
     for arm in record.arms:
         namesake = next((other for other in earlier.arms if other.name == arm.name), None)

@@ -1,10 +1,11 @@
-"""Reasons to start no more trials: a safe verdict, or errors that will not pass."""
+"""Reasons to start no more trials: a safe verdict, or faults that will not pass."""
 
 import re
 from collections import Counter
 
 from armrunner.analysis.comparisons import pair_of
 from armrunner.analysis.ledger import Ledger, totals
+from armrunner.run.aliases import Renaming
 from armrunner.stats.sequential import Evidence, spending_difference
 from armrunner.store.record import Stop
 from armrunner.trial.result import Result
@@ -23,14 +24,18 @@ _REFUSED_THINKING = re.compile(
 
 
 class EarlyStop:
-    """Follows `Ledger.watched` as it grows, without reading it all again after each trial."""
+    """Follows the ledger as it grows, without reading it all again after each trial."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._renaming = Renaming(ledger)
         self._evidence = {arm: Evidence() for arm in ledger.candidates}
         self._position = dict.fromkeys(ledger.candidates, 0)
 
     def stop(self) -> Stop | None:
+        return self._renaming.stop() or self._safe_verdict()
+
+    def _safe_verdict(self) -> Stop | None:
         if not self._ledger.record.settings.early_stop:
             return None
         for arm in self._evidence:

@@ -119,6 +119,8 @@ class Provider(Struct, frozen=True, omit_defaults=True):
     extension: list[str] = []
     base_url: str | None = None
     api_key_env: str | None = None
+    aliases: dict[str, list[str]] = {}
+    """By a model's id: the other names under which the server answers as that model."""
 
 
 class AgentCommand(Struct, frozen=True, omit_defaults=True):

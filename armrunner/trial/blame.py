@@ -25,7 +25,8 @@ def fault(kind: str, detail: str) -> Fault:
 
 def blame(observer: Observer, ending: Exit, model: str, timeout: float, script_fault: str | None) -> Fault | None:
     tally, problem = observer.tally, observer.tally.problem
-    others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name)]
+    aliases = tally._arm.provider.aliases
+    others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.
         words = observer.last_complaint
