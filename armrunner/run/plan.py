@@ -12,6 +12,7 @@ from armrunner.models import SCRIPTED
 from armrunner.run.checks import check_script, check_settings
 from armrunner.run.choice import DISAGREEMENTS, choose_tasks, default_sample, load_tasks
 from armrunner.run.lineup import Lineup, line_up
+from armrunner.run.local_context import check_local_contexts
 from armrunner.run.replaying import Source
 from armrunner.run.reuse import Reusable, find_reusable
 from armrunner.run.walls import sandbox_for, sandbox_for_trials
@@ -85,6 +86,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
         smoke=smoke,
         diagnostic=smoke or rerun_of_disagreements,
     )
+    record = replace(record, notes=[*notes, *check_local_contexts(record, choice.tasks.values())])
     reusable = find_reusable(record, earlier, announce) if earlier else []
     done = {each.key for each in reusable}
     return Plan(project, record, choice.tasks, folder, sandbox, replay, done=done, reusable=reusable)

@@ -17,6 +17,7 @@ from armrunner.run.aliases import is_excused
 from armrunner.run.checks import check_agent, check_model, check_settings
 from armrunner.run.choice import DISAGREEMENTS, choose_tasks, load_tasks, tasks_as_they_are_now
 from armrunner.run.lineup import snapshots_for
+from armrunner.run.local_context import check_local_contexts
 from armrunner.run.plan import Plan
 from armrunner.run.replaying import Source
 from armrunner.run.walls import sandbox_for_trials
@@ -82,6 +83,9 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     record = replace(
         record, arms=arms, extended=before.extended or extended, no_sandbox=before.no_sandbox or no_sandbox
     )
+    if pending := record.pending_blocks(done):
+        notes = check_local_contexts(record, [tasks[name] for name in {block.task for block in pending}])
+        record = replace(record, notes=list(dict.fromkeys([*record.notes, *notes])))
     if replay := Source.of(settings, project):
         replay.settings(settings, {"repeat": settings.repeat})
     return Plan(project, record, tasks, folder, sandbox, replay, resumed=True, done=done, rerun=again)
