@@ -90,12 +90,12 @@ def _ollamas(endpoint: Endpoint, model_id: str) -> LocalContext:
         return LocalContext("Ollama", tokens, _LARGER_MODEL)
     more = max(_AMPLE, 2 * (tokens or 0))
     more = min(more, trained or more)
-    if own:  # which beats the server's setting
-        return LocalContext(
-            "Ollama", tokens, f"Create the model anew with `PARAMETER num_ctx {more}` in its Modelfile."
-        )
-    advice = f"Restart it as `OLLAMA_CONTEXT_LENGTH={more} ollama serve`, or raise the context in its app's settings."
-    return LocalContext("Ollama", tokens, advice)
+    advice = (
+        f"Create the model anew with `PARAMETER num_ctx {more}` in its Modelfile."  # which beats the server's setting
+        if own
+        else f"Restart it as `OLLAMA_CONTEXT_LENGTH={more} ollama serve`, or raise the context in its app's settings."
+    )
+    return LocalContext("Ollama", tokens, f"{advice} The model takes up to {trained:,}." if trained else advice)
 
 
 def _loaded_context(endpoint: Endpoint, model_id: str) -> int | None:
