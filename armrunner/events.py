@@ -73,5 +73,18 @@ class Problem(Struct, frozen=True):
 class Finished(Struct, frozen=True):
     """The agent's closing event."""
 
+    may_go_on: bool = False
+    """Something is still under way that may change files or wake the agent, so it must be left to end by itself."""
 
-Event = ModelCall | Spend | ToolCall | ToolResult | Problem | Finished
+
+class Working(Struct, frozen=True):
+    """The agent takes up its work again, after a closing event or a wait."""
+
+
+class Wait(Struct, frozen=True):
+    """The provider wants no request for so long."""
+
+    seconds: float
+
+
+Event = ModelCall | Spend | ToolCall | ToolResult | Problem | Finished | Working | Wait

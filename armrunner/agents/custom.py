@@ -8,7 +8,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Translator
 from armrunner.agents.refusals import refuse_keys
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.fields import amount, count, joined_text, mapping, text
 from armrunner.settings.schema import AgentCommand
 
@@ -83,4 +83,6 @@ class PlainTranslator(Translator):
                 yield ToolResult(text(record.get("id")), record.get("error") is True, joined_text(record.get("output")))
             case "error":
                 kind = record.get("kind")
+                if kind == "provider" and (seconds := amount(record.get("retry_after"))) is not None:
+                    yield Wait(seconds)
                 yield Problem(kind if kind in ("provider", "arm-not-loaded") else "crash", text(record.get("message")))

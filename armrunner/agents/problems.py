@@ -1,12 +1,28 @@
-"""Whose fault a failed request is."""
+"""Whose fault a failed request is, and how long its provider wants to be left alone."""
 
+import math
 import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 from armrunner.events import Problem
 from armrunner.fields import text
 
 _CONTEXT_OVERFLOW = re.compile(
     r"context.(length|window|size)|prompt is too long|maximum (number of|prompt) (tokens|length)", re.IGNORECASE
+)
+_UNITS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
+_UNITS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
+_SPAN = re.compile(rf"(\d{{1,12}}(?:\.\d+)?) ?({'|'.join(_UNITS)})s?(?![a-z])", re.IGNORECASE)
+_NAMED_WAIT = re.compile(
+    rf"(?:(?:try again|retry|resets?) (?:in|after)|retryDelay\W*)\W{{1,3}}((?:{_SPAN.pattern}(?:,? and|,)? ?)+)",
+    re.IGNORECASE,
+)
+_PLAN_USED_UP = re.compile(
+    r"(hit|reached) your (?![\w ]{0,20}rate.limit)[\w -]{0,20}limit|usage.limit.(has been )?reached"
+    r"|exhausted your daily quota",
+    re.IGNORECASE,
 )
 
 
@@ -19,3 +35,19 @@ def model_problem(message: str) -> Problem:
 def with_status(status: object, message: str) -> str:
     """The HTTP status leads, as the runner looks for it there."""
     return message if message.startswith(text(status)) else f"{text(status)} {message}".strip()
+
+
+def wait_named_in(message: str) -> float | None:
+    """The seconds that an error's own words ask for. Infinite for a plan's limit that names no span."""
+    if named := _NAMED_WAIT.search(message):
+        return sum(float(number) * _UNITS[unit.lower()] for number, unit in _SPAN.findall(named[1]))
+    return math.inf if _PLAN_USED_UP.search(message) else None
+
+
+def wait_in_header(retry_after: str) -> float | None:
+    """The header holds seconds or a date."""
+    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", retry_after.strip()):
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

@@ -1,22 +1,29 @@
 """Deciding which trials to start, to retry and to leave, wherever they run."""
 
 import random
+import re
 from typing import Protocol
 
 import anyio
 from anyio.abc import TaskGroup
 
 from armrunner.analysis.ledger import Ledger
+from armrunner.models import split_model
 from armrunner.run.budget import Budget
+from armrunner.run.holds import Holds
 from armrunner.run.site import Lane, Site, SiteError, Try
 from armrunner.run.stopping import EarlyStop, ErrorStreaks, is_misconfigured
 from armrunner.schedule import Block
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Stop
 from armrunner.trial.result import Key, Result
+from armrunner.trial.waits import hearing_waits
 
 _FIRST_BACK_OFF = 1.0
+_FIRST_BLIND_HOLD = 15.0
+"""With the next one it makes a minute, over which most rate limits are counted."""
 _LONGEST_BACK_OFF = 60.0
+_RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
 
 
 class Progress(Protocol):
@@ -39,6 +46,7 @@ class Executor:
         self._budget = Budget(ledger.record.settings)
         self._early_stop = EarlyStop(ledger)
         self._streaks = ErrorStreaks()
+        self._holds = Holds(progress.announce)
         self._lanes = 0
         self._running = 0
         """The open lanes' trials that have yet to end. The budget holds money back for each."""
@@ -110,17 +118,30 @@ class Executor:
         self._change = anyio.Event()
 
     async def _see_through(self, key: Key, lane: Lane) -> None:
-        retry = 0
-        while True:
-            tried = await lane.run(key, self._record)
+        arm = self._ledger.record.arm(key[0])
+        provider, retry = split_model(arm.model)[0], 0
+        waits: list[float] = []
+
+        def hear(seconds: float) -> None:
+            waits.append(seconds)
+            if stop := self._holds.ask(provider, seconds):
+                self.stop = self.stop if self.stop and self.stop.reason == "errors" else stop
+
+        while await self._holds.wait_out(provider):
+            waits.clear()
+            with hearing_waits(hear):
+                tried = await lane.run(key, self._record)
             again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
             self._progress.recorded(tried.result, final=not again)
             if not again:
-                break
+                self.stop = self.stop or self._streaks.stop_after(tried.result)
+                return
             if tried.result.failure == "provider":
-                await anyio.sleep(min(_LONGEST_BACK_OFF, _FIRST_BACK_OFF * 3**retry) * random.uniform(0.75, 1.25))
+                # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
+                if not (waits or arm.command) and _RATE_LIMITED.match(tried.result.detail):
+                    self._holds.guess(provider, _back_off(_FIRST_BLIND_HOLD, retry))
+                await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
             retry += not tried.lost
-        self.stop = self.stop or self._streaks.stop_after(tried.result)
 
     def _record(self, result: Result) -> bool:
         try:
@@ -137,3 +158,7 @@ class Executor:
         hopeless = tried.hopeless or result.failure == "script" or is_misconfigured(result)
         stopping = self.stop is not None and self.stop.reason == "errors"
         return not (result.is_scored or hopeless or stopping) and self._budget.affords_retry(self._running)
+
+
+def _back_off(first: float, retry: int) -> float:
+    return min(_LONGEST_BACK_OFF, first * 3.0**retry)

@@ -10,6 +10,7 @@ from armrunner.trial.tally import Tally
 
 _LONGEST_DETAIL = 400
 _A_LOOP = 3
+_A_NOTABLE_WAIT = 0.5
 
 
 class Fault(NamedTuple):
@@ -42,17 +43,29 @@ def blame(observer: Observer, ending: Exit, model: str, timeout: float, script_f
         return fault("too-many-turns", f"The round went past --max-turns, {observer.most_turns}.{_loop(tally)}")
     if problem:
         return fault(problem.kind, problem.message or "The agent reported an error.")
+    if observer.waits.too_long and ending.code is None:
+        return fault("provider", "The provider asked for a long wait, so the agent was ended.")
     return _unfinished(observer, ending, timeout)
+
+
+def out_of_time(observer: Observer, ending: Exit, timeout: float) -> Fault:
+    """A timeout is the arm's only if the arm had all of the time."""
+    if ending.suspended:
+        return fault("runner", "The agent timed out, but the machine was suspended meanwhile.")
+    if observer.waits.seconds >= _A_NOTABLE_WAIT:
+        waited = f"{observer.waits.seconds:.0f} s of its {timeout:g} s"
+        return fault("provider", f"The agent timed out, but spent {waited} waiting for the provider.")
+    if observer.tally.finished:
+        return fault("timeout", f"The agent had answered, but work that it began was still under way at {timeout:g} s.")
+    silent = observer.translator.sends_closing_event and not observer.tally.model_calls
+    hint = ", and the model never answered: if the provider was stalling, use --rerun timeout" if silent else ""
+    return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_loop(observer.tally)}")
 
 
 def _unfinished(observer: Observer, ending: Exit, timeout: float) -> Fault | None:
     finished = observer.tally.finished
     if ending.timed_out and not finished:
-        if ending.suspended:
-            return fault("runner", "The agent timed out, but the machine was suspended meanwhile.")
-        silent = observer.translator.sends_closing_event and not observer.tally.model_calls
-        hint = ", and the model never answered: if the provider was stalling, use --rerun timeout" if silent else ""
-        return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_loop(observer.tally)}")
+        return out_of_time(observer, ending, timeout)
     last_words = f": {observer.last_complaint}" if observer.last_complaint else "."
     if ending.code and "No space left on device" in last_words:
         return fault("runner", f"The disk is full{last_words}")

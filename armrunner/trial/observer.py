@@ -11,10 +11,11 @@ from armrunner.trial.masking import Mask
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
 from armrunner.trial.trace import Trace, parse_line
+from armrunner.trial.waits import Waits
 
 _ROUNDING = 1e-9
 LINGER_SECONDS = 3
-"""How long an agent may stay alive after its closing event."""
+"""How long an agent may stay alive after its closing event, with nothing under way."""
 
 
 class Observer:
@@ -39,6 +40,7 @@ class Observer:
         self.translator = translator
         translator.begin_round()
         self.tally = Tally(spec.arm)
+        self.waits = Waits()
         self.last_complaint = ""
         self.cut_off = False
         """The last line on stdout is half an event."""
@@ -61,15 +63,17 @@ class Observer:
         self._count(self.translator.translate(record))
 
     def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:
+        self.waits.end()
         for record in leftovers:
             self._count(self.translator.translate(self._write(record)))
         self._count(self.translator.close(exit_code))
 
     def should_stop(self) -> bool:
-        lingering = self.tally.finished and time.monotonic() - self._last_event > LINGER_SECONDS
+        done = self.tally.finished and not self.tally.may_go_on
+        lingering = done and time.monotonic() - self._last_event > LINGER_SECONDS
         # Some agents carry on without the arm's tools, and would spend for nothing.
         unloaded = self.tally.problem is not None and self.tally.problem.kind == "arm-not-loaded"
-        return lingering or unloaded or self.exceeded is not None or self.is_out_of_turns
+        return lingering or unloaded or self.waits.too_long or self.exceeded is not None or self.is_out_of_turns
 
     @property
     def is_out_of_turns(self) -> bool:
@@ -87,6 +91,7 @@ class Observer:
             self._last_event = time.monotonic()
             self.tally.add(event)
             self._whole_trial.add(event)
+            self.waits.add(event)
             for listener in self._listeners:
                 listener(event)
             if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:

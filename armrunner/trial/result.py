@@ -54,7 +54,7 @@ class Result(Struct, frozen=True, kw_only=True):
     round_details: list[Round] = []
     started_at: str
     seconds: float = 0
-    """The time that the agent's processes ran."""
+    """The time that the agent's processes ran, without their waits for the provider."""
     model_calls: int = 0
     models: list[str] = []
     model_verified: bool = False

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from armrunner.arms.arm import Arm
-from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage, Working
 from armrunner.prices import estimate_cost, is_free
 from armrunner.shellcommands import shell_command, writes_files
 
@@ -28,6 +28,7 @@ class Tally:
         self.message = ""
         self.problem: Problem | None = None
         self.finished = False
+        self.may_go_on = False
 
     @property
     def tokens(self) -> Usage:
@@ -65,7 +66,9 @@ class Tally:
             case Problem() if not self.problem or self.problem.kind == "provider":
                 self.problem, self.finished = event, False
             case Finished():
-                self.finished = True
+                self.finished, self.may_go_on = True, event.may_go_on
+            case Working():
+                self.finished = False
 
     def _go_on(self) -> None:
         """The agent is at work again, so it has got over the provider's error."""

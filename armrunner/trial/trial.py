@@ -1,6 +1,7 @@
 """One arm on one task, once: run the agent, grade what it left, and go on for another round if allowed."""
 
 import tempfile
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -13,12 +14,13 @@ from armrunner.grading.grade import Grade
 from armrunner.processes.run import Exit
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
-from armrunner.trial.blame import Fault, blame, fault
+from armrunner.trial.blame import Fault, blame, fault, out_of_time
 from armrunner.trial.drift import Drifter
 from armrunner.trial.feedback import recovery_prompt
 from armrunner.trial.judge import Judge, Outcome
 from armrunner.trial.kept import first_round_folder, keep_changes
 from armrunner.trial.masking import Mask
+from armrunner.trial.observer import Observer
 from armrunner.trial.peeking import PeekWatch
 from armrunner.trial.recording import read_recording
 from armrunner.trial.result import Result, Round, Staleness, graded_fields, staleness_of, status_of
@@ -114,7 +116,7 @@ class Trial:
 
     async def _play_round(self, prompt: str, session: Session, judge: Judge, may_recover: bool) -> Outcome:
         observer, ending = await session.run_round(prompt)
-        self._killed |= ending.code is None and not observer.tally.finished
+        self._killed |= ending.timed_out or (ending.code is None and not observer.tally.finished)
         self._met_read_only |= observer.met_read_only
         player, drifter = self.player, self._drifter
         cause = blame(observer, ending, self._spec.arm.model, session.timeout, player.fault if player else None)
@@ -122,9 +124,13 @@ class Trial:
         asks_tools = player is not None and self._spec.task.calls is not None and not self._spec.recording
         message = "\n".join(player.returned) if player and asks_tools else observer.tally.message
         outcome = await judge.judge(cause, message, drifted=bool(drifter and drifter.landed), may_recover=may_recover)
+        if ending.timed_out and outcome.failure in ("mismatch", "check-failed"):
+            # It had answered, so right files count. Wrong ones might yet have been put right.
+            cause = out_of_time(observer, ending, session.timeout)
+            outcome = replace(outcome, fault=cause) if cause.kind == "timeout" else Outcome(cause)
         if drifter and not self._rounds and outcome.grade and not cause:
             self._staleness = staleness_of(outcome.grade, recovered=drifter.recovered)
-        self._rounds.append(_round(outcome, observer.tally, ending))
+        self._rounds.append(_round(outcome, observer, ending))
         return outcome
 
     def _result(self, outcome: Outcome) -> Result:
@@ -175,11 +181,12 @@ class Trial:
         return compare_with(spec.recording, now)
 
 
-def _round(outcome: Outcome, tally: Tally, ending: Exit) -> Round:
+def _round(outcome: Outcome, observer: Observer, ending: Exit) -> Round:
+    tally = observer.tally
     return Round(
         failure=outcome.failure,
         eof_pass=outcome.passes_but_for_eof,
-        seconds=round(ending.seconds, 3),
+        seconds=round(max(0, ending.seconds - observer.waits.seconds), 3),
         exit_code=ending.code,
         model_calls=tally.model_calls,
         tool_calls=tally.tool_calls.total(),

@@ -21,6 +21,7 @@ from tests.support.repo import AGENTS, COMMAND, is_alive, read_lines, wait_until
 from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, say, two_arms
 
 PI_ANSWER = {"role": "assistant", "stopReason": "stop", "provider": "p", "model": "m", "content": []}
+PI_IS_DONE = say(type="agent_end") + "echo 'ARMRUNNER_DONE {}' >&2\n"
 
 
 @pytest.mark.full
@@ -114,7 +115,7 @@ def test_a_bad_key_or_an_error_that_keeps_coming_stops_the_run(repo, message, mo
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("ending", "failure"),
-    [(say(type="agent_end") + "trap '' TERM; sleep 300", None), ("exit 0", "crash"), ("printf '{\"type\":'", "runner")],
+    [(PI_IS_DONE + "trap '' TERM; sleep 300", None), ("exit 0", "crash"), ("printf '{\"type\":'", "runner")],
     ids=["lingers", "breaks off", "loses its output"],
 )
 def test_it_is_the_closing_event_that_says_an_agent_has_finished(tmp_path, monkeypatch, ending, failure):

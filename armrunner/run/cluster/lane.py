@@ -9,7 +9,7 @@ import anyio
 from msgspec.structs import replace
 
 from armrunner.run.cluster.connection import last_line
-from armrunner.run.cluster.messages import Arrived, Failed, Finished, Leave, News, Order, Traced, encode
+from armrunner.run.cluster.messages import Arrived, Failed, Finished, Leave, News, Order, Traced, Waiting, encode
 from armrunner.run.cluster.waiting import CLUSTER_FAULTS, value_of
 from armrunner.run.plan import Plan
 from armrunner.run.site import Keep, SiteError, Try, spec_of
@@ -19,6 +19,7 @@ from armrunner.tasks.disk import write_tree
 from armrunner.trial.result import Key, Result
 from armrunner.trial.spec import TrialFiles
 from armrunner.trial.trial import Trial
+from armrunner.trial.waits import pass_on
 
 SECONDS_TO_STOP = 10
 _LOST_TOUCH = "The driver lost touch with the node {} during this trial."
@@ -84,6 +85,9 @@ class ClusterLane:
             if isinstance(event, Traced):
                 _append_to_trace(files, event.lines)
                 continue
+            if isinstance(event, Waiting):
+                pass_on(event.seconds)
+                continue
             try:
                 write_tree(files.folder, event.files)
             except OSError as error:
@@ -98,7 +102,7 @@ class ClusterLane:
             return await self._follow(files)
         return None
 
-    async def _next_event(self) -> Arrived | Traced | Finished:
+    async def _next_event(self) -> Arrived | Traced | Waiting | Finished:
         while True:
             _, visit, event = await self._news.receive()
             if isinstance(event, Failed):

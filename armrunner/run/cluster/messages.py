@@ -59,6 +59,12 @@ class Traced(NamedTuple):
     lines: bytes
 
 
+class Waiting(NamedTuple):
+    """The try's provider has named a wait."""
+
+    seconds: float
+
+
 class Finished(NamedTuple):
     result: Result
     files: Tree
@@ -76,7 +82,7 @@ class Failed(NamedTuple):
 class News(NamedTuple):
     lane: str
     visit: str
-    event: Arrived | Traced | Finished | Failed
+    event: Arrived | Traced | Waiting | Finished | Failed
 
 
 def encode(message: object) -> bytes:

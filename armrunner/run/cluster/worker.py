@@ -23,6 +23,7 @@ from armrunner.run.cluster.messages import (
     News,
     Order,
     Traced,
+    Waiting,
     decode,
     encode,
 )
@@ -34,6 +35,7 @@ from armrunner.tasks.task import Task
 from armrunner.trial.result import Result
 from armrunner.trial.spec import TrialFiles
 from armrunner.trial.trial import Trial
+from armrunner.trial.waits import hearing_waits
 
 _SECONDS_BETWEEN_SENDS = 0.25
 _BYTES_A_SEND = 1 << 22
@@ -104,7 +106,13 @@ class _Visit:
     async def _run(self, trial: Trial) -> Result:
         if self._setup_error:
             return trial.never_started(f"On the node {node_name()}: {self._setup_error}")
-        return await trial.run(self._scratch)
+        posted = []
+        with hearing_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
+            result = await trial.run(self._scratch)
+        with anyio.CancelScope(shield=True):
+            for news in posted:  # the result must not overtake them
+                await news
+        return result
 
     async def _follow(self, tail: "_Tail") -> None:
         """If this node is lost, what the driver holds of the trace is all that is known of the try."""
@@ -124,7 +132,10 @@ class _Visit:
 
     async def _send(self, event: Arrived | Traced | Finished) -> None:
         with anyio.CancelScope(shield=True):
-            await self._mailbox.post.remote(DRIVER, encode(News(self._lane, self._name, event)))
+            await self._post(event)
+
+    def _post(self, event: Arrived | Traced | Waiting | Finished) -> Any:
+        return self._mailbox.post.remote(DRIVER, encode(News(self._lane, self._name, event)))
 
 
 class _Tail:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from armrunner.agents.adapters.claude.background import Background
 from armrunner.agents.adapters.claude.spending import Spending
 from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, ToolCall, ToolResult
+from armrunner.events import Event, Finished, ModelCall, Problem, Record, ToolCall, ToolResult, Wait, Working
 from armrunner.fields import count, items, joined_text, mapping, records, text
 from armrunner.models import WIDE_CONTEXT
 
+_LONGEST_OWN_BACK_OFF_MS = 1500
+"""A longer delay before one of its first two retries is the provider's Retry-After."""
 _LONGEST_RETRY_WAIT_MS = 10_000
 
 
@@ -19,7 +22,10 @@ class ClaudeTranslator(Translator):
 
     def begin_round(self) -> None:
         self._spending = Spending(self._model)
+        self._background = Background()
         self._started = False
+        self._answered = False
+        self._told_ms = 0
         self._complaint = ""
         self._streaming = ""
         """The id of the message that stream events belong to."""
@@ -35,13 +41,15 @@ class ClaudeTranslator(Translator):
         return record
 
     def translate(self, record: Record) -> Iterator[Event]:
+        was_busy = self._background.is_busy
+        self._background.follow(record)
+        if self._answered and self._background.is_busy != was_busy:
+            yield Finished(may_go_on=not was_busy)
         match record.get("type"), record.get("subtype"):
             case "system", "init":
                 yield from self._init(record)
             case "system", "api_retry":
-                yield Problem("provider", with_status(record.get("error_status"), text(record.get("error"))))
-                if (count(record.get("retry_delay_ms")) or 0) > _LONGEST_RETRY_WAIT_MS:
-                    yield Finished()  # the runner does the waiting, outside the trial's time
+                yield from self._retry(record)
             case "stream_event", _:
                 yield from self._stream_event(mapping(record.get("event")))
             case "assistant", _:
@@ -53,7 +61,10 @@ class ClaudeTranslator(Translator):
                 yield from self._spending.settle(record)
                 if record.get("is_error") is True:
                     yield _failure(record)
-                yield Finished()
+                    if self._told_ms:  # it does not say what the last refusal asked for
+                        yield Wait(self._told_ms / 1000)
+                self._answered = True
+                yield Finished(may_go_on=self._background.is_busy)
             case "stderr", _ if not text(record.get("text")).startswith("[claude-code:"):
                 self._complaint = self._complaint or text(record.get("text")).strip()
 
@@ -66,6 +77,9 @@ class ClaudeTranslator(Translator):
 
     def _init(self, record: Record) -> Iterator[Event]:
         if self._started:  # it comes again when a background task wakes the agent
+            if self._answered:
+                self._answered = False
+                yield Working()
             return
         self._started = True
         self._spending.model = f"anthropic/{text(record.get('model')).removesuffix(WIDE_CONTEXT)}"
@@ -78,9 +92,19 @@ class ClaudeTranslator(Translator):
                     "arm-not-loaded", f"The MCP server '{text(server.get('name'))}' did not start ({status})."
                 )
 
+    def _retry(self, record: Record) -> Iterator[Event]:
+        yield Problem("provider", with_status(record.get("error_status"), text(record.get("error"))))
+        delay = count(record.get("retry_delay_ms")) or 0
+        self._told_ms = delay if delay > _LONGEST_OWN_BACK_OFF_MS else 0
+        if self._told_ms:
+            yield Wait(delay / 1000)
+        if delay > _LONGEST_RETRY_WAIT_MS:
+            yield Finished()  # the runner does the waiting, outside the trial's time
+
     def _stream_event(self, event: Record) -> Iterator[Event]:
         match event.get("type"):
             case "message_start":
+                self._told_ms = 0
                 message = mapping(event.get("message"))
                 self._streaming = text(message.get("id"))
                 self._announced.discard(self._streaming)  # some servers give every message the same id

@@ -9,14 +9,31 @@ import re
 from collections.abc import Iterator
 
 from armrunner.agents.adapters.codex.rollouts import ROLLOUT
-from armrunner.agents.problems import model_problem
+from armrunner.agents.problems import model_problem, wait_in_header
 from armrunner.agents.protocol import Translator
 from armrunner.agents.tokens import split_prompt
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage
-from armrunner.fields import count, joined_text, mapping, text
+from armrunner.events import (
+    Event,
+    Finished,
+    ModelCall,
+    Problem,
+    Record,
+    Spend,
+    ToolCall,
+    ToolResult,
+    Usage,
+    Wait,
+    Working,
+)
+from armrunner.fields import amount, count, joined_text, mapping, text
 from armrunner.models import split_model
 from armrunner.scripted.wires.responses import namespaced
 
+LOG_FILTER = "error,opentelemetry_sdk=off,opentelemetry_otlp=off,codex_http_client::client=debug"
+"""For RUST_LOG: Codex's default, and a line for each response, which alone shows a Retry-After."""
+_RESPONSE = "armrunner.response"
+_HTTP_LOG = re.compile(r"DEBUG .*codex_http_client::client: ")
+_MODEL_REFUSED = re.compile(r"url=\S+/responses\S* status=(429|5\d\d)\b.*\"retry-after\": \"([^\"]*)")
 _REJECTION = re.compile(r"ERROR .*codex_core::tools::router: error=(.*)")
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
 _DEAD_SERVERS = re.compile(r"required MCP servers failed to initialize: (.*)")
@@ -26,19 +43,28 @@ _STATUS = re.compile(r"(?:unexpected status|last status:) (?=\d{3})")
 
 
 class CodexTranslator(Translator):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, *, ends_with_hooks: bool = False) -> None:
+        self._ends_with_hooks = ends_with_hooks
         self._provider, self._requested = split_model(model)
         self.begin_round()
 
     def begin_round(self) -> None:
         self._started = False
         self._recorded = False
+        self._waiting = False
         self._ending: Finished | Problem | None = None
         self._served = ""
         self._complaints: list[str] = []
         self._rejections: set[str] = set()
         self._failed_calls: set[str] = set()
         self._answer: list[Record] = []
+
+    def trim(self, record: Record) -> Record:
+        """A response's other headers, such as cookies and the account's ids, stay out of the trace."""
+        if record.get("type") != "stderr" or not _HTTP_LOG.search(line := text(record.get("text"))):
+            return record
+        refused = _MODEL_REFUSED.search(line)
+        return {"type": _RESPONSE} | ({"retry_after": wait_in_header(refused[2])} if refused else {})
 
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
@@ -49,12 +75,14 @@ class CodexTranslator(Translator):
                     self._served = rerouted[1]
             case "turn.completed":
                 self._ending = Finished()
-                yield self._ending
+                yield Finished(may_go_on=self._ends_with_hooks)
             case "turn.failed":
                 self._ending = _refusal(text(mapping(record.get("error")).get("message")))
                 yield self._ending
             case "stderr":
                 self._stderr(text(record.get("text")))
+            case kind if kind == _RESPONSE:
+                yield from self._response(amount(record.get("retry_after")))
             case kind if kind == ROLLOUT:
                 self._recorded = True
                 yield from self._rollout(record.get("kind"), mapping(record.get("payload")))
@@ -69,6 +97,13 @@ class CodexTranslator(Translator):
             complaint = " ".join(self._complaints) or f"Codex exited with status {exit_code} at its start."
             dead = _DEAD_SERVERS.search(complaint)
             yield Problem("arm-not-loaded", f"An MCP server did not start: {dead[1]}" if dead else complaint)
+
+    def _response(self, retry_after: float | None) -> Iterator[Event]:
+        if self._waiting and not self._ending:
+            yield Working()
+        self._waiting = bool(retry_after)
+        if retry_after:
+            yield Wait(retry_after)
 
     def _stderr(self, line: str) -> None:
         if rejection := _REJECTION.search(line):

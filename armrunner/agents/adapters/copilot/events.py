@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
 from armrunner.agents.tokens import split_prompt
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult
+from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Wait, Working
 from armrunner.fields import count, mapping, records, text
 from armrunner.models import split_model
 
 USAGE_RECORD = "session.usage_record"
 EXTENSION_ERROR = "armrunner.extension_error"
+LAST_REFUSAL = "armrunner.last_refusal"
 _NO_MODEL = re.compile(r"[Aa]uthenticat|[Mm]odel|[Tt]oken|[Ss]ubscription|[Pp]olicy")
 
 
@@ -36,7 +37,10 @@ class CopilotTranslator(Translator):
 
     def translate(self, record: Record) -> Iterator[Event]:
         data = mapping(record.get("data"))
-        if record.get("type") != USAGE_RECORD:
+        if record.get("type") == LAST_REFUSAL:
+            if self._failures and (wait := count(data.get("retry_after_ms"))):
+                yield Wait(wait / 1000)
+        elif record.get("type") != USAGE_RECORD:
             yield from () if self._doomed else self._event(record, data)
         elif text(record.get("id")) not in self._counted:  # the log holds the earlier rounds too
             self._counted.add(text(record.get("id")))
@@ -60,6 +64,8 @@ class CopilotTranslator(Translator):
                 yield from _result(data)
             case "model.call_failure":
                 yield from self._failure(data)
+            case "assistant.turn_retry" if 0 < self._failures <= self._retries:
+                yield Working()  # it waits as told, and says only when it has done so
             case "session.error":
                 yield model_problem(with_status(data.get("statusCode"), text(data.get("message"))))
             case "result" if record.get("exitCode") == 0:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Translator
 from armrunner.agents.tokens import NO_TOKENS, excess, split_prompt
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.fields import count, mapping, records, text
 from armrunner.models import same_model, split_model
 
@@ -29,13 +29,17 @@ _SHELL_FAILURE = re.compile(
 )
 _SERVER_GONE = re.compile(r"MCP error -32000: Connection closed|\bNot connected\b")
 _MODELS_OWN_FAULT = re.compile(r"malformed function call|token limit", re.IGNORECASE)
+_OWN_WAIT = re.compile(r"Retrying after (\d{1,12})ms\.\.\.$")
+_NAMED_WAIT = re.compile(r"\s+retryDelayMs: (\d{1,12})")
+"""In the dump of the error that it gives up on."""
 _TOTALS = ("input_tokens", "total_tokens")
 _NO_LOGIN = 41
 _FIRST_HTTP_EXIT = 400 % 256
 
 
 class GeminiTranslator(Translator):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, *, ends_with_hooks: bool = False) -> None:
+        self._ends_with_hooks = ends_with_hooks
         self._provider = split_model(model)[0]
         self.begin_round()
 
@@ -46,6 +50,7 @@ class GeminiTranslator(Translator):
         self._saved: list[Record] = []
         self._result: Record = {}
         self._complaint = ""
+        self._named_wait: Wait | None = None
 
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
@@ -61,14 +66,16 @@ class GeminiTranslator(Translator):
                 self._open_answer = None
                 output = text(mapping(record.get("error")).get("message")) or text(record.get("output"))
                 self._steps.append(ToolResult(text(record.get("tool_id")), record.get("status") == "error", output))
-            case "error" if record.get("severity") == "error":
-                self._complaint = text(record.get("message"))
-            case "stderr" if not self._started and re.match(r"(?!Warning|YOLO)\S", line := text(record.get("text"))):
+            case "error":
+                self._notice(text(record.get("severity")), text(record.get("message")))
+            case "stderr" if self._started:
+                yield from self._log(text(record.get("text")))
+            case "stderr" if re.match(r"(?!Warning|YOLO)\S", line := text(record.get("text"))):
                 self._complaint = f"{self._complaint} {line}".strip()[:1000]
             case "result":
                 self._result = record
                 if record.get("status") == "success":
-                    yield Finished()
+                    yield Finished(may_go_on=self._ends_with_hooks)
             case "saved_answer":
                 self._saved.append(record)
             case "load_failure":
@@ -80,7 +87,21 @@ class GeminiTranslator(Translator):
         if self._result.get("status") == "success":
             yield Finished()
         elif exit_code is not None and (problem := self._problem(exit_code)):  # it complains, too, when we stop it
+            if self._named_wait and problem.kind == "provider":
+                yield self._named_wait
             yield problem
+
+    def _notice(self, severity: str, message: str) -> None:
+        if severity == "error":
+            self._complaint = message
+        elif message.startswith("Agent execution blocked"):
+            self._open_answer = None  # a hook has sent the model back to work
+
+    def _log(self, line: str) -> Iterator[Event]:
+        if waiting := _OWN_WAIT.search(line):
+            yield Wait(int(waiting[1]) / 1000)
+        elif named := _NAMED_WAIT.match(line):
+            self._named_wait = Wait(int(named[1]) / 1000)
 
     def _answer(self, words: str) -> None:
         if self._open_answer is None:

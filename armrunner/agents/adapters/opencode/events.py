@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.fields import amount, count, mapping, text
 
 _PLUGIN_THREW = 'message="failed to load plugin"'
@@ -41,6 +41,8 @@ class OpenCodeTranslator(Translator):
                 yield from self._tool(part)
             case "error":
                 yield self._error(mapping(record.get("error")))
+            case "probe.wait" if seconds := amount(record.get("seconds")):
+                yield Wait(seconds)
             case "probe.problem":
                 yield _probes_problem(record)
             case "stderr":

@@ -9,14 +9,16 @@ const giveUp = (kind, message) => new Promise(() => emit(problem(kind, message),
 export const probe = async ({ client }) => {
   let mainSession, hidden, firstRetry;
   let status = "";
+  let toldToWait = false;
   const started = new Set();
 
-  // A retry notice leaves the status out.
+  // A retry notice leaves out the status, and whether its time is the provider's choice.
   const { fetch } = globalThis;
   globalThis.fetch = Object.assign(async (...request) => {
     status = "";
     const response = await fetch(...request);
     if (!response.ok) status = `${response.status} `;
+    if (!response.ok) toldToWait = ["retry-after", "retry-after-ms"].some((name) => response.headers.has(name));
     return response;
   }, fetch);
 
@@ -64,6 +66,7 @@ export const probe = async ({ client }) => {
   // OpenCode's retries cannot be configured, and go on for over a minute.
   function onRetry({ message, next }) {
     firstRetry ??= Date.now();
+    if (status && toldToWait) emit({ type: "probe.wait", seconds: (next - Date.now()) / 1000 });
     if (next - firstRetry >= patience * 1000 || !patience) giveUp("provider", status + message);
   }
 

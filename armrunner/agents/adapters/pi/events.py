@@ -8,10 +8,24 @@ from msgspec.structs import replace
 from armrunner.agents.files import parse_object
 from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Translator
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import (
+    Event,
+    Finished,
+    ModelCall,
+    Problem,
+    Record,
+    Spend,
+    ToolCall,
+    ToolResult,
+    Usage,
+    Wait,
+    Working,
+)
 from armrunner.fields import amount, count, items, joined_text, mapping, text
 
 _PROBE_MARK = "ARMRUNNER_TOOLS "
+_WAIT_MARK = "ARMRUNNER_WAIT "
+_DONE_MARK = "ARMRUNNER_DONE "
 _BUCKETS = ("input", "output", "cacheRead", "cacheWrite")
 _SERVER_GONE = re.compile(r"^MCP.{0,60}(closed|exited|not connected)|^Connection closed")
 _NO_MODEL = re.compile(r"API key|[Mm]odel.*not found|Unknown provider|No models|[Aa]uthenticat")
@@ -23,8 +37,10 @@ class PiTranslator(Translator):
         self.begin_round()
 
     def begin_round(self) -> None:
-        self._started = False
-        self._loaded = False
+        self._starts = 0
+        self._probed_starts = 0
+        self._ended = False
+        self._shut_down = False
         self._stop_reason = ""
         self._complaints: list[str] = []
 
@@ -38,7 +54,10 @@ class PiTranslator(Translator):
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
             case "agent_start":
-                self._started = True
+                self._starts += 1
+                if self._ended:
+                    self._ended = False
+                    yield Working()
             case "message_end" if mapping(record.get("message")).get("role") == "assistant":
                 yield from self._assistant(record["message"])
             case "message_end":
@@ -52,17 +71,25 @@ class PiTranslator(Translator):
             case "tool_execution_end":
                 yield from _result(record)
             case "agent_end" if self._stop_reason not in ("error", "aborted") and not record.get("willRetry"):
-                yield Finished()
+                self._ended = True
+                yield Finished(may_go_on=not self._shut_down)
             case "stderr":
                 yield from self._stderr(text(record.get("text")))
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        """Pi exits before its first event when it cannot load an extension or reach a model."""
-        if exit_code and not self._started:
+        if self._legacy and 0 < self._starts < self._probed_starts:
+            yield Spend()  # it went on after it had stopped printing, at a cost that nobody knows
+        if self._legacy and exit_code == 0 and not self._ended and self._has_answered:
+            yield Finished()  # it stops printing without waiting for an extension's handler of `agent_end`
+        if exit_code and not self._starts:  # it could not load an extension or reach a model
             message = next((line for line in self._complaints if line.startswith("Error")), "")
             message = message or " ".join(self._complaints[:2]) or f"Pi exited with status {exit_code} at its start."
             no_model = _NO_MODEL.search(message) and "extension" not in message
             yield Problem("provider" if no_model else "arm-not-loaded", message)
+
+    @property
+    def _has_answered(self) -> bool:
+        return self._stop_reason not in ("", "toolUse")
 
     def _assistant(self, message: Record) -> Iterator[Event]:
         self._stop_reason = text(message.get("stopReason"))
@@ -83,10 +110,17 @@ class PiTranslator(Translator):
 
     def _stderr(self, line: str) -> Iterator[Event]:
         if line.startswith(_PROBE_MARK):
-            self._loaded = True
+            self._probed_starts += 1
             for server in items(parse_object(line.removeprefix(_PROBE_MARK)).get("silent")):
                 yield Problem("arm-not-loaded", f"The MCP server '{text(server)}' did not start, or has no tools.")
-        elif line.startswith("Extension error") and not self._loaded:
+        elif line.startswith(_WAIT_MARK):
+            if seconds := amount(parse_object(line.removeprefix(_WAIT_MARK)).get("seconds")):
+                yield Wait(seconds)
+        elif line.startswith(_DONE_MARK):
+            self._shut_down = True
+            if self._ended or self._has_answered:
+                yield Finished()
+        elif line.startswith("Extension error") and not self._probed_starts:
             yield Problem("arm-not-loaded", line)
         elif line.strip() and len(self._complaints) < 50:
             self._complaints.append(line.strip())
