@@ -7,6 +7,7 @@ import importlib
 import json
 import pkgutil
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -14,8 +15,8 @@ from armrunner.agents.registry import ADAPTERS
 from tests.agents import traits as traits_package
 from tests.agents.switchboard import Switchboard
 from tests.agents.traits import DECOY
+from tests.support.homes import lived_in
 from tests.support.provider import KEY, USAGE, Provider
-from tests.support.repo import Repo
 
 pytestmark = pytest.mark.agents
 
@@ -79,14 +80,15 @@ def new_repo(case, tmp_path_factory):
     traits, user = case
 
     def create():
-        repo = Repo.create(tmp_path_factory.mktemp(traits.installed))
+        repo = homes.enter_context(lived_in(tmp_path_factory.mktemp(traits.installed)))
         repo.use(traits.installed)
         repo.become(user)
         repo.env["MOCK_KEY"] = KEY
         repo.task("edit", prompt=PROMPT)
         return repo
 
-    return create
+    with ExitStack() as homes:
+        yield create
 
 
 def paid(repo, traits, provider, options, config="", expect=0):
@@ -232,8 +234,9 @@ class TestAProviderThatRefuses:
         result, provider = result_of(outcome, f"refused-{status}"), board.lines[f"refused-{status}"]
 
         assert (result["status"], result["failure"]) == ("error", "provider")
-        assert provider.requests
-        assert not result["killed"] or len(provider.requests) <= 3
+        (ending,) = (record for record in outcome.trace(result) if record["type"] == "armrunner.exit")
+        assert not ending["timed_out"]
+        assert 1 <= len(provider.requests) <= 3
 
 
 class TestTheDefaultArm:
@@ -242,7 +245,7 @@ class TestTheDefaultArm:
     def run(new_repo, traits):
         """Only `edit` fails its check, and so goes on to a second round."""
         repo = new_repo()
-        temp = repo.at(repo.home.with_name("temp"))
+        temp = repo.at(repo.path.with_name("temp"))
         repo.at(repo.home).write(traits.user_files)
         temp.write(traits.parent_files)
         repo.env["TMPDIR"] = str(temp.path)

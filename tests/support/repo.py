@@ -61,6 +61,7 @@ class Repo:
         tools = home.parent / "bin"
         self.env = {"HOME": str(home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.wrapper = []
+        self.cache = home.parents[1] / "cache"
 
     @classmethod
     def create(cls, folder):
@@ -90,7 +91,7 @@ class Repo:
         assert all(folder.is_dir() for folder in folders), "scripts/test --all installs these"
         self.env["PATH"] = os.pathsep.join([*map(str, folders), self.env["PATH"]])
         # Copilot unpacks 235 MB into the cache, which once a test session is enough for.
-        self.env["XDG_CACHE_HOME"] = str(self.home.parents[1] / "cache")
+        self.env["XDG_CACHE_HOME"] = str(self.cache)
 
     def become(self, user):
         """Run as "root" or as an "ordinary" user, through a user namespace if we are the other one."""
