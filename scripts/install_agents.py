@@ -39,6 +39,13 @@ WHEELS = ["mcp==2.4.1", "hatchling==1.33.0"]
 HARBOR_PYTHON = ["python=3.12.12", "pip=25.3"]
 HARBOR = "harbor==0.26.0"
 
+# Debian's packages, by the names that their program may have: for report.html, and for a login in the keyring.
+SYSTEM_PACKAGES = {
+    ("chromium", "chromium-browser"): ["chromium", "fonts-dejavu-core"],
+    ("gnome-keyring-daemon",): ["gnome-keyring"],
+    ("dbus-run-session",): ["dbus-daemon"],
+}
+
 _AT_ONCE = 2
 
 
@@ -70,16 +77,16 @@ def install_harbor(folder: Path) -> None:
     subprocess.run([*pip, "install", "--quiet", "--no-compile", "--root-user-action=ignore", HARBOR], check=True)
 
 
-def ensure_chromium() -> None:
-    """The system's own, which the tests of report.html drive."""
-    if shutil.which("chromium") or shutil.which("chromium-browser"):
+def ensure_system_packages() -> None:
+    missing = {names[0]: packages for names, packages in SYSTEM_PACKAGES.items() if not any(map(shutil.which, names))}
+    if not missing:
         return
     if os.geteuid() != 0 or not shutil.which("apt-get"):
-        print("The tests of report.html will fail: install Chromium, and put `chromium` on PATH.", file=sys.stderr)
+        print(f"Some tests will fail until these are on PATH: {', '.join(missing)}.", file=sys.stderr)
         return
     env = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
     subprocess.run(["apt-get", "update", "-qq"], env=env, check=True)
-    packages = ["chromium", "fonts-dejavu-core"]
+    packages = [package for packages in missing.values() for package in packages]
     subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages], env=env, check=True)
 
 
@@ -95,7 +102,7 @@ def ensure(folder: Path, pins: str, install: Callable[[Path], None]) -> None:
 def main() -> None:
     """Side by side, as each mostly waits for its downloads."""
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        jobs = [pool.submit(ensure_chromium)]
+        jobs = [pool.submit(ensure_system_packages)]
         ensure(ROOT / "conda", " ".join(CONDA_PACKAGES), partial(install_conda, CONDA_PACKAGES))
         for name, package in NPM_PACKAGES.items():
             jobs.append(pool.submit(ensure, ROOT / name, package, partial(install_npm, package)))

@@ -50,7 +50,6 @@ def write_json(path: Path, value: object) -> Path:
 
 
 def link_in(original: Path, link: Path) -> None:
-    """A login is never copied: a refreshed token must reach the user's own file, or their login is lost."""
     if original.exists() and not os.path.lexists(link):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(original.resolve())

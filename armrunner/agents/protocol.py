@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from armrunner.agents.credentials.clouds import cloud_credential
+from armrunner.agents.credentials.credential import Credential
+from armrunner.agents.credentials.sources import endpoint_credential, exported
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Record
-from armrunner.models import Endpoint
+from armrunner.models import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
 from armrunner.scripted.interface import BuiltinFunction
 from armrunner.settings.schema import Thinking
@@ -33,6 +36,8 @@ class Context:
     resume: bool
     workdir: str | None = None
     """Set where the sandbox shows the workspace under another path."""
+    credential: Credential = field(default_factory=Credential)
+    """Its files are in place, and its variables will be set."""
 
     @property
     def cwd(self) -> str:
@@ -89,6 +94,9 @@ class Translator(ABC):
 
 class Agent(ABC):
     name: str
+    tested_versions: tuple[str, ...] = ()
+    usual_providers: tuple[str, ...] = ()
+    """Whose credentials `armrunner doctor` looks for when no model is named."""
     roles = Roles()
     shell_argument = "command"
     thinking_levels: tuple[str, ...] = get_args(Thinking)
@@ -101,9 +109,18 @@ class Agent(ABC):
     def version(self) -> str:
         """The installed version. Raises UsageError, with the install command, if there is none."""
 
+    def can_run_as(self, version: str) -> bool:
+        """Whether a run that began with that version can go on."""
+        return version == self.version()
+
     @abstractmethod
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         """Raise UsageError for anything asked of the agent that it cannot do."""
+
+    def credential(self, arm: Arm) -> Credential:
+        """What the bare CLI would show the arm's provider. Raises CredentialError, with the fix, if there is none."""
+        found = endpoint_credential(arm) or cloud_credential(split_model(arm.model)[0], exported(arm))
+        return found or Credential("whatever key its command finds")
 
     @abstractmethod
     def launch(self, context: Context) -> Launch:

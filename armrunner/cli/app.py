@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from armrunner.cli import bisect, check, clean, export, init, merge, regrade, report, review, run, tasks
+from armrunner.cli import bisect, check, clean, doctor, export, init, merge, regrade, report, review, run, tasks
 from armrunner.cli.help import GroupedHelp
 from armrunner.collector import collect_rarely, keep_what_exists
 from armrunner.errors import UsageError
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(run.run)
 app.command()(init.init)
+app.command()(doctor.doctor)
 app.command()(check.check)
 app.command()(bisect.bisect)
 app.command()(review.runs)

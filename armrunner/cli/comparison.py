@@ -16,6 +16,7 @@ from armrunner.run.choice import choose_tasks
 from armrunner.run.conduct import INTERRUPTED, conduct
 from armrunner.run.forecast import forecast, is_worth_asking
 from armrunner.run.plan import Plan, new_settings, plan_run
+from armrunner.run.readiness import readiness
 from armrunner.run.resume import plan_resume
 from armrunner.settings.flags import Flags
 from armrunner.settings.project import Project
@@ -44,6 +45,7 @@ def carry_out(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
     if plan.record.no_sandbox and not plan.sandbox.program and plan.record.settings.sandbox == "auto":
         warnings.append(f"Warning: {plan.record.no_sandbox}")
     if dry_run:
+        warnings += [] if plan.record.settings.cluster else readiness(plan.record)
         print(_describe(plan), *map(printable, warnings), sep="\n")
         return 0
     asking = ask and is_worth_asking(plan) and sys.stdin.isatty() and sys.stderr.isatty()

@@ -5,9 +5,10 @@ from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
-from armrunner.environment import base_environment
+from armrunner.environment import base_environment, make_home
 from armrunner.files import remove
 from armrunner.processes.run import Job, run_job
+from armrunner.processes.watchdog import short_path
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.runtime import own_runtime
 from armrunner.tasks.disk import apply_changes
@@ -31,8 +32,8 @@ async def run_check(check: Check, workspace: Path, sandbox: Sandbox) -> CheckOut
     apply_changes(workspace, check.hidden)
     home = workspace.with_name("check-home")
     remove(home)
-    home.mkdir()
-    env = base_environment(home, home) | {"ARMRUNNER_PYTHON": sys.executable}
+    make_home(home)
+    env = base_environment(home, short_path(home)) | {"ARMRUNNER_PYTHON": sys.executable}
     command = sandbox.wrap(
         ["sh", "-c", check.command], env, workspace, writable=[workspace, home], readable=own_runtime()
     )

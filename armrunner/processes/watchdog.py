@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -17,20 +17,46 @@ from armrunner.processes.strays import sweep
 # The shell costs next to nothing while it waits. Python starts only if the pipe closes without a word.
 # It is made an orphan, as Ray and other supervisors kill a process's children along with it.
 _WATCH = 'exec 3<&0; { read -r _ <&3 || exec "$@"; } &'
+_PREFIX = "armrunner-"
+_SHORT_FOLDER = Path("/tmp")
+_LONGEST_SCRATCH = 36
+"""Programs make sockets under TMPDIR, and a socket's path may have 104 bytes on macOS."""
 
 
 @contextmanager
 def guarded_scratch() -> Iterator[Path]:
-    scratch = Path(tempfile.mkdtemp(prefix="armrunner-", dir=_outside_any_repository())).resolve()
+    scratch = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_outside_any_repository())).resolve()
     command = ["sh", "-c", _WATCH, "sh", sys.executable, "-P", "-m", __name__, str(scratch)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
     ) as watchdog:
         try:
+            if len(os.fsencode(scratch)) > _LONGEST_SCRATCH:
+                with suppress(OSError):
+                    (_SHORT_FOLDER / scratch.name).symlink_to(scratch)
             yield scratch
         finally:
-            remove(scratch)
+            _remove(scratch)
             watchdog.communicate(b"done\n")
+
+
+def short_path(path: Path) -> Path:
+    """For a path in a scratch folder: by way of a link in /tmp, where the folder's own path is long."""
+    scratch = next((folder for folder in path.parents if folder.name.startswith(_PREFIX)), None)
+    if scratch and _has_link(scratch):
+        return _SHORT_FOLDER / path.relative_to(scratch.parent)
+    return path
+
+
+def _has_link(scratch: Path) -> bool:
+    link = _SHORT_FOLDER / scratch.name
+    return link != scratch and link.is_symlink() and link.readlink() == scratch
+
+
+def _remove(scratch: Path) -> None:
+    if _has_link(scratch):
+        (_SHORT_FOLDER / scratch.name).unlink()
+    remove(scratch)
 
 
 def _outside_any_repository() -> Path:
@@ -45,7 +71,7 @@ def _outside_any_repository() -> Path:
 def _clean_up(scratch: Path) -> None:
     born = psutil.Process().create_time()
     sweep(scratch, {p.pid for p in psutil.process_iter(["create_time"]) if (p.info["create_time"] or 0) < born})
-    remove(scratch)
+    _remove(scratch)
 
 
 if __name__ == "__main__":

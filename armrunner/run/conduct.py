@@ -16,6 +16,7 @@ from armrunner.report.publish import Report
 from armrunner.run.executor import Executor, Progress
 from armrunner.run.local import LocalSite
 from armrunner.run.plan import Plan
+from armrunner.run.readiness import get_ready
 from armrunner.run.resume import is_final
 from armrunner.run.site import Site
 from armrunner.run.unfinished import account_for_abandoned
@@ -35,9 +36,12 @@ def conduct(plan: Plan, progress: Progress) -> Report:
 
 @contextmanager
 def _site_maker(plan: Plan, announce: Announce) -> Iterator[_MakeSite]:
-    """A cluster that is out of reach or unfit is refused here, before the run has a folder."""
+    """A machine or a cluster that is unfit is refused here, before the run has a folder."""
     address = plan.record.settings.cluster
-    if not (address and plan.record.pending_blocks(plan.done)):
+    has_trials = bool(plan.record.pending_blocks(plan.done))
+    if has_trials and not address:
+        get_ready(plan.record, announce)
+    if not (address and has_trials):
         yield lambda folder, ledger, pending: LocalSite(plan, folder, pending, announce)
         return
     from armrunner.run.cluster.connection import connected

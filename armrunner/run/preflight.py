@@ -13,7 +13,7 @@ from armrunner.agents.servers import server_names
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError, suggest
 from armrunner.models import SCRIPTED, is_scripted, same_model, split_model
-from armrunner.processes.watchdog import guarded_scratch
+from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.scripted.messages import Request
 from armrunner.settings.schema import ArmConfig, McpServer, Provider, Settings
@@ -189,7 +189,10 @@ def _leaving_one_out(arm: Arm) -> Iterator[tuple[str, str, Arm]]:
 
 def _comparable(request: Request, scratch: Path, arm: Arm) -> Request:
     """Without what differs from one launch to the next: folders, ids and the time."""
-    trial_folder = re.compile(re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(scratch))) + r".[a-z0-9_-]{8}")
+    folders = (
+        re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(each))) for each in (scratch, short_path(scratch / "_").parent)
+    )
+    trial_folder = re.compile(f"({'|'.join(folders)}).[a-z0-9_-]{{8}}")
 
     def steady(text: str) -> str:
         text = _CHANGING.sub("...", trial_folder.sub("{trial}", text))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from armrunner.agents.adapters import basic
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
 from armrunner.arms.credentials import with_credentials
@@ -147,7 +146,7 @@ def _with_added_tasks(
 def _check_agent_versions(record: RunRecord) -> None:
     for name, agent in {arm.agent: agent_of(arm) for arm in record.arms}.items():
         version, recorded = agent.version(), record.agent_versions[name]
-        if recorded not in (basic.VERSIONS if agent is basic.AGENT else [version]):
+        if not agent.can_run_as(recorded):
             raise UsageError(
                 f"This run used {name} {recorded}, and the agent version is now {version}. "
                 f"Install {recorded} again, or start a new run."

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +20,12 @@ _ISOLATION = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-pa
 _NOT_MOUNTED = ("PATH", "PYTHONUSERBASE")
 """Only parts of these are needed: ~/.local holds logins too."""
 _FRESH = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
+_SWITCHES = {
+    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0", "AppArmor denies Bubblewrap its user namespaces"),
+    "kernel.unprivileged_userns_clone": ("0", "1", "the kernel denies Bubblewrap its user namespaces"),
+    "user.max_user_namespaces": ("0", "15000", "the kernel denies Bubblewrap its user namespaces"),
+}
+"""The kernel's settings that stop Bubblewrap: the value that does, one that does not, and the cause in words."""
 
 
 class Sandbox(Struct, frozen=True):
@@ -64,22 +71,30 @@ class Sandbox(Struct, frozen=True):
 
 
 def find_bubblewrap(mode: str) -> tuple[str | None, str]:
-    """The program to use, or None and why not."""
+    """The program to use, or None with the cause and the fix."""
     if mode == "off":
         return None, "--sandbox is off"
     program = shutil.which("bwrap") if sys.platform == "linux" else None
-    obstacle = _obstacle(program) if program else "Bubblewrap (bwrap) is not installed"
+    obstacle = _obstacle(program)
     if obstacle and mode == "bwrap":
-        raise UsageError(
-            f"--sandbox bwrap: {obstacle}. Install the bubblewrap package on Linux, or use --sandbox auto."
-        )
+        raise UsageError(f"--sandbox bwrap: {obstacle}. With --sandbox auto, agents would run without a sandbox.")
     return None if obstacle else program, obstacle
 
 
-def _obstacle(program: str) -> str:
+def _obstacle(program: str | None) -> str:
+    if sys.platform != "linux":
+        return "Bubblewrap runs only on Linux"
+    if not program:
+        return "Bubblewrap (bwrap) is not installed (install the bubblewrap package)"
     command = [program, *_ISOLATION, "--unshare-net", "--ro-bind", "/", "/", *_FRESH, "true"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    return f"Bubblewrap does not work here ({done.stderr.strip()})" if done.returncode else ""
+    if not done.returncode:
+        return ""
+    for switch, (forbidding, allowing, cause) in _SWITCHES.items():
+        with suppress(OSError):
+            if Path("/proc/sys", *switch.split(".")).read_text().strip() == forbidding:
+                return f"{cause} (`sudo sysctl -w {switch}={allowing}` allows them, for all programs)"
+    return f"Bubblewrap does not work here ({done.stderr.strip()})"
 
 
 @lru_cache(maxsize=64)
@@ -112,7 +127,8 @@ def _followed(path: Path, links: dict[Path, str]) -> Path | None:
     real = Path("/")
     for part in path.parts[1:]:
         step = real / part
-        if step.is_symlink():
+        if step.is_symlink() and step not in links:
             links[step] = str(step.resolve())
+            _followed(real / step.readlink(), links)  # in a visible folder, the link keeps its own wording
         real = step.resolve()
     return real

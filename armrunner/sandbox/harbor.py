@@ -24,7 +24,7 @@ def check_room(task: Task, sandbox: Sandbox) -> None:
     if not sandbox.program:
         raise UsageError(
             f"The Harbor task '{task.id}' needs the sandbox for paths such as {task.harbor.workdir}. "
-            "Install the bubblewrap package on Linux, and use --sandbox bwrap."
+            "`armrunner doctor` says why there is none, and how to get one."
         )
     places = [task.harbor.workdir, "/logs", "/tests", "/solution"]
     taken = [place for place in places if not _is_free(Path(place), sandbox)]

@@ -18,7 +18,7 @@ _MOST_LINKS = 16
 @cache
 def common_runtime(search_path: str) -> list[Path]:
     """The system, and everything on PATH."""
-    paths = [*map(Path, _SYSTEM), Path("/etc/resolv.conf").resolve()]
+    paths = [*map(Path, _SYSTEM), Path("/etc/resolv.conf")]  # which may link to anywhere
     paths += [path for entry in search_path.split(os.pathsep) for path in _installation(Path(entry))]
     return paths + [path for name in ("node", "python3") for path in program_runtime(name, search_path)]
 

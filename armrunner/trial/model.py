@@ -3,12 +3,16 @@
 import os
 import secrets
 import socket
+import time
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import anyio
 
+from armrunner.agents.credentials.credential import Credential, CredentialError
+from armrunner.agents.credentials.lending import borrowed
 from armrunner.agents.protocol import Agent
 from armrunner.agents.servers import server_names
 from armrunner.environment import is_provider_key, provider_environment
@@ -24,6 +28,7 @@ from armrunner.trial.spec import TrialSpec
 
 class Connection(NamedTuple):
     endpoint: Endpoint | None
+    credential: Credential
     channel: socket.socket | None = None
     """Over which a sandbox with no network hands out the socket that the endpoint is served on."""
 
@@ -32,6 +37,7 @@ class ModelAccess:
     def __init__(self, spec: TrialSpec, agent: Agent, task: ScriptTask) -> None:
         self._arm = arm = spec.arm
         self._cut_off = bool(spec.sandbox.program and spec.sandbox.offline)
+        self._find_credential = partial(agent.credential, arm)
         self.player = None
         if is_scripted(arm.model):
             servers = [*server_names(arm), *agent.bundled_servers(arm)]
@@ -45,9 +51,10 @@ class ModelAccess:
         return provider_environment(split_model(self._arm.model)[0]) | passed
 
     @asynccontextmanager
-    async def for_round(self) -> AsyncIterator[Connection]:
+    async def for_round(self, seconds: float) -> AsyncIterator[Connection]:
         if not self.player:
-            yield Connection(endpoint_for(self._arm.model, self._arm.provider))
+            async with borrowed(self._find_credential, seconds) as credential:
+                yield Connection(endpoint_for(self._arm.model, self._arm.provider), credential)
             return
         key = f"scripted-{secrets.token_hex(12)}"
         with ExitStack() as stack:
@@ -60,8 +67,16 @@ class ModelAccess:
                 port = ours.getsockname()[1]
             async with anyio.create_task_group() as group:
                 group.start_soon(self._serve, self.player, ours, key)
-                yield Connection(Endpoint(f"http://127.0.0.1:{port}/v1", key), channel)
+                yield Connection(Endpoint(f"http://127.0.0.1:{port}/v1", key), Credential(), channel)
                 group.cancel_scope.cancel()
+
+    def has_lapsed(self, lent: Credential) -> bool:
+        """Whether the login that a round was lent has expired since, or been renewed by the user's own session."""
+        if not lent.login:
+            return False
+        with suppress(CredentialError):
+            return lent.login.expires < time.time() or self._find_credential().login != lent.login
+        return False
 
     async def _serve(self, player: Player, ours: socket.socket, key: str) -> None:
         from armrunner.scripted.server import ScriptedServer  # slow, and of no use to a paid run

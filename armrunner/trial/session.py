@@ -1,16 +1,20 @@
 """The agent's side of a trial: its state, its environment and its process in each round."""
 
+import json
 import os
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from armrunner.agents.credentials.credential import Credential
+from armrunner.agents.files import write_text
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
 from armrunner.agents.servers import declared_servers
-from armrunner.environment import base_environment, looks_like_a_token, secrets_in, secrets_in_login
-from armrunner.events import Event
+from armrunner.environment import base_environment, looks_like_a_token, make_home, secrets_in, secrets_in_file
+from armrunner.events import Event, Problem
 from armrunner.processes.run import Exit, Job, run_job
+from armrunner.processes.watchdog import short_path
 from armrunner.sandbox.harbor import harbor_sandbox
 from armrunner.sandbox.loopback import listening_first
 from armrunner.sandbox.runtime import own_runtime, package_around, program_runtime, snapshot_runtime
@@ -24,7 +28,7 @@ from armrunner.trial.tally import Tally
 from armrunner.trial.trace import EXIT, ROUND, Trace
 from armrunner.trial.workspace import Workspace
 
-_LOGIN_WORDS = ("auth", "cred", "account")
+_LAPSED = Problem("provider", "The login expired, or was renewed elsewhere, during this round.")
 
 
 class Session:
@@ -53,7 +57,8 @@ class Session:
         self._rounds += 1
         self._prepare_state()
         observer = Observer(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
-        async with self._model.for_round() as connection:
+        async with self._model.for_round(self.timeout) as connection:
+            self._hand_over(connection.credential)
             context = Context(
                 arm=self._spec.arm,
                 version=self._spec.agent_version,
@@ -64,6 +69,7 @@ class Session:
                 scripted=self.player is not None,
                 resume=self._rounds > 1,
                 workdir=self._workdir,
+                credential=connection.credential,
             )
             job = self._job(context, self._agent.launch(context), connection, prompt)
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
@@ -73,6 +79,9 @@ class Session:
         for listener in self.exit_listeners:
             listener()
         observer.close(self._agent.leftovers(context), ending.code)
+        problem = observer.tally.problem
+        if problem and problem.kind == "provider" and self._model.has_lapsed(connection.credential):
+            observer.tally.problem = _LAPSED  # as a refused credential, it would stop the run
         self._trace.write({"type": EXIT, "code": ending.code, "timed_out": ending.timed_out, "seconds": ending.seconds})
         self._trace.flush()
         return observer, ending
@@ -82,20 +91,27 @@ class Session:
             for link, target in self._links_out():
                 if self._links.get(link) != target:
                     link.unlink()
-        for folder in (self._state, self._home, self._temp):
+        for folder in (self._state, self._temp):
             folder.mkdir(exist_ok=True)
+        if not self._home.is_dir():
+            make_home(self._home)
+
+    def _hand_over(self, credential: Credential) -> None:
+        for place, content in credential.files.items():
+            write_text(self._state / place, content).chmod(0o600)
+            self._mask.add(secrets_in_file(content))
+        if credential.settings:
+            self._mask.add(secrets_in_file(json.dumps(credential.settings)))
 
     def _job(self, context: Context, launch: Launch, connection: Connection, prompt: str) -> Job:
         own = {name: context.expand(value) for name, value in context.arm.config.env.items()}
-        env = base_environment(self._home, self._temp) | self._model.environment() | own | launch.env
+        env = base_environment(self._home, short_path(self._temp)) | self._model.environment()
+        env |= connection.credential.env | own | launch.env
         if self._rounds == 1:
             self._links = dict(self._links_out())
-        logins = [path for path in self._links.values() if _is_login(path, context)]
         for source in (env, *(server.env for server in context.arm.config.mcp.values())):
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))
-        for path in (path for path in self._links.values() if path.is_file() and path.suffix in ("", ".json")):
-            self._mask.add(secrets_in_login(path))
         command, channel = launch.command, connection.channel
         sandbox = self._spec.sandbox
         if harbor := self._spec.task.harbor:  # a task's variables must not displace the agent's own
@@ -106,7 +122,7 @@ class Session:
                 listening_first(command, channel) if channel else command,
                 env,
                 self._workspace,
-                writable=[self._workspace, self._state, *logins],  # a refreshed token must reach the user's file
+                writable=[self._workspace, self._state],
                 readable=[*self._links.values(), *_needed_files(context, launch, env["PATH"])],
             )
         stdin = self._agent.stdin(prompt).encode()
@@ -125,11 +141,6 @@ class Session:
         for path in (self._state / name for name, status in found.items() if stat.S_ISLNK(status.st_mode)):
             if not (target := Path(os.path.realpath(path))).is_relative_to(self._state.parent):
                 yield path, target
-
-
-def _is_login(path: Path, context: Context) -> bool:
-    in_snapshot = context.arm.root is not None and path.is_relative_to(context.arm.root)
-    return path.is_file() and not in_snapshot and any(word in path.name.lower() for word in _LOGIN_WORDS)
 
 
 def _needed_files(context: Context, launch: Launch, search_path: str) -> Iterator[Path]:

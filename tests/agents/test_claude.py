@@ -143,13 +143,13 @@ def test_a_round_that_was_killed_is_estimated_and_can_be_continued(provider, run
 def test_the_users_login_is_used(repo, provider, run):
     del repo.env["ANTHROPIC_API_KEY"]
     login = {"accessToken": KEY, "refreshToken": "dummy", "expiresAt": 2**42, "scopes": ["user:inference"]}
-    logged_out = run(expect=3).only
+    logged_out = run(expect=2)
     repo.at(repo.home).write({".claude/.credentials.json": json.dumps({"claudeAiOauth": login})})
 
     logged_in = run().only
 
-    assert (logged_out["failure"], logged_in["failure"]) == ("provider", "mismatch")
-    assert "Not logged in" in logged_out["detail"]
+    assert logged_in["failure"] == "mismatch"
+    assert "claude auth login" in logged_out.err
     assert provider.answered == 1
 
 

@@ -89,19 +89,18 @@ def test_a_skill_goes_by_its_own_name_and_not_by_the_snapshots(repo, tmp_path, p
     assert {link.name: link.readlink() for link in (tmp_path / "claude/skills").iterdir()} == {"tidy": repo.path}
 
 
-def test_the_login_is_linked_and_kept_from_other_servers(repo, tmp_path, monkeypatch):
-    repo.write({".credentials.json": "{}"})
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(repo.path))
-    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
+def test_another_server_gets_its_own_key_alone(tmp_path):
+    other = launch(arm_in(tmp_path), tmp_path, Endpoint("http://127.0.0.1:1/v1", ""))
 
-    direct = launch(arm_in(repo.path), tmp_path / "direct")
-    other = launch(arm_in(repo.path), tmp_path / "other", Endpoint("http://127.0.0.1:1/v1", ""))
-
-    assert (tmp_path / "direct/claude/.credentials.json").readlink() == repo.path / ".credentials.json"
-    assert direct.env["CLAUDE_CODE_OAUTH_TOKEN"] == "dummy"
-    assert not (tmp_path / "other/claude/.credentials.json").exists()
-    assert "CLAUDE_CODE_OAUTH_TOKEN" not in other.env
     assert (other.env["ANTHROPIC_API_KEY"], other.env["ANTHROPIC_AUTH_TOKEN"]) == ("none", "")
+
+
+def test_on_macos_the_advice_is_a_token_that_needs_no_keychain(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.environ", {"HOME": str(tmp_path)})
+    monkeypatch.setattr("sys.platform", "darwin")
+
+    with pytest.raises(UsageError, match=r"keychain.*claude setup-token"):
+        AGENT.credential(arm_in(tmp_path))
 
 
 @pytest.mark.parametrize(("level", "effort", "budget"), [("off", "low", "0"), ("high", "high", "16384")])

@@ -146,23 +146,18 @@ def test_the_workspaces_own_configuration_stays_out(repo, provider, paid):
     assert DECOY not in provider.everything_sent
 
 
-@pytest.mark.parametrize("source", ["login", "variable"])
-def test_openai_is_reached_with_the_users_login_or_else_their_key(repo, provider, source):
-    login = repo.home / ".codex/auth.json"
-    if source == "login":
-        repo.at(repo.home).write({login: json.dumps({"auth_mode": "apikey", "OPENAI_API_KEY": KEY})})
-    env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "another-key" if source == "login" else KEY}
-    provider.replies = [("exec_command", {"cmd": 'readlink "$CODEX_HOME/auth.json"'}), patch("old", "new")]
+def test_an_exported_key_goes_to_the_exported_address(repo, provider):
+    env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": KEY}
+    provider.replies = [patch("old", "new")]
 
     result = repo.run("--agent codex --model openai/gpt-5.5 --arms default --tasks edit --retries 0", env=env).only
 
     assert result["status"] == "pass", result
     assert result["cost_estimated"]
-    assert (str(login) in provider.everything_sent) == (source == "login")
 
 
 def test_a_scripted_trial_cannot_reach_the_login(repo):
-    repo.at(repo.home).write({".codex/auth.json": "{}"})
+    repo.at(repo.home).write({".codex/auth.json": json.dumps({"OPENAI_API_KEY": KEY})})
     script = """
         def run(task, agent):
             listing = agent.call("exec_command", cmd='ls "$CODEX_HOME"; echo new > a.txt')

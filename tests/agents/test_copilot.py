@@ -6,7 +6,6 @@ import pytest
 
 from armrunner.agents.adapters.copilot import AGENT
 from armrunner.agents.adapters.copilot.events import CopilotTranslator
-from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.events import Finished, Problem, Spend, Usage
 from tests.support.provider import KEY
@@ -131,13 +130,11 @@ def test_of_the_users_configuration_only_the_login_is_taken(tmp_path, monkeypatc
     (tmp_path / ".copilot").mkdir()
     (tmp_path / ".copilot/config.json").write_text(f"// Managed automatically.\n{json.dumps(config)}")
     monkeypatch.setattr("os.environ", {"HOME": str(tmp_path)})
-    arm, state = Arm(name="a", agent="copilot", model="github-copilot/m1"), tmp_path / "state"
 
-    env = AGENT.launch(Context(arm, "1", "off", tmp_path, state, None, scripted=False, resume=False)).env
+    credential = AGENT.credential(Arm(name="a", agent="copilot", model="github-copilot/m1"))
 
-    assert (env["COPILOT_GITHUB_TOKEN"], env["COPILOT_GH_HOST"]) == (KEY, "github.example")
-    written = json.loads((state / "copilot/config.json").read_text())
-    assert written == {"lastLoggedInUser": account, "loggedInUsers": [account]}
+    assert credential.env == {"COPILOT_GITHUB_TOKEN": KEY, "COPILOT_GH_HOST": "github.example"}
+    assert credential.files == {}
 
 
 def translated(*records, retries=0, exit_code=0):

@@ -1,6 +1,7 @@
 """What is particular to Gemini CLI."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,6 @@ from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Finished, ModelCall, Problem, Spend, Usage
-from armrunner.models import Endpoint
 from armrunner.settings.schema import ArmConfig
 from armrunner.trial.tally import Tally
 from armrunner.trial.trace import read_events
@@ -146,11 +146,8 @@ def test_a_saved_key_is_used_and_no_other_variable_from_a_file(repo, provider, g
 
 
 @pytest.mark.agents
-def test_no_login_is_an_error(gemini):
-    result = gemini(model="google/gemini-2.5-pro", expect=3).only
-
-    assert result["failure"] == "provider"
-    assert "GEMINI_API_KEY" in result["detail"]
+def test_no_login_is_refused(gemini):
+    assert "GEMINI_API_KEY" in gemini(model="google/gemini-2.5-pro", expect=2).err
 
 
 @pytest.fixture
@@ -158,11 +155,12 @@ def launch(tmp_path, monkeypatch):
     """Prepares a launch for a user who has signed in, and returns the CLI's folder."""
     monkeypatch.setattr("os.environ", {"HOME": str(tmp_path)})
     (tmp_path / ".gemini").mkdir()
-    (tmp_path / ".gemini/oauth_creds.json").write_text("{}")
+    (tmp_path / ".gemini/oauth_creds.json").write_text('{"access_token": "dummy"}')
 
     def prepare(model=ARM.model, thinking="off", endpoint=None):
         arm = Arm(name="default", agent="gemini", model=model)
-        AGENT.launch(Context(arm, "", thinking, tmp_path, tmp_path / "state", endpoint, bool(endpoint), resume=False))
+        context = Context(arm, "", thinking, tmp_path, tmp_path / "state", endpoint, bool(endpoint), resume=False)
+        AGENT.launch(replace(context, credential=AGENT.credential(arm)))
         return tmp_path / "state/home/.gemini"
 
     return prepare
@@ -172,21 +170,17 @@ def settings_in(folder):
     return json.loads((folder / "settings.json").read_text())
 
 
-def test_a_sign_in_is_linked(launch):
+def test_a_sign_in_is_used_where_the_user_has_chosen_nothing(launch):
     folder = launch()
 
-    assert (folder / "oauth_creds.json").readlink() == Path.home() / ".gemini/oauth_creds.json"
     assert settings_in(folder)["security"]["auth"]["selectedType"] == "oauth-personal"
 
 
 def test_the_users_choice_of_login_holds(launch):
-    (Path.home() / ".gemini/settings.json").write_text('// "selectedType": "old"\n{"selectedType": "vertex-ai"}')
+    settings = json.dumps({"security": {"auth": {"selectedType": "vertex-ai"}}})
+    (Path.home() / ".gemini/settings.json").write_text(f'// "selectedType": "old"\n{settings}')
 
     assert settings_in(launch())["security"]["auth"]["selectedType"] == "vertex-ai"
-
-
-def test_a_scripted_run_has_no_login(launch):
-    assert not (launch("scripted", endpoint=Endpoint("http://127.0.0.1:1/v1", KEY)) / "oauth_creds.json").exists()
 
 
 @pytest.mark.parametrize(

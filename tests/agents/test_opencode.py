@@ -118,19 +118,11 @@ def test_the_users_login_serves_a_provider_of_the_catalogue(repo, provider, run)
     assert (result["cost"], result["cost_estimated"]) == (pytest.approx(0.00089), False)
 
 
-@pytest.mark.parametrize("scripted", [False, True])
-def test_the_login_is_linked_and_only_for_a_real_provider(tmp_path, monkeypatch, scripted):
-    login = tmp_path / "data/opencode/auth.json"
-    login.parent.mkdir(parents=True)
-    login.write_text("{}")
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    endpoint = Endpoint("http://127.0.0.1/v1", KEY) if scripted else None
+def test_an_endpoints_key_stays_out_of_the_configuration(tmp_path):
     arm, state = Arm(name="a", agent="opencode", model="p/m1"), tmp_path / "state"
 
-    AGENT.launch(Context(arm, "1", "off", tmp_path, state, endpoint, scripted, resume=False))
+    AGENT.launch(Context(arm, "1", "off", tmp_path, state, Endpoint("http://127.0.0.1/v1", KEY), False, resume=False))
 
-    assert [link.readlink() for link in state.rglob("auth.json")] == ([] if scripted else [login])
     assert KEY not in (state / "home/.config/opencode/opencode.json").read_text()
 
 

@@ -55,7 +55,7 @@ def test_a_login_is_usable_in_the_sandbox_and_masked_when_the_agent_prints_it(re
 
     assert KEY in provider.everything_sent
     assert KEY not in everything_written(outcome)
-    assert (repo.home / ".pi/agent/auth.json").read_text().endswith("\n"), "a refreshed token would be kept"
+    assert (repo.home / ".pi/agent/auth.json").read_text() == json.dumps(files["auth.json"]), "it has only a copy"
 
 
 def test_the_scripted_server_answers_only_its_own_key(provider):

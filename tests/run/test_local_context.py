@@ -8,6 +8,7 @@ from armrunner.run.local_context import local_context
 from armrunner.scripted.server import ScriptedServer
 from armrunner.settings.schema import Provider as Declared
 from tests.support.provider import KEY, Provider
+from tests.support.relay import Relay
 
 TOO_LONG = "word " * 3200
 """4,000 tokens: it would fit by itself, but not with the agent's prompt and tools."""
@@ -96,3 +97,24 @@ def test_a_server_elsewhere_is_not_asked(monkeypatch):
     monkeypatch.setattr("socket.create_connection", lambda *_: pytest.fail("It was asked."))
 
     assert local_context("far/m", Declared(base_url="http://models.example.invalid/v1")) is None
+
+
+def test_the_doctor_tells_the_context_and_asks_for_no_completion(repo, serve):
+    provider = serve(Ollama().pages)
+
+    outcome = repo.run("doctor --model ollama/qwen3")
+
+    assert "warn  Ollama    ollama/qwen3 has a context of 4,096 tokens. Restart it" in outcome.out
+    assert not provider.requests
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize("installed", ["pi", "pi-legacy", "opencode"])
+def test_thinking_off_is_said_to_ollama(repo, installed):
+    repo.use(installed)
+    with Provider() as provider, Relay() as relay:
+        repo.write({"armrunner.toml": provider.config.replace("mock", "ollama").replace("http:", f"{relay.url}/http:")})
+        agent = installed.removesuffix("-legacy")
+        repo.run(f"--agent {agent} --model ollama/qwen3 --arms default --tasks noop", env={"MOCK_KEY": KEY})
+
+    assert [body.get("reasoning_effort") for body in relay.bodies] == ["none"]

@@ -5,6 +5,8 @@ import os
 import msgspec
 
 from armrunner.agents.contents import python_extensions
+from armrunner.agents.credentials.credential import Credential, CredentialError
+from armrunner.agents.credentials.sources import endpoint_credential
 from armrunner.agents.custom import PlainTranslator
 from armrunner.agents.files import write_json
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -30,6 +32,7 @@ _KNOWN_PROVIDERS = ("openai", "openrouter")
 
 class Basic(Agent):
     name = "basic"
+    usual_providers = _KNOWN_PROVIDERS
     roles = Roles(read=("read_file",), write=("write_file",), shell=("shell",))
     script = BuiltinScript(
         read=Spelling("read_file", lambda path: {"path": path}),
@@ -40,12 +43,21 @@ class Basic(Agent):
     def version(self) -> str:
         return VERSIONS[-1]
 
+    def can_run_as(self, version: str) -> bool:
+        return version in VERSIONS
+
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_keys(arm, ["plugins"], "basic has no plugins")
         refuse_unknown_builtins(arm, BUILTIN_TOOLS)
         refuse_native_extensions(arm, "basic loads only Python files. Use --agent pi for a Pi extension")
         if must_know_provider(arm):
             _known_endpoint(arm.model)
+
+    def credential(self, arm: Arm) -> Credential:
+        if declared := endpoint_credential(arm):
+            return declared
+        has_key = _known_endpoint(arm.model).api_key
+        return Credential(f"{split_model(arm.model)[0].upper()}_API_KEY" if has_key else "no key")
 
     def launch(self, context: Context) -> Launch:
         arm = context.arm
@@ -93,7 +105,7 @@ def _known_endpoint(model: str) -> Endpoint:
         )
     endpoint = public_endpoint(provider)
     if not endpoint.api_key and endpoint.base_url == PUBLIC_URLS[provider]:
-        raise UsageError(f"{provider.upper()}_API_KEY is not set. Export it to use {model}.")
+        raise CredentialError(f"{provider.upper()}_API_KEY is not set. Export it to use {model}.")
     return endpoint
 
 

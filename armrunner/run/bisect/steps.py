@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from armrunner.agents.registry import agent_of
 from armrunner.analysis.ledger import Ledger
 from armrunner.cache import Announce
 from armrunner.errors import UsageError
@@ -101,11 +102,14 @@ class Steps:
         record = replace(plan.record, settings=replace(plan.record.settings, budget=self._budget_left(None)))
         if self.all:
             first = self.all[0]
-            if record.agent_versions != (versions := first.ledger.record.agent_versions):
+            versions = first.ledger.record.agent_versions
+            if not all(agent_of(arm).can_run_as(versions.get(arm.agent, "")) for arm in record.arms):
                 used = ", ".join(f"{name} {version}" for name, version in versions.items())
                 raise UsageError(f"This search began with {used}. Install that again, or choose another --out.")
             frozen = {name: task for name, task in first.folder.read_tasks().items() if not tasks or name in tasks}
-            record = replace(record, tasks=[info for info in first.ledger.record.tasks if info.id in frozen])
+            record = replace(
+                record, agent_versions=versions, tasks=[info for info in first.ledger.record.tasks if info.id in frozen]
+            )
             plan = dataclasses.replace(plan, tasks=frozen)
         folder = self._folder.next_run(_commit_of(record))
         record = replace(record, settings=replace(record.settings, out=str(folder.path)))

@@ -20,6 +20,7 @@ from armrunner.run.checks import check_agent, check_model
 from armrunner.run.cluster.luggage import content_hash
 from armrunner.run.cluster.messages import BRIEF, START, Brief, Cargo, decode
 from armrunner.run.preflight import Preflight
+from armrunner.run.readiness import get_ready
 from armrunner.sandbox.bubblewrap import Sandbox, find_bubblewrap
 from armrunner.sandbox.harbor import check_room
 from armrunner.scripted.loading import load_script
@@ -87,7 +88,8 @@ class Node:
     def _check_installation(self) -> None:
         record = self._brief.record
         for name, agent in {arm.agent: agent_of(arm) for arm in record.arms}.items():
-            if (version := agent.version()) != (wanted := record.agent_versions[name]):
+            if not agent.can_run_as(wanted := record.agent_versions[name]):
+                version = agent.version()
                 raise UsageError(f"It has {name} {version}, and this run uses {wanted}. Install {wanted} there.")
         fix = "Only snapshots travel: put the same at that path on every worker, or move it into the repository."
         for path, digest in self._brief.outside.items():
@@ -105,6 +107,7 @@ class Node:
             check_agent(arm, record.agent_versions[arm.agent], record.settings)
             if arm.script:
                 load_script(arm.script)
+        get_ready(record, lambda _: None)
         preflight = Preflight(record.arms, record.agent_versions, record.settings, self.sandbox)
         for arm in preflight.arms:
             list(preflight.verify(arm))  # what is merely odd has been noted by the driver

@@ -1,16 +1,17 @@
 """Launching Claude Code."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
 
+from armrunner.agents.adapters.claude import credentials
 from armrunner.agents.adapters.claude.contents import plugin_servers, skill_folders
 from armrunner.agents.adapters.claude.events import ClaudeTranslator
 from armrunner.agents.adapters.claude.script import solve
 from armrunner.agents.contents import joined_instructions
-from armrunner.agents.files import link_in, users_folder, write_json, write_text
+from armrunner.agents.credentials.credential import Credential
+from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.providers import key_of, must_know_provider
@@ -33,13 +34,8 @@ _OPEN_CHOICES = ("default", "best", "opusplan")
 _THINKING_BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 31999}
 _STREAMS = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 _DETAIL = ("--include-partial-messages", "--forward-subagent-text")  # tokens as they are spent; sub-agents' answers
-_ENV = {
-    "DISABLE_AUTOUPDATER": "1",
-    "DISABLE_TELEMETRY": "1",
-    "DISABLE_ERROR_REPORTING": "1",
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+_ENV = credentials.QUIET | {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-    "ENABLE_CLAUDEAI_MCP_SERVERS": "false",  # --strict-mcp-config would drop plugins' servers too
     "ENABLE_TOOL_SEARCH": "false",
     "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",  # or the first request leaves without a slow server's tools
     "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1",
@@ -51,6 +47,8 @@ _NO_COMPACTION = {"DISABLE_COMPACT": "1", "CLAUDE_CODE_MAX_CONTEXT_TOKENS": "999
 
 class Claude(Agent):
     name = "claude"
+    tested_versions = ("2.1.358",)
+    usual_providers = ("anthropic",)
     roles = Roles(read=("Read",), edit=("Edit",), write=("Write",), shell=("Bash",))
     thinking_levels = tuple(_THINKING_BUDGETS)
     script = staticmethod(solve)
@@ -74,10 +72,14 @@ class Claude(Agent):
                 "tool. Allow that tool in `builtin_tools` and `disabled_tools`."
             )
 
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
+
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "claude"
         model_id = split_model(arm.model)[1]
         command = ["claude", "-p", *_STREAMS, *_DETAIL, "--model", model_id]
+        command.append("--include-hook-events")  # a hook may still run after the result
         command += ["--effort", "low" if context.thinking == "off" else context.thinking]
         command += ["--resume" if context.resume else "--session-id", context.session_id]
         command += ["--setting-sources", "user"]  # the fresh folder alone, and nothing in or above the workspace
@@ -87,7 +89,7 @@ class Claude(Agent):
             "MAX_THINKING_TOKENS": str(_THINKING_BUDGETS[context.thinking]),
             "CLAUDE_CODE_SUBAGENT_MODEL": model_id,  # any other would be a model mismatch
         }
-        return Launch(command, _ENV | env | _model_access(context, folder))
+        return Launch(command, _ENV | env | _model_access(context))
 
     def stdin(self, prompt: str) -> str:
         """Unless a message is `client_composed`, `@file` is replaced by the file and `/name` runs a command."""
@@ -112,17 +114,14 @@ def _check_model(arm: Arm) -> None:
         raise UsageError(f"{arm.model} leaves the choice of a model to Claude Code. Name one, as in {provider}/sonnet.")
 
 
-def _model_access(context: Context, folder: Path) -> dict[str, str]:
+def _model_access(context: Context) -> dict[str, str]:
     if not context.endpoint:
-        users = users_folder("CLAUDE_CONFIG_DIR", ".claude")
-        link_in(users / ".credentials.json", folder / ".credentials.json")
-        login = {name: os.environ[name] for name in ("CLAUDE_CODE_OAUTH_TOKEN",) if name in os.environ}
-        return login | {"CLAUDE_CODE_MAX_RETRIES": "2"}
+        return {"CLAUDE_CODE_MAX_RETRIES": "2"}
     env = {
         "ANTHROPIC_BASE_URL": context.endpoint.base_url.removesuffix("/v1"),
         "ANTHROPIC_API_KEY": key_of(context.endpoint),
         "ANTHROPIC_AUTH_TOKEN": "",  # the user's own would go to this server too
-        "CLAUDE_CODE_MAX_RETRIES": "0",
+        "CLAUDE_CODE_MAX_RETRIES": "0" if context.scripted else "1",  # only a retry shows a Retry-After
     }
     model_id = split_model(context.arm.model)[1]
     if not model_id.startswith(("claude", *CLAUDE_FAMILIES)):

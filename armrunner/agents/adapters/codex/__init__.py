@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from armrunner.agents.adapters.codex import catalog, plugins, providers, rollouts, tools
-from armrunner.agents.adapters.codex.events import CodexTranslator
+from armrunner.agents.adapters.codex import catalog, credentials, plugins, providers, rollouts, tools
+from armrunner.agents.adapters.codex.events import LOG_FILTER, CodexTranslator
 from armrunner.agents.contents import joined_instructions, skill_paths
+from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -48,6 +49,8 @@ _FEATURES_OFF = (
 
 class Codex(Agent):
     name = "codex"
+    tested_versions = ("0.177.3",)
+    usual_providers = ("openai",)
     roles = Roles(edit=(tools.PATCH,), write=(tools.PATCH,), shell=tools.SHELL)
     tools_beside_servers = tools.BESIDE_SERVERS
     shell_argument = "cmd"
@@ -69,10 +72,13 @@ class Codex(Agent):
         plugins.check(arm)
         tools.check(arm, has_servers=bool(plugins.server_names(arm)))
 
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
+
     def launch(self, context: Context) -> Launch:
         arm, home = context.arm, _home(context)
-        provider, env = providers.configure(context, home)
-        config = _SETTINGS | _model(context) | {"model_provider": "runner", "model_providers": {"runner": provider}}
+        access, env = providers.configure(context)
+        config = _SETTINGS | _model(context) | access
         policy = _server_policy(context)
         config["mcp_servers"] = {
             name: {"command": server.command[0], "args": server.command[1:], "env": server.env} | policy
@@ -87,6 +93,9 @@ class Codex(Agent):
         lines = [f"{key} = {toml_value(value)}" for key, value in config.items()]
         lines += [f"features.{name} = false" for name in _FEATURES_OFF]
         lines += [f"features.plugins = {toml_value(bool(arm.config.plugins))}", *tools.switches(arm)]
+        if "RUST_LOG" not in (*arm.config.env, *arm.config.pass_env):
+            env |= {"RUST_LOG": LOG_FILTER}
+            lines.append('shell_environment_policy.exclude = ["RUST_LOG"]')
         write_text(home / "config.toml", "\n".join(lines) + "\n")
         command = ["codex", "exec", "--json", "--skip-git-repo-check"]
         if arm.config.plugins:  # the only hooks within reach are the arm's own, and nobody is there to approve them
@@ -101,7 +110,7 @@ class Codex(Agent):
         return rollouts.unread(_home(context))
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return CodexTranslator(arm.model)
+        return CodexTranslator(arm.model, ends_with_hooks=bool(arm.config.plugins))
 
 
 def _home(context: Context) -> Path:

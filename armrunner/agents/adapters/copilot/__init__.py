@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from armrunner.agents.adapters.copilot import providers
+from armrunner.agents.adapters.copilot import credentials, providers
 from armrunner.agents.adapters.copilot.events import EXTENSION_ERROR, USAGE_RECORD, CopilotTranslator
 from armrunner.agents.adapters.copilot.isolation import ignore_surroundings
+from armrunner.agents.adapters.copilot.logs import last_refusal
 from armrunner.agents.adapters.copilot.package import link_package, unpack
 from armrunner.agents.adapters.copilot.plugins import (
     check_extension,
@@ -18,6 +19,7 @@ from armrunner.agents.adapters.copilot.plugins import (
     plugin_servers,
 )
 from armrunner.agents.contents import joined_instructions, native_extensions, skill_paths
+from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import read_objects, write_json
 from armrunner.agents.installation import compiled_code, installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -41,6 +43,8 @@ _QUIET = ("--no-auto-update", "--disable-client-telemetry", "--no-remote-export"
 
 class Copilot(Agent):
     name = "copilot"
+    tested_versions = ("1.0.102",)
+    usual_providers = (credentials.GITHUB, "anthropic", "openai", "openrouter")
     roles = Roles(read=("view",), edit=("edit", "apply_patch"), write=("create", "apply_patch"), shell=_SHELL_TOOLS)
     script = BuiltinScript(
         read=Spelling("view", lambda path: {"path": path}),
@@ -68,9 +72,12 @@ class Copilot(Agent):
             )
         unpack()
 
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
+
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "copilot"
-        env = providers.configure(context, folder) | link_package(context.state) | compiled_code("copilot")
+        env = providers.configure(context) | link_package(context.state) | compiled_code("copilot")
         # With tool search, Copilot would hold a large server's tools back until the model looks for them.
         settings = ignore_surroundings(context.workspace) | {"toolSearch": False, "hooks": _instructions(arm, folder)}
         write_json(folder / "settings.json", settings | {"skillDirectories": list(map(str, skill_paths(arm)))})
@@ -94,6 +101,7 @@ class Copilot(Agent):
     def leftovers(self, context: Context) -> Iterator[Record]:
         for name, error in extension_errors(context.state / "copilot").items():
             yield {"type": EXTENSION_ERROR, "data": {"name": name, "error": error}}
+        yield from last_refusal(context.state / "copilot")
         # Tokens are only in the session's log. Unlike the usage file, it survives a timeout.
         log = context.state / "copilot/session-state" / context.session_id / "events.jsonl"
         yield from (record for record in read_objects(log) if record.get("type") == USAGE_RECORD)

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from armrunner.agents.adapters.gemini import extensions, providers
+from armrunner.agents.adapters.gemini import credentials, extensions, providers
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE, GeminiTranslator
 from armrunner.agents.adapters.gemini.leftovers import load_failures, saved_answers, server_logs
 from armrunner.agents.contents import joined_instructions, native_extensions, skill_paths
+from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import compiled_code, installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -38,6 +39,8 @@ _VERBATIM_COMMAND = "request"
 
 class Gemini(Agent):
     name = "gemini"
+    tested_versions = ("0.72.0",)
+    usual_providers = ("google",)
     roles = Roles(read=("read_file",), edit=("replace",), write=("write_file",), shell=("run_shell_command",))
     thinking_levels = tuple(_BUDGETS)
     script = BuiltinScript(
@@ -65,9 +68,12 @@ class Gemini(Agent):
         for folder in native_extensions(arm):
             extensions.check(arm, folder)
 
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
+
     def launch(self, context: Context) -> Launch:
         arm, folder, log = context.arm, _folder(context), _log(context)
-        auth, env = providers.configure(context, folder)
+        auth, env = providers.configure(context)
         write_json(folder / "settings.json", _settings(context, auth))
         write_text(folder / "policies/arm.toml", _policy(arm, [*server_names(arm), *self.bundled_servers(arm)]))
         write_text(folder / f"commands/{_VERBATIM_COMMAND}.toml", 'prompt = ""\n')
@@ -84,7 +90,7 @@ class Gemini(Agent):
         if context.resume and any(folder.glob("tmp/*/chats/session-*")):
             command += ["--resume", "latest"]
         env |= compiled_code("gemini")
-        return Launch(command, env | {"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_DEBUG_LOG_FILE": str(log)})
+        return Launch(command, env | credentials.HEADLESS | {"GEMINI_DEBUG_LOG_FILE": str(log)})
 
     def stdin(self, prompt: str) -> str:
         """The CLI runs `/name` and inlines `@path`, and would pass an escape's backslash on to the model.
@@ -102,7 +108,7 @@ class Gemini(Agent):
         yield from saved_answers(_folder(context), context.state / "reported.json")
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return GeminiTranslator(arm.model)
+        return GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions))
 
 
 def _folder(context: Context) -> Path:
@@ -116,10 +122,8 @@ def _log(context: Context) -> Path:
 def _settings(context: Context, auth: dict[str, Any]) -> dict[str, Any]:
     config, servers = context.arm.config, mcp_servers(context)
     thinking = {"generateContentConfig": {"thinkingConfig": _thinking(context)}}
-    settings = {
+    settings = credentials.QUIET | {
         "general": {"enableAutoUpdate": False, "maxAttempts": 1 if context.endpoint else 2},
-        "privacy": {"usageStatisticsEnabled": False},
-        "telemetry": {"enabled": False},
         "advanced": {"ignoreLocalEnv": True},
         "context": {"memoryBoundaryMarkers": []},  # no GEMINI.md from above the workspace
         "security": {

@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from armrunner.agents.adapters.opencode import providers
+from armrunner.agents.adapters.opencode import credentials, providers
 from armrunner.agents.adapters.opencode.events import OpenCodeTranslator
 from armrunner.agents.contents import skill_paths
-from armrunner.agents.files import link_in, users_folder, write_json
+from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
+from armrunner.agents.credentials.credential import Credential
+from armrunner.agents.files import link_in, users_folder, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.refusals import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
@@ -26,12 +28,13 @@ _BUILTIN_TOOLS = (
 )
 _PROBE = Path(__file__).with_name("probe.js")
 _INDEX_FILES = ("index.ts", "index.tsx", "index.js", "index.mjs", "index.cjs")
-_SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 _PATIENCE_SECONDS = 10
 
 
 class OpenCode(Agent):
     name = "opencode"
+    tested_versions = ("1.19.5",)
+    usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit", "apply_patch"), write=("write", "apply_patch"), shell=("bash",))
     tools_beside_servers = _RESOURCE_TOOLS
     script = BuiltinScript(
@@ -56,10 +59,13 @@ class OpenCode(Agent):
                 )
         providers.check(arm)
 
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
+
     def launch(self, context: Context) -> Launch:
         arm, home = context.arm, context.state / "home"
         model, config, env = providers.configure(context)
-        _write_config(home / ".config/opencode", _arm_config(context) | config)
+        _write_config(context.state, _arm_config(context) | config)
         # Without it, OpenCode downloads ripgrep anew in each trial.
         link_in(users_folder("XDG_CACHE_HOME", ".cache") / "opencode/bin/rg", home / ".cache/opencode/bin/rg")
         variant = "none" if context.thinking == "off" else context.thinking
@@ -73,7 +79,7 @@ class OpenCode(Agent):
             "variant": variant,
             "patience": 0 if context.endpoint else _PATIENCE_SECONDS,
         }
-        env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF}
+        env |= credentials.SWITCHED_OFF
         return Launch(
             command + (["--continue"] if context.resume else []), env | {"ARMRUNNER_OPENCODE": json.dumps(orders)}
         )
@@ -106,13 +112,12 @@ def _unlisted_builtins(arm: Arm) -> list[str]:
     return [] if allowed is None else [name for name in _BUILTIN_TOOLS if name not in allowed]
 
 
-def _write_config(folder: Path, config: dict[str, Any]) -> None:
-    # OpenCode installs its plugin SDK here unless it seems to be there, and waits for that before it loads a plugin.
-    (folder / "node_modules").mkdir(parents=True, exist_ok=True)
-    write_json(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+def _write_config(state: Path, config: dict[str, Any]) -> None:
+    for place, content in credentials.PLUGIN_SDK.items():
+        write_text(state / place, content)
     # It would fill in {env:...} and {file:...} anywhere in the text.
     literal = json.dumps(config).replace("{env:", r"\u007benv:").replace("{file:", r"\u007bfile:")
-    (folder / "opencode.json").write_text(literal)
+    write_text(state / "home/.config/opencode/opencode.json", literal)
 
 
 def _entry_point(plugin: Path) -> Path:

@@ -1,21 +1,19 @@
-"""OpenCode's way to a model: an endpoint that we describe, or a provider from its catalogue with the user's login."""
+"""OpenCode's way to a model: an endpoint that we describe, or a provider from its catalogue."""
 
 import json
-import os
 from functools import cache
 from typing import Any, NamedTuple
 
-from armrunner.agents.files import link_in, users_folder, write_json
+from armrunner.agents.files import users_folder, write_json
 from armrunner.agents.installation import NoAnswerError, ask
 from armrunner.agents.protocol import Context
 from armrunner.agents.providers import KEY_VARIABLE, key_of, must_know_provider
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import split_model
+from armrunner.models import OLLAMA, split_model
 
 # Not the model's own prefix, for which OpenCode may have another protocol in store.
 _ENDPOINT = "endpoint"
-_LOGIN_VARIABLES = ("GOOGLE_GENERATIVE_AI_API_KEY", "OPENCODE_AUTH_CONTENT")
 
 
 class ModelSetup(NamedTuple):
@@ -25,14 +23,15 @@ class ModelSetup(NamedTuple):
 
 
 def configure(context: Context) -> ModelSetup:
-    home = context.state / "home"
     if not context.endpoint:
-        login = users_folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
-        link_in(login, home / ".local/share/opencode/auth.json")
-        env = {name: os.environ[name] for name in _LOGIN_VARIABLES if name in os.environ}
-        return ModelSetup(context.arm.model, {"small_model": context.arm.model}, env | _users_catalogue())
+        config = {"small_model": context.arm.model} | context.credential.settings
+        return ModelSetup(context.arm.model, config, _users_catalogue())
     model_id = split_model(context.arm.model)[1]
-    variants = {} if context.thinking == "off" else {context.thinking: {"reasoningEffort": context.thinking}}
+    variants: dict[str, Any] = {}
+    if context.thinking != "off":
+        variants[context.thinking] = {"reasoningEffort": context.thinking}
+    elif split_model(context.arm.model)[0] == OLLAMA:  # which thinks unless it is told not to
+        variants["none"] = {"reasoningEffort": "none"}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "env": [KEY_VARIABLE],
@@ -51,7 +50,7 @@ def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
     if must_know_provider(arm) and _is_unknown(provider):
         raise UsageError(
-            f"OpenCode does not know the provider '{provider}', and your own opencode.json is not read. For an "
+            f"OpenCode does not know the provider '{provider}', and does not take it from your opencode.json. For an "
             f"OpenAI-compatible server, set `base_url` under [providers.{provider}] in armrunner.toml."
         )
 

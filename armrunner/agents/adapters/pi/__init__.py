@@ -5,9 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from armrunner.agents.adapters.pi import providers
+from armrunner.agents.adapters.pi import credentials, providers
 from armrunner.agents.adapters.pi.events import PiTranslator
 from armrunner.agents.contents import native_extensions
+from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
+from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_json
 from armrunner.agents.installation import compiled_code, installed_version
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -31,6 +33,8 @@ _ISOLATION = ("--no-extensions", "--no-skills", "--no-prompt-templates", "--no-t
 
 class Pi(Agent):
     name = "pi"
+    tested_versions = ("1.10.0", "0.73.1")
+    usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit",), write=("write",), shell=("bash",))
     script = BuiltinScript(
         read=Spelling("read", lambda path: {"path": path}),
@@ -52,6 +56,9 @@ class Pi(Agent):
         providers.check(arm)
         for package in native_extensions(arm):
             _check_manifest(arm, package)
+
+    def credential(self, arm: Arm) -> Credential:
+        return credentials.find(arm)
 
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "pi"
@@ -78,7 +85,7 @@ class Pi(Agent):
         for path in (*extensions, str(_PROBE)):
             command += ["-e", path]
         lists = {"allowed": arm.config.builtin_tools, "denied": arm.config.disabled_tools, "servers": server_names(arm)}
-        env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"} | compiled_code("pi")
+        env |= credentials.OFFLINE | compiled_code("pi")
         return Launch(command, env | {"PI_CODING_AGENT_DIR": str(folder), "ARMRUNNER_PI_TOOLS": json.dumps(lists)})
 
     def translator(self, arm: Arm, version: str) -> Translator:

@@ -1,0 +1,77 @@
+"""Codex's credential: CODEX_API_KEY, then what `codex login` stored, then OPENAI_API_KEY."""
+
+import base64
+import json
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
+from armrunner.agents.credentials.sources import endpoint_credential, exported, first_set, read_json, read_toml
+from armrunner.agents.files import parse_object, users_folder
+from armrunner.arms.arm import Arm
+from armrunner.events import Record
+from armrunner.fields import amount, mapping, text
+
+_COPY = "codex/auth.json"
+_ADVICE = "Run `codex login`, or export CODEX_API_KEY."
+_EXPIRED_TOKEN = f"e30.{base64.urlsafe_b64encode(json.dumps({'exp': 100}).encode()).decode()}.e30"
+
+
+def find(arm: Arm) -> Credential:
+    env = exported(arm)
+    transport = {name: env[name] for name in ("CODEX_CA_CERTIFICATE",) if name in env}
+    found = endpoint_credential(arm) or _for_openai(env, transport)
+    return replace(found, env=transport | found.env)
+
+
+def _for_openai(env: dict[str, str], transport: dict[str, str]) -> Credential:
+    folder = users_folder("CODEX_HOME", ".codex")
+    config = read_toml(folder / "config.toml")
+    addresses: Record = {key: config[key] for key in ("openai_base_url", "chatgpt_base_url") if key in config}
+    if name := first_set(env, "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"):
+        return Credential(name, {name: env[name]}, settings=addresses)
+    in_keyring = config.get("cli_auth_credentials_store") in ("keyring", "auto")
+    stored = {} if config.get("cli_auth_credentials_store") == "keyring" else read_json(folder / "auth.json")
+    if stored:
+        return replace(_stored(folder / "auth.json", stored, transport), settings=addresses)
+    if in_keyring:
+        raise CredentialError(
+            "Codex keeps its login in the keyring, where a run cannot renew it safely. Export CODEX_API_KEY, "
+            f'or set cli_auth_credentials_store = "file" in {shown(folder / "config.toml")} and run `codex login`.'
+        )
+    if "OPENAI_API_KEY" not in env:
+        raise CredentialError(f"Codex has no login in {shown(folder / 'auth.json')}. {_ADVICE}")
+    # Codex itself reads neither variable. That address belongs with that key, and with no other credential.
+    own: Record = {"openai_base_url": env["OPENAI_BASE_URL"]} if "OPENAI_BASE_URL" in env else addresses
+    return Credential("OPENAI_API_KEY", {"CODEX_API_KEY": env["OPENAI_API_KEY"]}, settings=own)
+
+
+def _stored(path: Path, stored: Record, transport: dict[str, str]) -> Credential:
+    tokens, mode = mapping(stored.get("tokens")), stored.get("auth_mode")
+    if not tokens or mode == "apikey" or (not mode and stored.get("OPENAI_API_KEY")):
+        return Credential(f"the key in {shown(path)}", files={_COPY: json.dumps(stored | {"tokens": None})})
+    renewal = Renewal(
+        command=["codex", "debug", "models"],
+        env=transport | {"CODEX_HOME": "{state}/codex"},
+        files={"codex/config.toml": "[analytics]\nenabled = false\n"},
+        links={_COPY: str(path), "codex/auth.lock": str(path.with_name("auth.lock"))},
+    )
+    login = Login(
+        file=str(path),
+        expires=_expiry(text(tokens.get("access_token"))),
+        expiry_keys=["tokens", "access_token"],
+        when_expired=_EXPIRED_TOKEN,
+        renewal=renewal,
+        advice=_ADVICE,
+    )
+    copy = stored | {"tokens": tokens | {"refresh_token": ""}, "last_refresh": datetime.now(UTC).isoformat()}
+    return Credential(f"the login in {shown(path)}", files={_COPY: json.dumps(copy)}, login=login)
+
+
+def _expiry(token: str) -> float:
+    """An access token is a JWT, which says so itself."""
+    with suppress(IndexError, ValueError):
+        return amount(parse_object(base64.urlsafe_b64decode(token.split(".")[1] + "==")).get("exp")) or 0
+    return 0

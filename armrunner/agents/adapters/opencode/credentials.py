@@ -1,0 +1,98 @@
+"""OpenCode's credential: a key in its configuration, then what `opencode auth login` stored, then a variable."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from armrunner.agents.credentials.auth_files import key_variable, stored_keys, stored_login, unstored_credential
+from armrunner.agents.credentials.credential import Credential, Renewal, shown
+from armrunner.agents.credentials.sources import endpoint_credential, exported, read_json
+from armrunner.agents.files import parse_object, text_of, users_folder
+from armrunner.arms.arm import Arm
+from armrunner.events import Record
+from armrunner.fields import mapping
+from armrunner.models import split_model
+
+SWITCHED_OFF = {
+    f"OPENCODE_DISABLE_{feature}": "1"
+    for feature in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
+}
+# OpenCode installs its plugin SDK unless it seems to be there, and waits for that before it loads a plugin.
+PLUGIN_SDK = {
+    "home/.config/opencode/node_modules/.keep": "",
+    "home/.config/opencode/package-lock.json": json.dumps(
+        {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    ),
+}
+_COPY = "home/.local/share/opencode/auth.json"
+_LOG_IN = "Run `opencode auth login`"
+_RENEW = Path(__file__).with_name("renew.js")
+_NO_LOGIN_PLUGIN = ("anthropic", "google")
+"""Their logins need a plugin of the user's, which no trial loads."""
+_CONFIG_FILES = ("config.json", "opencode.json", "opencode.jsonc")
+
+
+def find(arm: Arm) -> Credential:
+    if declared := endpoint_credential(arm):
+        return declared
+    provider, env = split_model(arm.model)[0], exported(arm)
+    options = _users_options(provider, env)
+    found = _find(provider, env, has_key="apiKey" in options)
+    passed = {name: env[name] for name in ("GOOGLE_GENERATIVE_AI_API_KEY",) if name in env}
+    return replace(found, env=passed, settings={"provider": {provider: {"options": options}}} if options else {})
+
+
+def _find(provider: str, env: dict[str, str], *, has_key: bool) -> Credential:
+    path = users_folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
+    given = parse_object(env.get("OPENCODE_AUTH_CONTENT", ""))
+    entries = given or read_json(path)
+    keys = {_COPY: json.dumps(stored_keys(entries))}
+    has_login = mapping(entries.get(provider)).get("type") == "oauth"
+    if has_login and not (provider in _NO_LOGIN_PLUGIN and (has_key or key_variable(provider, env))):
+        if given or provider.startswith("github-copilot"):  # no file to renew, or a token that is never refreshed
+            files = {_COPY: json.dumps(stored_keys(entries) | {provider: entries[provider]})}
+            return Credential("OPENCODE_AUTH_CONTENT" if given else f"the login in {shown(path)}", files=files)
+        return stored_login(path, entries, provider, _COPY, _renewal(provider, path), f"{_LOG_IN}, or use a key.")
+    if has_key:
+        return Credential("the key in its configuration", files=keys)
+    if provider in stored_keys(entries):
+        return Credential("OPENCODE_AUTH_CONTENT" if given else f"the key in {shown(path)}", files=keys)
+    found = unstored_credential(provider, env, _LOG_IN)
+    return replace(found, files=keys | found.files)
+
+
+def _renewal(provider: str, path: Path) -> Renewal:
+    """OpenCode refreshes only on its way to a model. The plugin ends it there, and the address leads nowhere."""
+    nowhere = {"options": {"baseURL": "http://127.0.0.1:0"}, "models": {"gpt-999": {}}}
+    config = {"autoupdate": False, "plugin": [_RENEW.as_uri()], "provider": {provider: nowhere}}
+    return Renewal(
+        command=["opencode", "run", "--title", "renewal", "--model", f"{provider}/gpt-999", "armrunner-renewal"],
+        env=SWITCHED_OFF,
+        files=PLUGIN_SDK | {"home/.config/opencode/opencode.json": json.dumps(config)},
+        links={_COPY: str(path)},
+    )
+
+
+def _users_options(provider: str, env: dict[str, str]) -> Record:
+    """They may hold the key, or name the only server that it is meant for."""
+    folder = users_folder("XDG_CONFIG_HOME", ".config") / "opencode"
+    named = [Path(env["OPENCODE_CONFIG"])] if "OPENCODE_CONFIG" in env else []
+    options: Record = {}
+    for path in (*(folder / name for name in _CONFIG_FILES), *named):
+        own = mapping(mapping(mapping(read_json(path).get("provider")).get(provider)).get("options"))
+        options |= _filled(own, env, path.parent)
+    return {name: value for name, value in options.items() if value != ""}
+
+
+def _filled(value: Any, env: dict[str, str], folder: Path) -> Any:
+    """Here, as the variable or the file that a placeholder names is out of a trial's reach."""
+
+    def content(placeholder: re.Match[str]) -> str:
+        kind, name = placeholder.groups()
+        return env.get(name, "") if kind == "env" else text_of(folder / Path(name).expanduser()).strip()
+
+    if isinstance(value, dict):
+        return {name: _filled(item, env, folder) for name, item in value.items()}
+    return re.sub(r"\{(env|file):([^}]+)\}", content, value) if isinstance(value, str) else value

@@ -1,0 +1,81 @@
+"""Pi's credential: what `/login` stored, then the key in the user's models.json, then a variable."""
+
+import json
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from armrunner.agents.credentials.auth_files import stored_keys, stored_login, unstored_credential
+from armrunner.agents.credentials.credential import Credential, Renewal, shown
+from armrunner.agents.credentials.sources import endpoint_credential, exported, output_of, read_json
+from armrunner.agents.files import text_of, users_folder
+from armrunner.agents.providers import KEY_VARIABLE
+from armrunner.arms.arm import Arm
+from armrunner.events import Record
+from armrunner.fields import mapping, text
+from armrunner.models import split_model
+
+OFFLINE = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
+_COPY = "pi/auth.json"
+USERS_MODELS = "pi/models.json"
+_CATALOGUES = ("models.json", "models-store.json")
+_LOG_IN = "Run `pi` and /login"
+_RENEW = Path(__file__).with_name("renew.mjs")
+
+
+def users_agent_folder() -> Path:
+    return users_folder("PI_CODING_AGENT_DIR", ".pi/agent")
+
+
+def find(arm: Arm) -> Credential:
+    folder, provider = users_agent_folder(), split_model(arm.model)[0]
+    declared = endpoint_credential(arm)
+    if declared and (arm.provider.base_url or os.environ.get("OLLAMA_HOST")):
+        return declared
+    own = mapping(mapping(read_json(folder / "models.json").get("providers")).get(provider))
+    if declared and not own:
+        return declared
+    catalogues = {f"pi/{name}": text_of(folder / name) for name in _CATALOGUES if (folder / name).is_file()}
+    found = _find(arm, folder / "auth.json", own, catalogues)
+    # Keys in those files may be the names of variables.
+    named = re.findall(r'["$]\{?([A-Z][A-Z0-9_]{3,})\b', catalogues.get(USERS_MODELS, "") + found.files[_COPY])
+    env = {name: os.environ[name] for name in named if name in os.environ and name not in ("HOME", "PATH")}
+    return replace(found, env=env | found.env, files=catalogues | found.files)
+
+
+def _find(arm: Arm, path: Path, own: Record, catalogues: dict[str, str]) -> Credential:
+    provider, entries = split_model(arm.model)[0], read_json(path)
+    # A provider's extension may go by a longer name than the login that it uses, as anthropic-cc does.
+    names = [provider, *(name for name in entries if arm.provider.extension and provider.startswith(name))]
+    name = next((name for name in names if name in entries), provider)
+    entry, keys = mapping(entries.get(name)), stored_keys(entries)
+    if entry.get("type") == "oauth":
+        return stored_login(
+            path, entries, name, _COPY, _renewal(arm, name, path, catalogues), f"{_LOG_IN}, or use a key."
+        )
+    key = text(entry.get("key") if name in keys else own.get("apiKey"))
+    where = shown(path if name in keys else path.with_name("models.json"))
+    if key.startswith("!"):  # a command, which may need the user's home or keychain
+        value = output_of(["sh", "-c", key[1:]], f"The command for {provider}'s key in {where}")
+        relayed = {name: entry | {"type": "api_key", "key": f'!printf %s "${KEY_VARIABLE}"'}}
+        return Credential(
+            f"the key from the command in {where}", {KEY_VARIABLE: value}, {_COPY: json.dumps(keys | relayed)}
+        )
+    if key:
+        found = Credential(f"the key in {where}")
+    elif arm.provider.extension:
+        found = Credential("whatever its provider extension finds")
+    else:
+        found = unstored_credential(provider, exported(arm) | mapping(entry.get("env")), _LOG_IN)
+    return replace(found, files=found.files | {_COPY: json.dumps(keys)})
+
+
+def _renewal(arm: Arm, name: str, path: Path, catalogues: dict[str, str]) -> Renewal:
+    extensions = [part for extension in (*arm.provider.extension, str(_RENEW)) for part in ("-e", extension)]
+    return Renewal(
+        command=["pi", "-p", "--no-session", "--no-extensions", "--no-skills", "--model", arm.model, *extensions],
+        env=OFFLINE | {"PI_CODING_AGENT_DIR": "{state}/pi", "ARMRUNNER_PI_PROVIDER": name},
+        files=catalogues,
+        links={_COPY: str(path)},
+    )

@@ -1,0 +1,8 @@
+// Loaded into Pi to renew a login. Asking for the key makes it refresh, and with no prompt it then exits.
+export default function (pi) {
+  pi.on("session_start", async (_, { modelRegistry: models }) => {
+    const provider = process.env.ARMRUNNER_PI_PROVIDER;
+    // Only the first says why it failed, and the earlier line lacks it.
+    await (models.getProviderAuth?.(provider) ?? models.getApiKeyForProvider(provider));
+  });
+}

@@ -1,0 +1,56 @@
+"""The auth.json of Pi and of OpenCode: one entry a provider, which is a key or a login."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from armrunner.agents.credentials.clouds import cloud_credential
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
+from armrunner.agents.credentials.sources import first_set
+from armrunner.environment import variable_prefix
+from armrunner.events import Record
+from armrunner.fields import amount, mapping
+
+COMMON_PROVIDERS = ("anthropic", "openai", "openai-codex", "google", "openrouter", "github-copilot")
+_KEY_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"),
+    "google": ("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"),
+    "github-copilot": ("COPILOT_GITHUB_TOKEN", "GITHUB_TOKEN"),
+    "openai-codex": (),
+}
+
+
+def stored_keys(entries: Record) -> Record:
+    """Those of all providers, as an extension may call another model."""
+    return {name: entry for name, entry in entries.items() if mapping(entry).get("type") in ("api", "api_key")}
+
+
+def stored_login(path: Path, entries: Record, name: str, place: str, renewal: Renewal, advice: str) -> Credential:
+    entry, login = entries[name], None
+    # Otherwise it is a key under another name: OpenRouter's, Poe's, or GitHub's token in OpenCode.
+    if entry.get("refresh") and entry["refresh"] != entry.get("access"):
+        expires = (amount(entry.get("expires")) or 0) / 1000
+        login = Login(file=str(path), expires=expires, expiry_keys=[name, "expires"], renewal=renewal, advice=advice)
+        entry = entry | {"refresh": ""}
+    files = {place: json.dumps(stored_keys(entries) | {name: entry})}
+    return Credential(f"the login in {shown(path)}", files=files, login=login)
+
+
+def key_variable(provider: str, env: Mapping[str, str]) -> str | None:
+    return first_set(env, *_key_variables(provider))
+
+
+def unstored_credential(provider: str, env: Mapping[str, str], log_in: str) -> Credential:
+    """For a provider that has no entry. Of the less common ones, only the agent knows the variables."""
+    if cloud := cloud_credential(provider, env):
+        return cloud
+    if variable := key_variable(provider, env):
+        return Credential(variable)
+    if provider not in COMMON_PROVIDERS:
+        return Credential(f"whatever key it finds for {provider}")
+    export = "".join(f", or export {name}" for name in _key_variables(provider)[:1])
+    raise CredentialError(f"There is no key or login for {provider}. {log_in}{export}.")
+
+
+def _key_variables(provider: str) -> tuple[str, ...]:
+    return _KEY_VARIABLES.get(provider, (f"{variable_prefix(provider)}_API_KEY",))

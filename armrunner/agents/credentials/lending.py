@@ -1,0 +1,95 @@
+"""Lending a credential to one round, with a login renewed first if it would not outlast the round.
+
+A refresh may end the earlier access token. So rounds share a lock on the login's folder, and a renewal takes it
+alone. The lock holds across runs, and leaves no file behind.
+"""
+
+import fcntl
+import os
+import subprocess
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+import msgspec
+from anyio import to_thread
+
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, shown
+from armrunner.agents.servers import python_module
+
+_MARGIN_SECONDS = 330
+"""The CLIs try to refresh five minutes ahead, and a round takes a moment to start."""
+_POLL_SECONDS = 0.1
+_lifetimes: dict[str, float] = {}
+"""By file: how long a new access token lasts, where we have seen one."""
+
+
+@asynccontextmanager
+async def borrowed(find: Callable[[], Credential], seconds: float) -> AsyncIterator[Credential]:
+    credential = await to_thread.run_sync(find, abandon_on_cancel=True)
+    if not credential.login:
+        yield credential
+        return
+    lock = os.open(Path(credential.login.file).resolve().parent, os.O_RDONLY)
+    try:
+        while not (ready := await _take_turn(lock, find, seconds)):
+            await anyio.sleep(_POLL_SECONDS)
+        yield ready
+    finally:
+        os.close(lock)  # a renewal that outlives us keeps its hold
+
+
+def is_due(login: Login, seconds: float) -> bool:
+    """A round that is allowed longer than any token lasts gets one with at least half of its life left."""
+    needed = min(seconds + _MARGIN_SECONDS, _lifetimes.get(login.file, float("inf")) / 2)
+    return login.expires - time.time() < needed
+
+
+def cannot_renew(login: Login, cause: str) -> CredentialError:
+    return CredentialError(f"The login in {shown(login.file)} is due for renewal, but {cause}. {login.advice}")
+
+
+async def _take_turn(lock: int, find: Callable[[], Credential], seconds: float) -> Credential | None:
+    """The credential, with the lock shared. None while others are in the way."""
+    if not _try_lock(lock, fcntl.LOCK_SH):
+        return None
+    credential = find()
+    if not (credential.login and is_due(credential.login, seconds)):
+        return credential
+    fcntl.flock(lock, fcntl.LOCK_UN)
+    if _try_lock(lock, fcntl.LOCK_EX):
+        if find().login == credential.login:
+            await _renew(credential.login, lock, find)
+        fcntl.flock(lock, fcntl.LOCK_UN)
+    return None
+
+
+async def _renew(login: Login, lock: int, find: Callable[[], Credential]) -> None:
+    if not (login.renewal and os.access(Path(login.file).resolve().parent, os.W_OK)):
+        raise cannot_renew(login, "that cannot be done safely here")
+    done = await anyio.run_process(
+        python_module("armrunner.agents.credentials.renewal"),
+        input=msgspec.json.encode(login),
+        stderr=subprocess.STDOUT,
+        check=False,
+        start_new_session=True,
+        pass_fds=[lock],
+    )
+    try:
+        renewed = find().login
+    except CredentialError:  # some CLIs forget a login that their vendor has refused
+        renewed = None
+    if not renewed or renewed.expires < time.time() + 1:
+        said = os.fsdecode(done.stdout).strip()
+        raise cannot_renew(login, f"{login.renewal.command[0]} could not renew it{f' ({said})' if said else ''}")
+    _lifetimes[login.file] = renewed.expires - time.time()
+
+
+def _try_lock(lock: int, kind: int) -> bool:
+    try:
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

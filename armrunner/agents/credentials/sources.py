@@ -1,0 +1,78 @@
+"""Reading the places where users keep credentials. None of them is written to."""
+
+import os
+import subprocess
+import tomllib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from armrunner.agents.credentials.credential import Credential, CredentialError, shown
+from armrunner.agents.files import parse_object
+from armrunner.arms.arm import Arm
+from armrunner.events import Record
+from armrunner.fields import mapping
+from armrunner.models import endpoint_for
+from armrunner.textfiles import read_text
+
+_COMMAND_SECONDS = 60
+
+
+def exported(arm: Arm) -> dict[str, str]:
+    """The variables that the bare CLI would have, with the arm's own. An empty one is as good as unset."""
+    return {name: value for name, value in (os.environ | arm.config.env).items() if value}
+
+
+def first_set(env: Mapping[str, str], *names: str) -> str | None:
+    return next((name for name in names if name in env), None)
+
+
+def endpoint_credential(arm: Arm) -> Credential | None:
+    """A declared server gets its own key, and no login."""
+    if not endpoint_for(arm.model, arm.provider):
+        return None
+    return Credential(arm.provider.api_key_env or "no key")
+
+
+def read_json(path: Path) -> Record:
+    """Empty where there is no such file. The CLIs allow comments in theirs."""
+    return _read(path, lambda text: parse_object(text) or _parse_with_comments(text))
+
+
+def read_toml(path: Path) -> Record:
+    return _read(path, tomllib.loads)
+
+
+def output_of(command: list[str], what: str) -> str:
+    """Run as the user would, since a password manager or a cloud's CLI needs their home."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise CredentialError(f"{what} did not run to its end. Try it by hand.") from error
+    if done.returncode or not done.stdout.strip():
+        raise CredentialError(f"{what} gave no credential, and exited with status {done.returncode}. Try it by hand.")
+    return os.fsdecode(done.stdout).strip()
+
+
+@cache
+def from_keyring(service: str, account: str) -> str | None:
+    """The sandbox has no way to the keyring, which holds all of the user's other secrets too."""
+    import keyring  # slow
+
+    with suppress(keyring.errors.KeyringError):
+        return keyring.get_password(service, account)
+    return None
+
+
+def _read(path: Path, parse: Callable[[str], object]) -> Record:
+    try:
+        return mapping(parse(read_text(path))) if path.is_file() and path.stat().st_size else {}
+    except (ValueError, RecursionError) as error:  # whose message may quote a secret
+        raise CredentialError(f"{shown(path)} is not valid {path.suffix[1:].upper()}. Correct it.") from error
+
+
+def _parse_with_comments(text: str) -> object:
+    import json5  # slow
+
+    return json5.loads(text)
