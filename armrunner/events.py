@@ -64,10 +64,16 @@ class ToolResult(Struct, frozen=True):
 
 
 class Problem(Struct, frozen=True):
-    """Something went wrong. A provider's error is forgiven if the agent goes on."""
+    """Something went wrong."""
 
     kind: Literal["provider", "arm-not-loaded", "crash", "runner"]
     message: str
+    is_overflow: bool = False
+
+    @property
+    def is_forgivable(self) -> bool:
+        """The agent may get over it: by asking again, or by compacting its conversation."""
+        return self.kind == "provider" or self.is_overflow
 
 
 class Finished(Struct, frozen=True):

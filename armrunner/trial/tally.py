@@ -71,9 +71,9 @@ class Tally:
                 self.finished = False
 
     def _go_on(self) -> None:
-        """The agent is at work again, so it has got over the provider's error."""
+        """The agent is at work again, so it has got over a refused request."""
         self.finished = False
-        if self.problem and self.problem.kind == "provider":
+        if self.problem and self.problem.is_forgivable:
             self.problem = None
 
     def _spend(self, spend: Spend) -> None:
