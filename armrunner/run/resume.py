@@ -82,8 +82,8 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     record = replace(
         record, arms=arms, extended=before.extended or extended, no_sandbox=before.no_sandbox or no_sandbox
     )
-    if pending := record.pending_blocks(done):
-        notes = check_local_contexts(record, [tasks[name] for name in {block.task for block in pending}])
+    if record.pending_blocks(done):
+        notes = check_local_contexts(record, tasks.values())
         record = replace(record, notes=list(dict.fromkeys([*record.notes, *notes])))
     if replay := Source.of(settings, project):
         replay.settings(settings, {"repeat": settings.repeat})
