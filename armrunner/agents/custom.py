@@ -1,9 +1,11 @@
 """Any CLI, declared under `[agents]` in armrunner.toml."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Agent, Context, Launch, Translator
 from armrunner.agents.refusals import refuse_keys
 from armrunner.arms.arm import Arm
@@ -13,6 +15,7 @@ from armrunner.fields import amount, count, joined_text, mapping, text
 from armrunner.settings.schema import AgentCommand
 
 _LOAD_KEYS = ("extensions", "skills", "plugins", "instructions", "mcp", "builtin_tools", "disabled_tools")
+_MODEL_EVENT = re.compile(r'"type"\s*:\s*"model"')
 
 
 class CustomAgent(Agent):
@@ -69,6 +72,11 @@ class PlainTranslator(Translator):
 
     sends_closing_event = False
 
+    def is_event(self, record: Record) -> bool:
+        """Not a provider's error body that the agent quotes."""
+        kind = record.get("type")
+        return kind in ("model", "tool_call", "tool_result") or (kind == "error" and "kind" in record)
+
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
             case "model":
@@ -85,4 +93,12 @@ class PlainTranslator(Translator):
                 kind = record.get("kind")
                 if kind == "provider" and (seconds := amount(record.get("retry_after"))) is not None:
                     yield Wait(seconds)
-                yield Problem(kind if kind in ("provider", "arm-not-loaded") else "crash", text(record.get("message")))
+                yield _problem(kind, text(record.get("message")))
+            case "stdout" if _MODEL_EVENT.search(text(record.get("text"))):
+                yield Spend()  # one that is too long or torn to be read: what it cost is unknown
+
+
+def _problem(kind: object, message: str) -> Problem:
+    if kind == "provider":
+        return model_problem(message)
+    return Problem("arm-not-loaded" if kind == "arm-not-loaded" else "crash", message)

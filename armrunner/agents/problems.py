@@ -9,8 +9,24 @@ from email.utils import parsedate_to_datetime
 from armrunner.events import Problem
 from armrunner.fields import text
 
-_CONTEXT_OVERFLOW = re.compile(
-    r"context.(length|window|size)|prompt is too long|maximum (number of|prompt) (tokens|length)", re.IGNORECASE
+_LONGEST_READ = 4000
+_INPUT = r"(prompt|input|request|messages|conversation|payload|body)"
+# The one list, for every agent. Providers have no common code for it, and each words it in its own way.
+_OVERFLOW_WORDINGS = (
+    r"context.(length|window|size|limit)",
+    rf"{_INPUT}[ _](is |are |was |entity )?too[ _](long|large|big)",
+    rf"max(imum)?( allowed)? ({_INPUT}|model|sequence) length",
+    rf"{_INPUT}\b[^.]{{0,60}}\bexceeds? (the )?(max|limit of|\d+ bytes)",
+    rf"(length of the|range of) {_INPUT}",
+    r"too many (input )?tokens|maximum number of tokens",
+    r"token limit exceeded|exceeded (the )?model token limit",
+    r"^\D{0,40}\b413\b",
+    r"^400 (status code )?\(no body\)",  # all that Cerebras says
+)
+_OVERFLOW = re.compile("|".join(_OVERFLOW_WORDINGS), re.IGNORECASE)
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"^\D{0,40}\b(40[123]|429)\b|rate.?limit|throttl|quota|too many requests|please wait|per (min|hour|day)",
+    re.IGNORECASE,
 )
 _UNITS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
 _UNITS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
@@ -28,8 +44,10 @@ _PLAN_USED_UP = re.compile(
 
 def model_problem(message: str) -> Problem:
     """A full context window is the arm's doing; any other refusal is the provider's."""
-    overflow = _CONTEXT_OVERFLOW.search(message) and not re.match(r"\D{0,20}\b429\b", message)
-    return Problem("crash" if overflow else "provider", message)
+    start = message[:_LONGEST_READ]
+    if _OVERFLOW.search(start) and not _ABOUT_THE_ACCOUNT.search(start):
+        return Problem("crash", message, is_overflow=True)
+    return Problem("provider", message)
 
 
 def with_status(status: object, message: str) -> str:

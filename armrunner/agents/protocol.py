@@ -80,6 +80,10 @@ class Translator(ABC):
     @abstractmethod
     def translate(self, record: Record) -> Iterable[Event]: ...
 
+    def is_event(self, record: Record) -> bool:
+        """For an object that shares its line with other text, as after a print with no newline."""
+        return "type" in record
+
     def begin_round(self) -> None:  # noqa: B027 (a hook that most translators do without)
         """Forget what belongs to one process."""
 

@@ -1,7 +1,6 @@
 """Requests to a Chat Completions endpoint."""
 
 import json
-import re
 import ssl
 import urllib.request
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from armrunner.basic.config import Config
-from armrunner.basic.errors import AgentError, CrashError, ProviderError, describe
+from armrunner.basic.errors import ProviderError, describe
 from armrunner.basic.events import Events
 from armrunner.basic.reply import Reply, parse_reply
 from armrunner.basic.session import Message
@@ -22,11 +21,6 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_MESSAGE = 1000
 _BAD_REQUEST = ("400 ", "422 ")
 _WILL_PASS = (408, 429, 500, 502, 503, 504, 529)
-_OVERFLOW = re.compile(
-    r"context[ _](length|window|size)|maximum (model|prompt) length|(prompt|input) is too long"
-    r"|input token count.*exceeds",
-    re.IGNORECASE,
-)
 
 
 class Provider:
@@ -77,15 +71,15 @@ class Provider:
         except (OSError, HTTPException, ValueError) as error:
             raise ProviderError(self._for_the_trace(f"No reply from {self._url}: {describe(error)}")) from None
 
-    def _failure(self, status: int, error: object, wait: float | None) -> AgentError:
+    def _failure(self, status: int, error: object, wait: float | None) -> ProviderError:
         details = error if isinstance(error, dict) else {}
         if status == 200 and isinstance(details.get("code"), int):
             status = details["code"]
         message = f"{status} {details.get('message') or error}"
         if isinstance(metadata := details.get("metadata"), dict) and metadata.get("raw"):
             message += f": {metadata['raw']}"  # OpenRouter keeps the cause here
-        if status != 429 and _OVERFLOW.search(str(error)):
-            return CrashError(self._for_the_trace(message))  # the tools filled the context, and would again
+        if isinstance(code := details.get("code"), str) and code not in message:
+            message += f" ({code})"  # it may be all that names the cause
         return ProviderError(self._for_the_trace(message), wait if status in _WILL_PASS else None)
 
     def _for_the_trace(self, message: str) -> str:

@@ -10,7 +10,7 @@ from armrunner.processes.run import Stream
 from armrunner.trial.masking import Mask
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
-from armrunner.trial.trace import Trace, parse_line
+from armrunner.trial.trace import Trace, parse_line, split_at_events
 from armrunner.trial.waits import Waits
 
 _ROUNDING = 1e-9
@@ -52,8 +52,17 @@ class Observer:
         if self._bytes_left < 0:
             return
         self.met_read_only |= b"ead-only file system" in line
+        record = parse_line(stream, line)
+        parts = split_at_events(line, self.translator.is_event) if record.get("type") == "stdout" else []
+        if len(parts) < 2:
+            self._take(stream, line, record)
+            return
+        for part in parts:
+            self._take(stream, part, parse_line(stream, part))
+
+    def _take(self, stream: Stream, line: bytes, record: Record) -> None:
         try:
-            record = self._write(self.translator.trim(parse_line(stream, line)))
+            record = self._write(self.translator.trim(record))
         except RecursionError:
             record = self._write({"type": stream, "text": line.decode(errors="replace")})
         if stream == "stdout":

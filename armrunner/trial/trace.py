@@ -2,7 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +21,10 @@ EXIT = "armrunner.exit"
 CHECK = "armrunner.check"
 
 _ASCII = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
+_DECODER = json.JSONDecoder()
+_OPENING = re.compile(r'\{\s*"')
+_MOST_OPENINGS = 32
+"""Each may take a reading of the whole line."""
 
 
 class Trace:
@@ -69,6 +76,22 @@ def parse_line(stream: str, line: bytes) -> Record:
         else:
             return record
     return {"type": stream, "text": line.decode(errors="replace").removesuffix("\r")}
+
+
+def split_at_events(line: bytes, is_event: Callable[[Record], bool]) -> list[bytes]:
+    """Parts a line in which events and other text ran together. Any other line stays whole."""
+    if b'"type"' not in line:
+        return [line]
+    said, parts, start = line.decode(errors="replace").rstrip(), [], 0
+    for opening in islice(_OPENING.finditer(said), _MOST_OPENINGS):
+        if opening.start() < start:
+            continue
+        with suppress(ValueError, RecursionError):
+            record, end = _DECODER.raw_decode(said, opening.start())
+            if is_event(record) and (opening.start() == start or said[end : end + 1] in ("", "{")):
+                parts += [said[start : opening.start()], said[opening.start() : end]]
+                start = end
+    return [part.encode() for part in (*parts, said[start:]) if part] if parts else [line]
 
 
 def read_events(path: Path, arm: Arm, agent_version: str) -> Iterator[tuple[int, Event]]:

@@ -6,7 +6,7 @@ from armrunner.agents.adapters.claude import AGENT
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm, Snapshot
 from armrunner.errors import UsageError
-from armrunner.events import Finished, ModelCall, Problem, ToolCall, Usage
+from armrunner.events import Finished, ModelCall, Problem, ToolCall, Usage, Wait
 from armrunner.models import Endpoint, same_model
 from armrunner.settings.schema import ArmConfig
 from armrunner.trial.tally import Tally
@@ -179,7 +179,11 @@ def test_only_a_short_retry_is_waited_for():
     retry = {"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit"}
 
     assert translate(retry | {"retry_delay_ms": 600}) == [Problem("provider", "429 rate_limit")]
-    assert translate(retry | {"retry_delay_ms": 50_000}) == [Problem("provider", "429 rate_limit"), Finished()]
+    assert translate(retry | {"retry_delay_ms": 50_000}) == [
+        Problem("provider", "429 rate_limit"),
+        Wait(50),
+        Finished(),
+    ]
 
 
 def test_an_exit_before_the_start_is_not_scored():

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from armrunner.agents.problems import model_problem
 from tests.basic.harness import DONE, call, completion
 
 KEY = "dummy-key-0123456789"
@@ -93,7 +94,7 @@ def test_nothing_optional_is_sent_by_default(agent):
 )
 def test_failures_are_blamed_and_not_retried(agent, reply, kind, start):
     outcome = agent.run(reply, DONE, env={"BASIC_API_KEY": KEY})
-    assert outcome.failure[0] == kind
+    assert (outcome.failure[0], model_problem(outcome.failure[1]).kind) == ("provider", kind)
     assert outcome.failure[1].startswith(start)
     assert len(outcome.requests) == 1
 

@@ -1,6 +1,5 @@
 """The project as a new user gets it: cloned, or installed. These use the package index."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -66,12 +65,17 @@ def test_installed_elsewhere_it_runs_the_bundled_arms_and_suites(clone, tmp_path
     assert list((tmp_path / "venv").glob("lib/*/site-packages/armrunner/agents/adapters/pi/probe.mjs"))
 
 
-def test_a_real_fix_of_this_repository_becomes_a_sound_task(repo):
-    fix = call("git", "log", "--format=%H", "--grep=^Keep reference edits unique", cwd=CHECKOUT).strip()
-    repo.git("fetch", "-q", os.fspath(CHECKOUT), "HEAD")
-    check = '"$ARMRUNNER_PYTHON" -m pytest -q -x tests/tasks/test_edits.py'
+def test_a_fix_to_this_repository_becomes_a_sound_task(repo, clone):
+    source, test = clone / "armrunner/errors.py", "tests/test_suggestions.py"
+    sound = source.read_text()
+    repo.commit({source: sound.replace("Did you mean", "Did you")})
+    assertion = (
+        'from armrunner.errors import suggest\ndef test_it():\n    assert "you mean" in suggest("pj", ["pjs"])\n'
+    )
+    fix = repo.commit({source: sound, test: assertion})
+    check = f'"$ARMRUNNER_PYTHON" -m pytest -q -x {test}'
 
     made = repo.run(f"tasks from-commit {fix} --check '{check}'").out
 
-    assert "Hidden: tests/tasks/test_edits.py\nReference: armrunner/tasks/edits.py" in made
+    assert f"Hidden: {test}\nReference: armrunner/errors.py" in made
     assert "the reference passes, the untouched workspace fails" in made

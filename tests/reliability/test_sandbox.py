@@ -75,8 +75,9 @@ def test_a_scripted_trial_reaches_its_model_and_nothing_else(sandboxed):
 @pytest.mark.parametrize("ending", ["exit", "sigkill"])
 def test_even_an_untraceable_process_is_ended(sandboxed, tmp_path, ending):
     name = f"stray-{abs(hash(tmp_path))}"
-    stray = f"(cd / && exec env -i setsid sh -c 'sleep 300; : {name}' &) >/dev/null 2>&1\nsleep 0.3\n"
-    sandboxed.task("t", prompt=stray + ("sleep 300" if ending == "sigkill" else ""))
+    stray = f"(cd / && exec env -i setsid sh -c 'sleep 300; : {name}' &) >/dev/null 2>&1\n"
+    alive = f"until grep -qs '{name[:-1]}[{name[-1]}]' /proc/[0-9]*/cmdline; do sleep 0.05; done\n"
+    sandboxed.task("t", prompt=stray + alive + ("sleep 300" if ending == "sigkill" else SOLVE))
 
     def strays():
         return [p for p in psutil.process_iter(["cmdline"]) if name in " ".join(p.info["cmdline"] or [])]
@@ -85,7 +86,9 @@ def test_even_an_untraceable_process_is_ended(sandboxed, tmp_path, ending):
     if ending == "sigkill":
         wait_until(strays)
         process.kill()
-    process.communicate()
+        process.communicate()
+    else:
+        assert sandboxed.finish(process).only["status"] == "pass", "the agent saw its stray before it exited"
 
     wait_until(lambda: not strays(), seconds=10)
 

@@ -93,7 +93,7 @@ class CopilotTranslator(Translator):
             return  # it mends the request, or gives up at once
         self._failures += 1
         if self._failures <= self._retries + 1:
-            yield Problem("provider", with_status(status, text(data.get("errorMessage"))))
+            yield model_problem(with_status(status, text(data.get("errorMessage"))))
         if self._failures == self._retries + 1:
             yield Finished()
 

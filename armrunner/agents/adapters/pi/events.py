@@ -147,4 +147,9 @@ def _side_spend(holder: Record) -> Iterator[Spend]:
 def _spend(usage: Record) -> Spend:
     """Pi writes 0 for what it does not know: usage that a server left out, or a model without a price."""
     tokens = Usage(*(count(usage.get(bucket)) for bucket in _BUCKETS))
-    return Spend(tokens if tokens.total else Usage(), amount(mapping(usage.get("cost")).get("total")) or None)
+    hour_writes = count(usage.get("cacheWrite1h")) or 0
+    return Spend(
+        tokens if tokens.total else Usage(),
+        amount(mapping(usage.get("cost")).get("total")) or None,
+        hour_writes=hour_writes,
+    )
