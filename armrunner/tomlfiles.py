@@ -1,6 +1,5 @@
 """Turning TOML files and flags into checked structs, with errors that name the key and its line."""
 
-import json
 import re
 import shlex
 import tomllib
@@ -65,13 +64,11 @@ def check(table: Mapping[str, Any], shape: type[T]) -> T:
         raise _in_plain_words(error) from error
 
 
-def toml_value(value: object) -> str:
-    """The standard library reads TOML and does not write it. Its strings are JSON's, but for one character."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(toml_value, value)) + "]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+def toml_value(value: str | list[str]) -> str:
+    """On one line, for a template or a message. Whole files are written by `tomli_w.dumps`."""
+    import tomlkit  # slow to import, and seldom needed
+
+    return tomlkit.item(value).as_string()
 
 
 def _shaped(value: Any, info: inspect.Type, key: str, split: str | None = None) -> Any:

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import tomli_w
+
 from armrunner.errors import UsageError
 from armrunner.git.command import Git
 from armrunner.git.refs import resolve_commit
@@ -13,7 +15,6 @@ from armrunner.settings.project import Project
 from armrunner.tasks.disk import write_tree
 from armrunner.tasks.globs import matches_any
 from armrunner.tasks.tree import VERBATIM, Entry, Tree, tree_of
-from armrunner.tomlfiles import toml_value
 
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testdata|__snapshots__)/"
@@ -77,10 +78,10 @@ def write_from_commit(
             f"{commit[:12]} changes nothing but tests, so it fixes nothing. Choose another, or give --hidden."
         )
     keys = {"repo": os.path.relpath(checkout, folder), "commit": parent, "setup": setup, "check": check}
-    lines = [f"{key} = {toml_value(value)}" for key, value in {**keys, "deleted": deleted}.items() if value]
+    given = {key: value for key, value in {**keys, "deleted": deleted, "check_timeout": 300}.items() if value}
     message = git("log", "-1", "--format=%B", commit).strip()
     files = {
-        "task.toml": "\n".join([f"# Made from the commit {commit}.", *lines, "check_timeout = 300\n"]),
+        "task.toml": f"# Made from the commit {commit}.\n{tomli_w.dumps(given)}",
         "prompt.md": f"{prompt}\n" if prompt else f"Make this change to the repository:\n\n{message}\n",
     }
     parts = {f"{'hidden' if path in tests else 'reference'}/{path}": entry for path, entry in changed.items()}

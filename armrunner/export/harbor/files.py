@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Mapping
 
 import msgspec
+import tomli_w
 
 from armrunner.export.harbor import verify
 from armrunner.tasks import globs
 from armrunner.tasks.task import Task
 from armrunner.tasks.tree import Changes, Entry, Tree, folders_of, tree_of, with_changes
-from armrunner.tomlfiles import toml_value
 
 ANSWER_FILE = "armrunner-answer.txt"
 _SECONDS_TO_COMPARE = 60
@@ -69,16 +69,12 @@ def _solution(task: Task) -> Changes | None:
 def _settings(task: Task, solution: Changes | None) -> str:
     ours = {"id": task.id, "family": task.family, "hash": task.digest(), "noop": task.noop and not task.answer}
     deleted = {} if solution is None else {"deleted": [path for path, entry in solution.items() if entry is None]}
-    tables: dict[str, Mapping[str, object]] = {
-        "metadata.armrunner": ours | deleted,
-        "agent": {"timeout_sec": task.timeout} if task.timeout else {},
+    tables = {
+        "metadata": {"armrunner": ours | deleted},
+        **({"agent": {"timeout_sec": task.timeout}} if task.timeout else {}),
         "verifier": {"timeout_sec": _SECONDS_TO_COMPARE + (task.check.timeout if task.check else 0)},
     }
-    lines = ['schema_version = "1.4"']
-    for name, table in tables.items():
-        values = [f"{key} = {toml_value(value)}" for key, value in table.items()]
-        lines += ["", f"[{name}]", *values] if values else []
-    return "\n".join(lines) + "\n"
+    return tomli_w.dumps({"schema_version": "1.4", **tables})
 
 
 def _dockerfile(task: Task, start: Tree, git: Tree) -> str:

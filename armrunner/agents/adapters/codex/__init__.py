@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from armrunner.agents.adapters.codex import catalog, credentials, plugins, providers, rollouts, tools
 from armrunner.agents.adapters.codex.events import LOG_FILTER, CodexTranslator
 from armrunner.agents.contents import joined_instructions, skill_paths
@@ -19,7 +21,6 @@ from armrunner.environment import base_environment
 from armrunner.events import Record
 from armrunner.models import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
-from armrunner.tomlfiles import toml_value
 
 _INSTALL = "npm install -g @openai/codex@latest"
 _SERVER_START_SECONDS = 60
@@ -90,13 +91,12 @@ class Codex(Agent):
         config["skills"] = _skills(context)
         if arm.config.instructions:
             config["developer_instructions"] = joined_instructions(arm)
-        lines = [f"{key} = {toml_value(value)}" for key, value in config.items()]
-        lines += [f"features.{name} = false" for name in _FEATURES_OFF]
-        lines += [f"features.plugins = {toml_value(bool(arm.config.plugins))}", *tools.switches(arm)]
+        config["features"] = dict.fromkeys(_FEATURES_OFF, False) | {"plugins": bool(arm.config.plugins)}
+        tools.switch_off(arm, config)
         if "RUST_LOG" not in (*arm.config.env, *arm.config.pass_env):
             env |= {"RUST_LOG": LOG_FILTER}
-            lines.append('shell_environment_policy.exclude = ["RUST_LOG"]')
-        write_text(home / "config.toml", "\n".join(lines) + "\n")
+            config["shell_environment_policy"] = {"exclude": ["RUST_LOG"]}
+        write_text(home / "config.toml", tomli_w.dumps(config))
         command = ["codex", "exec", "--json", "--skip-git-repo-check"]
         if arm.config.plugins:  # the only hooks within reach are the arm's own, and nobody is there to approve them
             command.append("--dangerously-bypass-hook-trust")

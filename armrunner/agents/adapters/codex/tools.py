@@ -1,5 +1,7 @@
 """Turning Codex's built-in tools off. It has no list for that, but a switch for each group of them."""
 
+from typing import Any
+
 from armrunner.agents.adapters.codex import catalog
 from armrunner.agents.refusals import refuse_unknown_builtins
 from armrunner.agents.servers import server_names
@@ -16,14 +18,14 @@ _SUB_AGENTS = (
 )
 # A group's first tool stands for it in an arm's lists.
 _CONFIG_SWITCHES = {
-    SHELL: "features.shell_tool = false",
-    _SUB_AGENTS: "agents.enabled = false",
-    ("create_goal", "get_goal", "update_goal"): "features.goals = false",
-    ("list_agent_models",): "features.model_catalog_lookup = false",
-    ("request_user_input",): "tools.experimental_request_user_input.enabled = false",
-    ("sleep",): "features.sleep_tool = false",
-    ("view_image",): "features.view_image = false",
-    ("web_search",): 'web_search = "disabled"',
+    SHELL: ("features.shell_tool", False),
+    _SUB_AGENTS: ("agents.enabled", False),
+    ("create_goal", "get_goal", "update_goal"): ("features.goals", False),
+    ("list_agent_models",): ("features.model_catalog_lookup", False),
+    ("request_user_input",): ("tools.experimental_request_user_input.enabled", False),
+    ("sleep",): ("features.sleep_tool", False),
+    ("view_image",): ("features.view_image", False),
+    ("web_search",): ("web_search", "disabled"),
 }
 # The tool that each name under a catalogue entry's `experimental_supported_tools` brings.
 _EXPERIMENTAL = {
@@ -58,9 +60,15 @@ def check(arm: Arm, *, has_servers: bool) -> None:
         )
 
 
-def switches(arm: Arm) -> list[str]:
-    """Lines for config.toml."""
-    return [line for group, line in _CONFIG_SWITCHES.items() if not _is_on(arm, group[0])]
+def switch_off(arm: Arm, config: dict[str, Any]) -> None:
+    """Set, in the tables of config.toml, the switch of each group that the arm goes without."""
+    for group, (setting, off) in _CONFIG_SWITCHES.items():
+        if not _is_on(arm, group[0]):
+            *names, key = setting.split(".")
+            table = config
+            for name in names:
+                table = table.setdefault(name, {})
+            table[key] = off
 
 
 def offering(arm: Arm, entry: Record) -> Record:
