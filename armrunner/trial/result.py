@@ -46,6 +46,8 @@ class Result(Struct, frozen=True, kw_only=True):
     diffs: list[str] = []
     first_pass: bool = False
     """Passed without a recovery round."""
+    recovery_cut_off: bool = False
+    """This try or an earlier one failed its first round, and ended in an error before it could recover."""
     eof_pass: bool = False
     """Passed, or would have if the line ends that close a file did not count. A diagnostic."""
     files_matched: int | None = None
