@@ -61,6 +61,8 @@ class ToolResult(Struct, frozen=True):
     id: str
     error: bool = False
     output: str = ""
+    bad_exit: bool = False
+    """A command ran and failed. Set where the output does not say so itself."""
 
 
 class Problem(Struct, frozen=True):

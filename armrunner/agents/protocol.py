@@ -106,6 +106,8 @@ class Agent(ABC):
     thinking_levels: tuple[str, ...] = get_args(Thinking)
     tools_beside_servers: tuple[str, ...] = ()
     """Built-in tools that appear with any MCP server, and so are not an arm's own."""
+    switchable_tools: tuple[str, ...] = ()
+    """Built-in tools that an extension can turn on, which does not make them the arm's own."""
     script: BuiltinFunction | None = None
     """Solves tasks with the built-in tools."""
 

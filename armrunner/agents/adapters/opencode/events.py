@@ -70,7 +70,7 @@ class OpenCodeTranslator(Translator):
         failed = state.get("status") == "error" or part.get("tool") == "invalid" or bad_exit
         yield from self._answer(part)
         yield call
-        yield ToolResult(call.id, failed, text(state.get("output")) or text(state.get("error")))
+        yield ToolResult(call.id, failed, text(state.get("output")) or text(state.get("error")), bad_exit)
 
     def _error(self, error: Record) -> Problem:
         data, name = mapping(error.get("data")), text(error.get("name"))

@@ -36,6 +36,7 @@ class Pi(Agent):
     tested_versions = ("1.10.0", "0.73.1")
     usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit",), write=("write",), shell=("bash",))
+    switchable_tools = _BUILTIN_TOOLS
     script = BuiltinScript(
         read=Spelling("read", lambda path: {"path": path}),
         replace=Spelling("edit", lambda path, old, new: {"path": path, "edits": [{"oldText": old, "newText": new}]}),
