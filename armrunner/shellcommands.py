@@ -2,7 +2,7 @@
 
 import re
 
-from armrunner.events import ToolCall
+from armrunner.events import ToolCall, ToolResult
 from armrunner.fields import items, mapping, text
 from armrunner.toolnames import is_shell_tool
 
@@ -13,6 +13,12 @@ _SHELL_WRITES = re.compile(
     r"|(^|[|;&(\n]|\bxargs|\bdo|\bthen|-exec)\s*(tee|patch|apply_patch|git apply|git mv|mv|cp|rm|touch|truncate|ed)\s"
 )
 _PROGRAM_WRITES = re.compile(r"\.write_(text|bytes)\(|\bopen\([^)]*,\s*\\?['\"](w|a|r\+)b?\\?['\"]|\bwriteFile")
+_SEVERAL_COMMANDS = re.compile(r"&&|\|\||[;\n]\s*\S")
+_HOW_IT_ENDED = re.compile(
+    r"^\W?((command|process) )?(exit(ed with)?( exit)? (code|status):? -?\d"
+    r"|timed out|killed after|signal: |was automatically cancelled)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def shell_command(call: ToolCall) -> str | None:
@@ -25,3 +31,9 @@ def shell_command(call: ToolCall) -> str | None:
 
 def writes_files(command: str) -> bool:
     return bool(_SHELL_WRITES.search(_QUOTED.sub("x", command)) or _PROGRAM_WRITES.search(command))
+
+
+def wrote_nothing(command: str, result: ToolResult) -> bool:
+    """It was blocked, or the write itself failed. In `sed -i ... && make test`, the failure may have come later."""
+    ran = result.bad_exit or _HOW_IT_ENDED.search(result.output)
+    return result.error and not (ran and _SEVERAL_COMMANDS.search(command))

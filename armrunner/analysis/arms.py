@@ -6,14 +6,19 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from armrunner.analysis.causes import Cause, commonest_cause
 from armrunner.analysis.ledger import MEASURES, Ledger
 from armrunner.arms.arm import Arm
+from armrunner.arms.freeze import BUILTIN_SCRIPT
+from armrunner.models import is_scripted
 from armrunner.stats.rates import Estimate, pass_all_k, pass_rate
-from armrunner.store.record import Loadout
+from armrunner.store.record import Loadout, RunRecord
 from armrunner.toolnames import plain
 from armrunner.trial.result import Result
 
 FIRST_WEIGHT = 0.75
+RECORDING = "recording"
+NO_SCRIPT = "none"
 
 
 class Spent(Struct, frozen=True):
@@ -43,6 +48,8 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     agent: str
     agent_version: str
     model: str
+    script: str | None
+    """Its path, `builtin`, `recording` or `none`. None where a model decided."""
     passed: int
     scored: int
     errors: int
@@ -53,6 +60,8 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     recovery: Recovery | None
     means: dict[str, float | None]
     """For each measure, its mean over the scored trials that reported it."""
+    unreported: dict[str, int]
+    """By measure: the scored trials that did not, where there are any."""
     spent: Spent
     tool_calls: dict[str, int]
     tool_errors: dict[str, int]
@@ -68,6 +77,8 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     reused: int
     met_read_only: int
     """Failed trials in which something could not write where it wanted to."""
+    cause: Cause | None
+    """Where it passed nothing: how it failed most often."""
 
 
 def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
@@ -78,12 +89,14 @@ def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
     counts = [(sum(result.passed for result in results), len(results)) for results in by_task]
     loadout = record.preflight.get(arm.name)
     own = {plain(name) for name in loadout.own_tools} if loadout else set()
+    values = {name: [measure(result) for result in scored] for name, measure in MEASURES.items()}
     return ArmSummary(
         name=arm.name,
         version=arm.version,
         agent=arm.agent,
         agent_version=record.agent_versions[arm.agent],
         model=arm.model,
+        script=script_of(arm, record),
         passed=sum(result.passed for result in scored),
         scored=len(scored),
         errors=len(trials) - len(scored),
@@ -91,7 +104,8 @@ def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
         rate=pass_rate(counts),
         pass_all_repeats=pass_all_k(counts, record.settings.repeat) if record.settings.repeat > 1 else None,
         recovery=_recovery(by_task, sum(suite.size for suite in record.suites)) if by_task else None,
-        means={name: mean_of(map(measure, scored)) for name, measure in MEASURES.items()},
+        means={name: mean_of(each) for name, each in values.items()},
+        unreported={name: each.count(None) for name, each in values.items() if None in each},
         spent=spent(line for line in ledger.lines if line.arm == arm.name),
         tool_calls=_summed(result.tool_calls for result in scored),
         tool_errors=_summed(result.tool_errors for result in scored),
@@ -103,7 +117,16 @@ def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
         met_read_only=sum(result.met_read_only and not result.passed for result in trials),
         killed=sum(result.killed for result in scored),
         reused=sum(result.reused_from is not None for result in scored),
+        cause=commonest_cause(scored),
     )
+
+
+def script_of(arm: Arm, record: RunRecord) -> str | None:
+    if not is_scripted(arm.model) or (arm.script and not arm.script.path):  # a bundle does not publish scripts
+        return None
+    if record.settings.replay_arm:
+        return RECORDING
+    return arm.config.script or (NO_SCRIPT if arm.command else BUILTIN_SCRIPT)
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:

@@ -1,7 +1,10 @@
 """Each arm against the baseline."""
 
+from statistics import fmean
+
 from msgspec import Struct
 
+from armrunner.analysis.causes import Cause, commonest_cause
 from armrunner.analysis.ledger import MEASURES, Ledger, Match, totals
 from armrunner.stats.noise import noise
 from armrunner.stats.pairs import mean_difference
@@ -38,6 +41,16 @@ class Steadiness(Struct, frozen=True):
     """The same for two tries by one arm."""
 
 
+class Basis(Struct, frozen=True):
+    """The blocks that the difference in pass rate rests on, and each side's rate over them."""
+
+    blocks: int
+    arm_rate: float
+    baseline_rate: float
+    first_attempts: bool
+    """Only those that the early stop looked at."""
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     arm: str
     baseline: str
@@ -54,6 +67,13 @@ class Comparison(Struct, frozen=True, kw_only=True):
     p: float | None
     verdict: Verdict | None
     pass_verdict: Verdict | None
+    overall_verdict: Verdict | None
+    """`verdict`, unless a loss in pass rate outweighs it: failing is the cheapest way through a task."""
+    basis: Basis | None
+    nothing_passed: bool
+    """By either arm, in the blocks that they share, or in any if they share none."""
+    cause: Cause | None
+    """How the two then failed most often."""
     spending: Judgement | None
     """The typical task's change in cost or tokens, where that is the metric."""
     stopped_at: int | None
@@ -62,6 +82,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     wins: list[str]
     losses: list[str]
     """Tasks that the arm passed less often than the baseline."""
+    failed_by_both: list[str]
+    """Tasks that neither ever passed."""
     efficiency: dict[str, Efficiency]
     steadiness: Steadiness | None
 
@@ -96,7 +118,13 @@ def _compare_group(ledger: Ledger, arms: list[str]) -> list[Comparison]:
             cut_short=cut_short,
             watched=[_totals_by_task([[match] for match in matches], settings.metric) for matches in watched],
         )
-    return [_comparison(ledger, len(arms), *each) for each in zip(arms, matched, passes, spendings, strict=True)]
+    bases = [
+        _basis([[match] for match in seen], first_attempts=True)
+        if settings.metric == "pass" and (judgement.stopped_at or cut_short)
+        else _basis(list(by_task.values()), first_attempts=False)
+        for by_task, seen, judgement in zip(matched, watched, passes, strict=True)
+    ]
+    return [_comparison(ledger, len(arms), *each) for each in zip(arms, matched, passes, spendings, bases, strict=True)]
 
 
 def _comparison(
@@ -106,6 +134,7 @@ def _comparison(
     by_task: dict[str, list[Match]],
     passes: Judgement,
     spending: Judgement | None,
+    basis: Basis | None,
 ) -> Comparison:
     settings, judged = ledger.record.settings, ledger.gives_verdict
     pairs = {task: pair_of(matches) for task, matches in by_task.items()}
@@ -114,6 +143,10 @@ def _comparison(
     gap, more = _outlook(sample, rivals, settings.early_stop) if unsettled else (None, None)
     errors = {key[1:] for key, line in ledger.latest.items() if key[0] in (arm, ledger.baseline) and not line.is_scored}
     efficiency = {name: _efficiency(list(by_task.values()), name) for name in MEASURES}
+    scored = [result for matches in by_task.values() for match in matches for result in match] or [
+        line for line in ledger.latest.values() if line.arm in (arm, ledger.baseline) and line.is_scored
+    ]
+    nothing_passed = not any(result.passed for result in scored)
     return Comparison(
         arm=arm,
         baseline=ledger.baseline,
@@ -127,15 +160,38 @@ def _comparison(
         p=main.p if judged else None,
         verdict=main.verdict if judged else None,
         pass_verdict=passes.verdict if judged else None,
+        overall_verdict=_overall(main.verdict, passes, nothing_passed) if judged else None,
+        basis=basis,
+        nothing_passed=nothing_passed,
+        cause=commonest_cause(scored),
         spending=spending if judged else None,
         stopped_at=main.stopped_at if judged else None,
         resolvable_gap=gap,
         tasks_to_settle=more,
         wins=sorted(task for task, pair in pairs.items() if pair.difference > 0),
         losses=sorted(task for task, pair in pairs.items() if pair.difference < 0),
+        failed_by_both=sorted(task for task, pair in pairs.items() if not (pair.candidate or pair.baseline)),
         efficiency={name: each for name, each in efficiency.items() if each},
         steadiness=_steadiness(pairs),
     )
+
+
+def _basis(tasks: list[list[Match]], *, first_attempts: bool) -> Basis | None:
+    if not (pairs := [pair_of(matches) for matches in tasks]):
+        return None
+    return Basis(
+        sum(pair.repeats for pair in pairs),
+        fmean(pair.candidate / pair.repeats for pair in pairs),
+        fmean(pair.baseline / pair.repeats for pair in pairs),
+        first_attempts,
+    )
+
+
+def _overall(verdict: Verdict, passes: Judgement, nothing_passed: bool) -> Verdict:
+    if passes.verdict == "worse":
+        return "worse"
+    may_have_lost = verdict == "better" and passes.verdict == "inconclusive" and (passes.difference or 0) < 0
+    return "inconclusive" if nothing_passed or may_have_lost else verdict
 
 
 def _totals_by_task(tasks: list[list[Match]], measure: str) -> list[tuple[float, float]]:

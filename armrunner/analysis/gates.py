@@ -61,6 +61,9 @@ class _Finding(NamedTuple):
 
 
 def _judge(gate: Gate, comparison: Comparison, complete: bool) -> tuple[bool, str] | _Finding:
+    if comparison.nothing_passed:
+        cause = f"Neither it nor {comparison.baseline} passed a trial, so the run cannot show that nothing broke."
+        return _Finding(True, cause, judged=False)
     if gate.subject in MEASURES:
         return _limit(gate, comparison, complete)
     if comparison.low is None or comparison.difference is None:
@@ -113,4 +116,6 @@ def _limit(gate: Gate, comparison: Comparison, complete: bool) -> tuple[bool, st
         detail += f" in the {efficiency.blocks} of {efficiency.blocks + efficiency.unmeasured} blocks that report it"
     if comparison.verdict and efficiency.high is not None:
         detail += f", and the interval allows up to {efficiency.high - 1:+.1%}"
+    if comparison.difference and comparison.difference < 0:
+        detail += f". The pass rate fell by {-100 * comparison.difference:.1f} points, which this gate does not judge"
     return change > gate.limit + _ROUNDING, f"{detail}."

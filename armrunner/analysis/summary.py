@@ -7,6 +7,7 @@ from armrunner.analysis.comparisons import Comparison, compare_arms
 from armrunner.analysis.free import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
 from armrunner.analysis.gates import GateOutcome, judge_gates
 from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.paired import Paired, paired
 from armrunner.analysis.tasks import Family, TaskOutcome, Trial, families, task_outcomes
 from armrunner.store.record import Stop
 
@@ -33,11 +34,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     baseline: str
     spent: Spent
     arms: list[ArmSummary]
+    paired: Paired | None
+    """Set where the arms were not all scored in the same blocks."""
     identical_arms: list[list[str]]
     comparisons: list[Comparison]
     gates: list[GateOutcome]
     disagreements: list[TaskOutcome]
     shared_fails: list[TaskOutcome]
+    unpaired_fails: list[TaskOutcome]
     errors: list[Trial]
     retried: int
     """Tries that ended in an error and were followed by another."""
@@ -52,6 +56,15 @@ class Summary(Struct, frozen=True, kw_only=True):
     def tripped(self) -> bool:
         return any(gate.tripped for gate in self.gates)
 
+    @property
+    def shown_arms(self) -> list[ArmSummary]:
+        """For standing side by side: over the same blocks, if there are any."""
+        return self.paired.arms if self.paired and self.paired.blocks else self.arms
+
+    @property
+    def shown_families(self) -> list[Family]:
+        return self.paired.families if self.paired and self.paired.blocks else self.families
+
 
 def summarise(ledger: Ledger) -> Summary:
     record = ledger.record
@@ -59,7 +72,7 @@ def summarise(ledger: Ledger) -> Summary:
     comparisons = compare_arms(ledger)
     settled = bool(record.stop and record.stop.reason == "settled")
     complete = not any(arm.errors or (arm.pending and not settled) for arm in arms)
-    disagreements, shared_fails = task_outcomes(ledger)
+    disagreements, shared_fails, unpaired_fails = task_outcomes(ledger)
     return Summary(
         scripted=ledger.scripted,
         diagnostic=record.diagnostic,
@@ -73,11 +86,13 @@ def summarise(ledger: Ledger) -> Summary:
         baseline=ledger.baseline,
         spent=spent(ledger.lines),
         arms=arms,
+        paired=paired(ledger, arms),
         identical_arms=record.identical_arms(),
         comparisons=comparisons,
         gates=judge_gates([] if record.shard else record.settings.fail_on, comparisons, complete=complete),
         disagreements=disagreements,
         shared_fails=shared_fails,
+        unpaired_fails=unpaired_fails,
         errors=[Trial.of(result) for result in ledger.latest.values() if not result.is_scored],
         retried=sum(not line.is_scored and ledger.latest[line.key] is not line for line in ledger.lines),
         families=families(ledger),

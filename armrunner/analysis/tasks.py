@@ -1,6 +1,7 @@
 """The results task by task and family by family."""
 
-from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -62,19 +63,39 @@ class Cell(Struct, frozen=True):
     edit_errors: float | None
 
 
-def task_outcomes(ledger: Ledger) -> tuple[list[TaskOutcome], list[TaskOutcome]]:
-    """The tasks on which the arms' pass rates differ, and those on which they agree but not all passed."""
-    disagreements: list[TaskOutcome] = []
-    shared_fails: list[TaskOutcome] = []
+class TaskOutcomes(NamedTuple):
+    """The tasks with a fail. Two arms are compared only on the attempts that were scored for both."""
+
+    disagreements: list[TaskOutcome]
+    shared_fails: list[TaskOutcome]
+    unpaired_fails: list[TaskOutcome]
+    """Every fail is in a block in which some arm was not scored."""
+
+
+def task_outcomes(ledger: Ledger) -> TaskOutcomes:
+    found = TaskOutcomes([], [], [])
     for task in ledger.record.tasks:
-        tallies = {arm: Tally.of(ledger.scored(arm, task.id)) for arm in ledger.arms}
-        rates = {Fraction(tally.passed, tally.scored) for tally in tallies.values() if tally.scored}
-        if rates <= {1}:
+        scored = {arm: ledger.scored(arm, task.id) for arm in ledger.arms}
+        if all(result.passed for results in scored.values() for result in results):
             continue
+        tallies = {arm: Tally.of(results) for arm, results in scored.items()}
+        steady = all(tally.passed in (0, tally.scored) for tally in tallies.values())
         trials = [Trial.of(result) for arm in ledger.arms for result in ledger.trials(arm, task.id)]
-        outcome = TaskOutcome(task.id, task.family, rates <= {0, 1}, tallies, trials)
-        (disagreements if len(rates) > 1 else shared_fails).append(outcome)
-    return sorted(disagreements, key=lambda outcome: not outcome.steady), shared_fails
+        outcome = TaskOutcome(task.id, task.family, steady, tallies, trials)
+        passes = [{result.attempt: result.passed for result in results} for results in scored.values()]
+        common = set(passes[0]).intersection(*passes)
+        if any(_lead(ours, theirs) for ours, theirs in combinations(passes, 2)):
+            found.disagreements.append(outcome)
+        elif all(each[attempt] for each in passes for attempt in common):
+            found.unpaired_fails.append(outcome)
+        else:
+            found.shared_fails.append(outcome)
+    found.disagreements.sort(key=lambda outcome: not outcome.steady)
+    return found
+
+
+def _lead(ours: dict[int, bool], theirs: dict[int, bool]) -> int:
+    return sum(ours[attempt] - theirs[attempt] for attempt in ours.keys() & theirs.keys())
 
 
 def families(ledger: Ledger) -> list[Family]:

@@ -11,6 +11,8 @@ from armrunner.settings.project import Project
 from armrunner.settings.schema import ArmConfig, ArmFile
 from armrunner.tomlfiles import check_toml, read_table
 
+WITH_SCRIPT = "+script"
+"""After a default arm's name: it runs the script under `[arm]`."""
 _SOURCES = ("working", "ref:<git-ref>", "bundled", "none")
 
 
@@ -36,11 +38,22 @@ def declare(name: str, project: Project, agents: list[str]) -> Declaration:
         if at and not _is_snapshot(source):
             raise UsageError(f"Unknown arm '{name}'. Write '{stem}@working' or '{stem}@ref:{source}'.")
         return _from_file(name, files[stem], source, project)
-    if name.endswith("-default") and (agent := name.removesuffix("-default")) in agents:
-        return Declaration(name, "none", ArmConfig(), project.root, agent=agent)
-    names = ["default", "working", "ref:HEAD", *files, *(f"{agent}-default" for agent in agents)]
+    defaults = {"default": None} | {f"{agent}-default": agent for agent in agents}
+    if (default := name.removesuffix(WITH_SCRIPT)) in defaults:
+        config = ArmConfig() if default == name else _with_users_script(name, project)
+        return Declaration(name, "none", config, project.root, agent=defaults[default])
+    names = [*defaults, "working", "ref:HEAD", *files]
     ref = stem.removeprefix("ref:") or "main"
     raise UsageError(f"Unknown arm '{name}'. {suggest(stem, names)} For a git ref, write 'ref:{ref}'.")
+
+
+def _with_users_script(name: str, project: Project) -> ArmConfig:
+    if not project.config.arm.script:
+        raise UsageError(
+            f"The arm '{name}' runs your script, and there is none. Set `script` under [arm] in armrunner.toml, "
+            f"or write '{name.removesuffix(WITH_SCRIPT)}'."
+        )
+    return ArmConfig(script=project.config.arm.script)
 
 
 def _is_snapshot(source: str) -> bool:

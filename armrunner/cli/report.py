@@ -11,7 +11,7 @@ from armrunner.cli import options
 def report(
     run: options.Run = None,
     format_name: Annotated[
-        str, typer.Option("--format", help="md, json, csv, html or junit.", metavar="FORMAT")
+        str, typer.Option("--format", help="md, json, csv, html, junit or junit-regressions.", metavar="FORMAT")
     ] = "md",
     fail_on: options.FailOn = None,
 ) -> None:

@@ -73,10 +73,7 @@ def _about_the_method(summary: Summary) -> Iterator[str]:
 def _about_the_tasks(summary: Summary) -> Iterator[str]:
     passed, scored = (sum(getattr(arm, count) for arm in summary.arms) for count in ("passed", "scored"))
     if scored and not passed:
-        yield (
-            "**No arm passed any trial**, so no change could show, and an arm that spent less only failed sooner. "
-            "Read a trace, then choose easier tasks or a stronger model."
-        )
+        yield "**No arm passed any trial**, so no change could show, and an arm that spent less only failed sooner."
     elif scored and passed == scored and summary.comparisons[0].metric == "pass":
         yield "Every trial passed, so pass rates cannot tell the arms apart. Choose harder tasks, or `--metric cost`."
 

@@ -11,7 +11,7 @@ from armrunner.analysis.summary import Summary, summarise
 from armrunner.errors import UsageError, suggest
 from armrunner.report.as_csv import to_csv
 from armrunner.report.as_json import to_json
-from armrunner.report.junit import to_junit
+from armrunner.report.junit import to_junit, to_junit_regressions
 from armrunner.report.markdown import to_markdown
 from armrunner.store.folder import RunFolder
 
@@ -20,6 +20,7 @@ FORMATS: dict[str, Callable[[Ledger, Summary], str]] = {
     "json": to_json,
     "csv": to_csv,
     "junit": to_junit,
+    "junit-regressions": to_junit_regressions,
 }
 _STEP_SUMMARY_CELLS = 200
 """GitHub drops a step summary of more than 1 MiB."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.paired import common_blocks
 from armrunner.analysis.tasks import Tally
 from armrunner.errors import UsageError
 from armrunner.report.formatting import plural, printable
@@ -24,7 +25,7 @@ def list_runs(project: Project) -> Iterator[str]:
         models = ", ".join(dict.fromkeys(f"{arm.agent} {arm.model}" for arm in record.arms))
         shard = f", shard {record.shard}" if record.shard else ""
         about = f"{name}  {_state(folder, ledger)}{shard}  {plural(len(record.tasks), 'task')}  {models}"
-        yield f"{printable(about)}\n  {printable(', '.join(_passes(ledger, arm) for arm in ledger.arms))}"
+        yield f"{printable(about)}\n  {printable(_tallies(ledger))}"
 
 
 def _state(folder: RunFolder, ledger: Ledger) -> str:
@@ -36,6 +37,11 @@ def _state(folder: RunFolder, ledger: Ledger) -> str:
         return "complete"
     settled = record.stop and record.stop.reason == "settled" and scored == len(ledger.latest)
     return f"{'stopped early' if settled else 'incomplete'} ({scored}/{record.planned_trials})"
+
+
+def _tallies(ledger: Ledger) -> str:
+    own, common = (", ".join(_passes(each, arm) for arm in ledger.arms) for each in (ledger, common_blocks(ledger)))
+    return own if own == common else f"{own}; on the same trials {common}"
 
 
 def _passes(ledger: Ledger, arm: str) -> str:

@@ -4,6 +4,7 @@ from armrunner.analysis.comparisons import Comparison, Efficiency
 from armrunner.analysis.free import ReplayTally
 from armrunner.analysis.summary import Summary
 from armrunner.grading.visible import contrast
+from armrunner.report.advice import advice
 from armrunner.report.formatting import code, listed, percent, plural, points, times
 from armrunner.scripted.replay import Divergence
 from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
@@ -11,16 +12,16 @@ from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
 def headlines(summary: Summary) -> list[str]:
     """A paragraph for each candidate."""
-    if summary.replays:
+    if summary.replays and not any(each.candidate and each.cause for each in summary.comparisons):
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
         return [_replayed(tally) for tally in leading or summary.replays]
     if summary.comparisons:
         return [paragraph(comparison, summary) for comparison in summary.comparisons if comparison.candidate]
     arm = summary.arms[0]
-    return [
-        f"**{code(arm.name)} passed {arm.passed} of {plural(arm.scored, 'scored trial')}**, with no arm to compare."
-    ]
+    passed = f"**{code(arm.name)} passed {arm.passed} of {plural(arm.scored, 'scored trial')}**"
+    why = f" {advice(arm.cause, scripted=summary.scripted)}" if arm.cause else ""
+    return [f"{passed}, with no arm to compare.{why}"]
 
 
 def paragraph(comparison: Comparison, summary: Summary) -> str:
@@ -28,6 +29,11 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
     if comparison.difference is None or comparison.low is None or comparison.high is None:
         lead = "Inconclusive" if comparison.verdict else "No result"
         return f"**{lead}: no task was scored for both {arm} and {baseline}.**"
+    if comparison.cause:
+        where = "" if summary.complete else " so far"
+        where += " in the blocks scored for both" if summary.paired else ""
+        lead = f"**Nothing was measured: neither {arm} nor {baseline} passed a trial{where}.**"
+        return f"{lead} {advice(comparison.cause, scripted=summary.scripted)}"
     if comparison.verdict is None:
         return _without_verdict(comparison, summary)
     answer = {"better": f"{arm} is better than", "worse": f"{arm} is worse than"}.get(
@@ -38,11 +44,13 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
     evidence = (
         f"{_p_value(comparison.p or 0)}, {plural(comparison.tasks, 'task')}{'' if summary.complete else ' so far'}"
     )
+    if comparison.spending and comparison.difference < 0:
+        return _loss_first(comparison, f"{rate} ({interval})")
     if comparison.spending:
-        worse = ", which is worse" if comparison.pass_verdict == "worse" else ""
+        better = ", which is better" if comparison.pass_verdict == "better" else ""
         sentence = f"**{answer} {baseline} in {comparison.metric}**: {_typical_change(comparison)}"
         total = f"at {_price(comparison)} in total"
-        return f"{sentence}, {total} and {rate} ({interval}){worse}.{_spending_outlook(comparison)}"
+        return f"{sentence}, {total} and {rate} ({interval}){better}.{_spending_outlook(comparison)}"
     sentence = f"**{answer} {baseline}**: {rate} ({interval}; {evidence}), at {_price(comparison)}."
     return f"{sentence} {_outlook(comparison, summary)}" if comparison.verdict == "inconclusive" else sentence
 
@@ -73,6 +81,19 @@ def _replayed(tally: ReplayTally) -> str:
     return f"{sentence}, with {divergence}.{f' Changed: {listed(dict.fromkeys(changed))}.' if changed else ''}"
 
 
+def _loss_first(comparison: Comparison, loss: str) -> str:
+    """Failing is the cheapest way through a task, so a saving never leads a loss."""
+    arm, baseline = code(comparison.arm), code(comparison.baseline)
+    spent = {"better": "spent less", "worse": "spent more"}.get(comparison.verdict or "")
+    if comparison.pass_verdict == "worse":
+        lead = f"**{arm} is worse than {baseline} in pass rate**: {loss}."
+    else:
+        lead = f"**{arm} passed less often than {baseline}{f', and {spent}' if spent else ''}**: {loss}"
+        lead += ", which this run can neither confirm nor rule out."
+    spending = f"In {comparison.metric}, fails included, it {spent or 'cannot be told apart'}"
+    return f"{lead} {spending}: {_typical_change(comparison)}, at {_price(comparison)} in total."
+
+
 def _p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
@@ -97,7 +118,7 @@ def _without_verdict(comparison: Comparison, summary: Summary) -> str:
     if comparison.wins:
         found.append(f"does better{'' if found else f' than {baseline}'} on {plural(len(comparison.wins), 'task')}")
     finding = " and ".join(found) or f"has the same outcome as {baseline} on {plural(comparison.tasks, 'task')}"
-    sides = (("Worse", comparison.losses), ("Better", comparison.wins))
+    sides = (("Worse", comparison.losses), ("Better", comparison.wins), ("Both fail", comparison.failed_by_both))
     names = "".join(f" {side}: {listed(tasks)}." for side, tasks in sides if tasks)
     so_far = "" if summary.complete else " so far"
     return f"**In this {kind}, {arm} {finding}{so_far}**, at {_price(comparison)}.{names}"

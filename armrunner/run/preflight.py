@@ -39,10 +39,7 @@ class Preflight:
             settings, oracle_recoveries=0, trial_budget=None, timeout=max(settings.timeout, _SHORTEST_TIMEOUT)
         )
         self._seen: dict[str, Request | str] = {}
-        variants = {stand_in(each).identity(): each for arm in self.arms for each in _variants(arm)}
-        if variants:
-            with guarded_scratch() as scratch:
-                anyio.run(self._launch_all, variants, scratch)
+        self._launch([each for arm in self.arms for each in _variants(arm)])
 
     def request(self, arm: Arm) -> Request:
         seen = self._seen[stand_in(arm).identity()]
@@ -52,8 +49,16 @@ class Preflight:
 
     def own_tools(self, arm: Arm) -> list[str]:
         """The tools that the arm adds or replaces."""
-        bare, agents = self.request(_bare(arm)).tools, agent_of(arm).tools_beside_servers
-        return [tool.name for tool in self.request(arm).tools if tool not in bare and tool.name not in agents]
+        agent, offered, builtin = agent_of(arm), self.request(arm).tools, self.request(_bare(arm)).tools
+        names = {tool.name for tool in builtin}
+        if switched_on := {tool.name for tool in offered}.intersection(agent.switchable_tools) - names:
+            # Only the agent's own definitions tell these from tools of the arm's that take their names.
+            allowing = _configured(arm, ArmConfig(builtin_tools=sorted(names | switched_on)))
+            self._launch([allowing])
+            builtin = [*builtin, *self.request(allowing).tools]
+        # Agents reword their tools around a skill or a server, neither of which can replace one.
+        theirs = {*agent.tools_beside_servers, *(() if arm.config.extensions or arm.config.plugins else names)}
+        return [tool.name for tool in offered if tool not in builtin and tool.name not in theirs]
 
     def verify(self, arm: Arm) -> Iterator[str]:
         """Raises where the arm is not what it declares. Yields what is merely odd."""
@@ -111,6 +116,12 @@ class Preflight:
         servers = [*server_names(arm), *agent_of(arm).bundled_servers(arm)]
         tools = self.request(arm).tools
         return {plain(name) for tool in tools for name in (tool.name, authors_name(tool.name, servers))}
+
+    def _launch(self, arms: list[Arm]) -> None:
+        variants = {identity: arm for arm in arms if (identity := stand_in(arm).identity()) not in self._seen}
+        if variants:
+            with guarded_scratch() as scratch:
+                anyio.run(self._launch_all, variants, scratch)
 
     async def _launch_all(self, variants: dict[str, Arm], scratch: Path) -> None:
         slots = anyio.Semaphore(min(self._settings.concurrency or 2, 4))

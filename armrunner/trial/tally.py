@@ -5,13 +5,14 @@ from collections import Counter
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage, Working
 from armrunner.prices import estimate_cost, is_free
-from armrunner.shellcommands import shell_command, writes_files
+from armrunner.shellcommands import shell_command, writes_files, wrote_nothing
 
 
 class Tally:
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
         self._open_calls: dict[str, str] = {}
+        self._open_writes: dict[str, str] = {}
         self._tokens: Usage | None = None
         self._unpriced = False
         self.known_cost = 0.0
@@ -58,11 +59,15 @@ class Tally:
                 self.tool_calls[event.name] += 1
                 call = (event.name, event.arguments)
                 self.same_calls, self._last_call = self.same_calls + 1 if call == self._last_call else 1, call
-                self.shell_edits += writes_files(shell_command(event) or "")
+                if (command := shell_command(event)) and writes_files(command):
+                    self._open_writes[event.id] = command
+                    self.shell_edits += 1  # until its result says otherwise: not every call gets one
             case ToolResult():
                 name = self._open_calls.pop(event.id, "unknown")
                 if event.error:
                     self.tool_errors[name] += 1
+                if command := self._open_writes.pop(event.id, None):
+                    self.shell_edits -= wrote_nothing(command, event)
             case Problem() if not self.problem or self.problem.kind == "provider":
                 self.problem, self.finished = event, False
             case Finished():

@@ -10,13 +10,16 @@ from markdown_it import MarkdownIt
 
 from armrunner.analysis.diffs import LEGEND
 from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.paired import common_blocks
 from armrunner.analysis.rounds import passed_by_round
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
+from armrunner.report.footing import footing
 from armrunner.report.formatting import printable
 from armrunner.report.page.contents import Contents, embedded_contents, written_contents
 from armrunner.report.page.data import as_script_data, grid_of
 from armrunner.report.page.scatter import scatter_of
+from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
 from armrunner.report.traces.blocks import TraceReader
 from armrunner.report.verdict import headlines
@@ -46,7 +49,8 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
 
 def _page(reader: TraceReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
     ledger, names = reader.ledger, reader.arms
-    arms = sorted(summary.arms, key=lambda arm: names.index(arm.name))
+    arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
+    shown = common_blocks(ledger) if summary.paired and summary.paired.blocks else ledger
     letters = [ascii_uppercase[index] if index < 26 else str(index + 1) for index in range(len(names))]
     script = f'"use strict";\n{"".join(map(_asset, _SCRIPTS))}'
     data = {
@@ -66,10 +70,12 @@ def _page(reader: TraceReader, summary: Summary, contents: Contents, embedded: d
         letters=letters,
         headlines=headlines(summary),
         caveats=caveats(summary, ledger.record),
+        footing=footing(summary),
+        scripts=scripts_run(summary, ledger.record),
         # Only the marks that our own sentences use: no HTML, link or image can come of a name.
         inline=MarkdownIt("zero").enable(["backticks", "emphasis", "escape"]).renderInline,
         scatter=scatter_of(arms, intervals=not summary.scripted),
-        rounds={name: passed_by_round(ledger, name) for name in names},
+        rounds={name: passed_by_round(shown, name) for name in names},
         insights=contents.insights,
         link_to=link_to,
         style=_asset("report.css"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.paired import common_blocks
 from armrunner.analysis.tasks import task_outcomes
 from armrunner.errors import UsageError, suggest
 from armrunner.report.templating import render
@@ -43,9 +44,10 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     if task is None:
         if request.attempt:
             raise UsageError("--attempt picks a repeat of one task. Name the task: armrunner show TASK --attempt N")
-        yield from view.lines(
-            render("insights.txt", insights=reader.insights(arms), disagreements=task_outcomes(ledger)[0]).rstrip()
-        )
+        uneven = len(common_blocks(ledger).lines) < sum(result.is_scored for result in ledger.latest.values())
+        disagreements = task_outcomes(ledger).disagreements
+        text = render("insights.txt", insights=reader.insights(arms), disagreements=disagreements, uneven=uneven)
+        yield from view.lines(text.rstrip())
         return
     attempt = request.attempt or reader.telling_attempt(task, arms)
     yield from view.lines(f"{task}, attempt {attempt} of {len(ledger.attempts)}, in {folder.path.name}", "bold")

@@ -1,0 +1,30 @@
+"""What to do about a run in which nothing passed. Sentences are Markdown."""
+
+from armrunner.analysis.causes import Cause
+from armrunner.report.formatting import code, plural
+
+_LONGEST_EXAMPLE = 200
+_BY_KIND = {
+    "crash": ("crashed", "Read a trace, and fix the crash first."),
+    "timeout": ("ran out of time", "Read a trace to see whether the agent hangs, or needs a longer `--timeout`."),
+    "too-many-turns": ("ran out of turns", "Read a trace to see whether the agent loops, or needs more `--max-turns`."),
+    "over-limit": ("went past a limit", "Raise that limit, or read a trace to see what used it up."),
+    "model-mismatch": ("had another model's answers", "Name the model that answers, or list it under `aliases`."),
+    "check-cannot-run": ("had a check that could not run", "Try the tasks with `armrunner tasks check`."),
+    "no-tool-call": ("called no tool", "Read a trace to see what the model wrote instead."),
+    "no-edit": ("changed no file", "Read a trace to see what stopped the agent."),
+}
+
+
+def advice(cause: Cause, *, scripted: bool) -> str:
+    share = f"{cause.trials:,} of {plural(cause.scored, 'trial')}"
+    example = code(cause.example[:_LONGEST_EXAMPLE])
+    for_a_script = "Compare the script's calls with what the tools take: `armrunner show TASK` has their answers."
+    if cause.kind == "tool-failed":
+        step = for_a_script if scripted else "Read its answers with `armrunner show` before you blame the tasks."
+        return f"In {share}, every call of {example} failed. {step}"
+    what, step = _BY_KIND.get(cause.kind, ("failed grading", None))
+    if scripted and (not step or cause.kind in ("no-tool-call", "no-edit")):
+        step = for_a_script
+    step = step or "Try the tasks with `armrunner tasks check`; if sound, choose easier tasks or a stronger model."
+    return f"{share} {what}, as in {example}. {step}"
