@@ -9,7 +9,8 @@ from armrunner.arms.names import Declaration
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
 from armrunner.models import is_scripted, provider_for
-from armrunner.settings.project import Project, read_package_json
+from armrunner.settings.packages import default_extension
+from armrunner.settings.project import Project
 from armrunner.settings.schema import ArmConfig, Settings
 from armrunner.textfiles import read_text
 
@@ -69,9 +70,8 @@ def check_frozen(arm: Arm, checkout: Path | None) -> None:
 
 
 def _detect_pi_package(config: ArmConfig, root: Path) -> ArmConfig:
-    if "pi" in read_package_json(root):
-        return replace(config, extensions=["."])
-    return replace(config, extensions=["index.ts"]) if (root / "index.ts").is_file() else config
+    extension = default_extension(root)
+    return replace(config, extensions=[extension]) if extension else config
 
 
 def _script(declared: Declaration) -> Script | None:

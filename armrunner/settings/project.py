@@ -1,14 +1,11 @@
 """The user's project: the folder that configuration, arm files and tmp/ belong to."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from armrunner.errors import UsageError
+from armrunner.settings.packages import default_extension
 from armrunner.settings.schema import Config
-from armrunner.textfiles import read_text
 from armrunner.tomlfiles import read_toml
 
 CONFIG_FILE = "armrunner.toml"
@@ -30,7 +27,7 @@ class Project:
         if checkout:
             folders = folders[: folders.index(checkout) + 1]
         configured = (folder for folder in folders if (folder / CONFIG_FILE).is_file())
-        packages = (folder for folder in folders if checkout and _is_pi_package(folder))
+        packages = (f for f in folders if checkout and (f / "package.json").is_file() and default_extension(f))
         return cls(next(configured, None) or next(packages, None) or checkout or folders[0], checkout)
 
     @cached_property
@@ -49,17 +46,3 @@ class Project:
 
 def checkout_around(path: Path) -> Path | None:
     return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
-
-
-def read_package_json(folder: Path) -> dict[str, Any]:
-    """A Node package's manifest; empty where there is none to read."""
-    try:
-        manifest = json.loads(read_text(folder / "package.json"))
-    except (UsageError, ValueError):
-        return {}
-    return manifest if isinstance(manifest, dict) else {}
-
-
-def _is_pi_package(folder: Path) -> bool:
-    has_entry = (folder / "package.json").is_file() and (folder / "index.ts").is_file()
-    return has_entry or "pi" in read_package_json(folder)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from armrunner.fields import items, mapping, text
 from armrunner.git.command import Git
-from armrunner.settings.project import read_package_json
+from armrunner.settings.packages import read_package_json
 
 _NOT_THE_PRODUCT = {"node_modules", ".venv", "venv", "test", "tests", "examples", "docs"}
 

@@ -7,23 +7,22 @@ from msgspec.structs import replace
 from armrunner.arms.detect.finding import Finding
 from armrunner.arms.detect.folder import Folder
 from armrunner.arms.detect.setups import node_setup
-from armrunner.fields import items
+from armrunner.settings.packages import USES_PI, is_pi_package
 from armrunner.settings.schema import ArmConfig
 
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 GEMINI_MANIFEST = "gemini-extension.json"
 _PI_SOURCES = (".ts", ".js")
 _PI_INDEXES = ("index.ts", "index.js", "src/index.ts")
-_USES_PI = r"pi-coding-agent|\bpi\.(register\w+|on)\("
 # With one dot in its name, it is no test and no tool's configuration.
 _PI_FILE = r"[^/.]+\.[tj]s"
 _IN_PI_FOLDER = rf"extensions/({_PI_FILE}|[^/]+/index\.[tj]s)"
 
 
 def pi_package(folder: Folder) -> Finding | None:
-    if "pi" in folder.package_json or "pi-package" in items(folder.package_json.get("keywords")):
+    if is_pi_package(folder.path):
         return _pi_finding("a Pi package", ["."], folder)
-    indexes = [name for name in _PI_INDEXES if re.search(_USES_PI, folder.text(name))]
+    indexes = [name for name in _PI_INDEXES if re.search(USES_PI, folder.text(name))]
     paths = indexes[:1] or _pi_extensions(folder, rf"(src/)?{_PI_FILE}|{_IN_PI_FOLDER}")
     return _pi_finding(_counted(paths), paths, folder) if paths else None
 
@@ -55,7 +54,7 @@ def gemini_extension(folder: Folder) -> Finding | None:
 def _pi_extensions(folder: Folder, place: str) -> list[str]:
     """A file that exports no default is a helper of one."""
     placed = (name for name in folder.files if re.fullmatch(place, name))
-    return [name for name in placed if "export default" in (text := folder.text(name)) and re.search(_USES_PI, text)]
+    return [name for name in placed if "export default" in (text := folder.text(name)) and re.search(USES_PI, text)]
 
 
 def _pi_finding(what: str, paths: list[str], folder: Folder, *, is_for_developers: bool = False) -> Finding:

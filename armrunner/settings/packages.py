@@ -1,0 +1,33 @@
+"""Node packages, and which of them are Pi's."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from armrunner.errors import UsageError
+from armrunner.fields import items
+from armrunner.textfiles import read_text
+
+USES_PI = r"pi-coding-agent|\bpi\.(register\w+|on)\("
+"""What shows that source code is written for Pi."""
+
+
+def read_package_json(folder: Path) -> dict[str, Any]:
+    """A Node package's manifest; empty where there is none to read."""
+    try:
+        manifest = json.loads(read_text(folder / "package.json"))
+    except (UsageError, ValueError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def is_pi_package(folder: Path) -> bool:
+    manifest = read_package_json(folder)
+    return "pi" in manifest or "pi-package" in items(manifest.get("keywords"))
+
+
+def default_extension(folder: Path) -> str | None:
+    """What Pi is given of a folder for which nothing is configured."""
+    if "pi" in read_package_json(folder):
+        return "."
+    return "index.ts" if (folder / "index.ts").is_file() else None
