@@ -4,7 +4,7 @@ A bundled suite is a package in tasks/ with a `NOTE`, `ids()`, `family(task_id)`
 """
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,11 +12,8 @@ from pathlib import Path
 from armrunner.errors import UsageError
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
-from armrunner.tasks.dump import load_dump
-from armrunner.tasks.folder import find_task_folders, load_task_folder, read_task_file
-from armrunner.tasks.harbor.folder import harbor_family, is_harbor_task, load_harbor_task
-from armrunner.tasks.questions import load_questions
-from armrunner.tasks.task import Suite, Task, family_of
+from armrunner.tasks.formats import Format, dump, format_of
+from armrunner.tasks.task import Suite, Task
 from armrunner.tasks.upstream import dump_for, imported_dump
 
 SUITES = ("exact-edit", "scenarios", "editbench", "questions")
@@ -56,45 +53,42 @@ class Catalog:
         return [Offer(each, module.family(each), suite, origin, partial(module.build, each)) for each in ids]
 
     def at(self, path: Path) -> list[Offer]:
-        if path.is_file():
-            return self._question_offers(path) if path.suffix == ".toml" else _dump_offers(path)
-        folders = list(find_task_folders(path))
-        if not folders:
+        found = dict(_find(path))
+        if not found:
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
-        return self._folder_offers(path, folders)
+        return self._offers(path, found)
 
     @cached_property
     def by_id(self) -> dict[str, Offer]:
         """What a bare id may mean. The project's own tasks come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
-        folders = [f for f in find_task_folders(own) if (f / "prompt.md").exists()] if own.is_dir() else []
+        found = {path: kind for path, kind in _find(own) if (path / "prompt.md").exists()}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
-        offers = self._folder_offers(own, folders)
+        offers = self._offers(own, found)
         offers += [offer for path in configured if path.exists() for offer in self.at(path)]
         ids = unique(offers)
         return ids | {offer.id: offer for name in SUITES for offer in self.suite(name) if offer.id not in ids}
 
     @cached_property
     def _upstream(self) -> list[Offer]:
-        if self._bench_dir:
-            return _dump_offers(dump_for(Path(self._bench_dir), self._project))
-        imported = imported_dump(self._project)
-        return _dump_offers(imported) if imported.exists() else []
+        path = dump_for(Path(self._bench_dir), self._project) if self._bench_dir else imported_dump(self._project)
+        return self._offers(path, {path: dump}) if path.exists() else []
 
-    def _question_offers(self, path: Path) -> list[Offer]:
-        suite, tasks = load_questions(path, self.suite("questions")[0].load())
-        return [Offer.of(task, suite, str(path)) for task in tasks]
-
-    def _folder_offers(self, home: Path, folders: list[Path]) -> list[Offer]:
-        if folders == [home]:  # one task's suite is the folder around it
+    def _offers(self, home: Path, found: dict[Path, Format]) -> list[Offer]:
+        if list(found) == [home]:  # one task's suite is the folder around it
             home = home.parent
             size = max(1, len([*home.glob("*/prompt.md"), *home.glob("*/instruction.md")]))
         else:
-            size = len(folders)
+            size = len(found)
         root = self._project.root
-        suite = Suite(f"{home.relative_to(root) if home.is_relative_to(root) else home}/", size)
-        return [_folder_offer(folder, suite) for folder in folders]
+        around = Suite(f"{home.relative_to(root) if home.is_relative_to(root) else home}/", size)
+        loaded = (kind.load(path) for path, kind in found.items())
+        return [
+            Offer(task.id, task.family, suite or around, task.origin, task.load)
+            for tasks, suite in loaded
+            for task in tasks
+        ]
 
 
 def unique(offers: list[Offer]) -> dict[str, Offer]:
@@ -107,14 +101,11 @@ def unique(offers: list[Offer]) -> dict[str, Offer]:
     return by_id
 
 
-def _folder_offer(folder: Path, suite: Suite) -> Offer:
-    if is_harbor_task(folder):
-        family, load = harbor_family(folder), load_harbor_task
-    else:
-        family, load = read_task_file(folder).family or family_of(folder.name), load_task_folder
-    return Offer(folder.name, family, suite, str(folder), partial(load, folder))
-
-
-def _dump_offers(path: Path) -> list[Offer]:
-    suite, tasks = load_dump(path)
-    return [Offer.of(task, suite, f"{path}, task {number}") for number, task in enumerate(tasks, 1)]
+def _find(path: Path) -> Iterator[tuple[Path, Format]]:
+    """The path itself if it is in a known format, else such folders below it."""
+    if kind := format_of(path):
+        yield path, kind
+    elif path.is_dir():
+        for child in sorted(path.iterdir()):
+            if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
+                yield from _find(child)

@@ -10,7 +10,7 @@ from armrunner.errors import UsageError
 from armrunner.files import make_ignored_folder, remove, write_atomically
 from armrunner.git.command import Git, GitError
 from armrunner.settings.project import Project
-from armrunner.tasks.dump import load_dump
+from armrunner.tasks.formats.dump import load_dump
 from armrunner.tasks.task import Suite
 
 _URL = "https://github.com/alexshpunt/explicit-edit-benchmark"

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from armrunner.tasks.folder import read_part
-from armrunner.tasks.questions import QuestionFile, question_tasks, read_questions
+from armrunner.tasks.formats.folder import read_part
+from armrunner.tasks.formats.questions import QuestionFile, question_tasks, read_questions
 from armrunner.tasks.task import Task
 from armrunner.tasks.tree import Tree
 

@@ -2,7 +2,7 @@ import pytest
 
 from armrunner.agents.registry import ADAPTERS
 from armrunner.errors import UsageError
-from armrunner.tasks.harbor.folder import load_harbor_task
+from armrunner.tasks.formats.harbor import load_harbor_task
 from tests.support.shell_agent import CONFIG
 
 DOCKERFILE = "FROM ubuntu:24.04\nWORKDIR /app\nCOPY a.txt .\n"

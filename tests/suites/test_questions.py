@@ -9,7 +9,7 @@ import pytest
 
 from armrunner.bundled.tasks import questions
 from armrunner.errors import UsageError
-from armrunner.tasks.questions import load_questions
+from armrunner.tasks.formats.questions import load_questions
 from armrunner.trial.workspace import Workspace
 
 QUESTION = '[questions.q]\nprompt = "What?"\ncontains = ["x"]\n'

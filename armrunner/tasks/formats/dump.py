@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from armrunner.errors import UsageError
+from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Suite, Task, edit_task
 from armrunner.tasks.tree import folders_of, is_safe_path
 from armrunner.textfiles import decode_text
@@ -26,6 +27,15 @@ class _Fixture(Struct, rename="camel"):
     expected: dict[str, str | list[int]]
     category: str | None = None
     fixture_sha256: str | None = None
+
+
+def recognises(path: Path) -> bool:
+    return path.is_file()
+
+
+def load(path: Path) -> Contents:
+    suite, tasks = load_dump(path)
+    return Contents([Listed.of(task, f"{path}, task {number}") for number, task in enumerate(tasks, 1)], suite)
 
 
 def load_dump(path: Path) -> tuple[Suite, list[Task]]:

@@ -1,5 +1,6 @@
 """Questions about a project, many to a TOML file, each with the calls that answer it."""
 
+import importlib
 import re
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from armrunner.errors import UsageError, suggest
 from armrunner.git.command import Git
 from armrunner.settings.schema import Calls
 from armrunner.tasks.disk import read_entry, scan
-from armrunner.tasks.folder import checked_part
+from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats.folder import checked_part
 from armrunner.tasks.task import Answer, Suite, Task
 from armrunner.tasks.tree import Changes, Tree
 from armrunner.tomlfiles import read_toml
@@ -28,6 +30,16 @@ class QuestionFile(Struct, kw_only=True):
     project: str | None = None
     uncommitted: str | None = None
     deleted: list[str] = []
+
+
+def recognises(path: Path) -> bool:
+    return path.suffix == ".toml" and path.is_file()
+
+
+def load(path: Path) -> Contents:
+    bundled = importlib.import_module("armrunner.bundled.tasks.questions")
+    suite, tasks = load_questions(path, bundled.build(bundled.ids()[0]))
+    return Contents([Listed.of(task, str(path)) for task in tasks], suite)
 
 
 def question_tasks(file: QuestionFile, project: Tree, uncommitted: Changes) -> list[Task]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from armrunner.errors import UsageError
 from armrunner.settings.schema import Amount
 from armrunner.tasks.disk import read_tree
+from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Answer, Check, Drift, Repository, Task, family_of
 from armrunner.tasks.tree import Changes, Tree, changes_between, is_safe_path
 from armrunner.textfiles import read_text
@@ -37,23 +38,22 @@ class TaskFile(Struct, kw_only=True):
     deleted: list[str] = []
 
 
-def find_task_folders(folder: Path) -> Iterator[Path]:
-    """The folder itself if it is a task, else the tasks below it."""
-    if any((folder / part).exists() for part in _TASK_PARTS):
-        yield folder
-        return
-    for child in sorted(folder.iterdir()):
-        if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
-            yield from find_task_folders(child)
+def recognises(path: Path) -> bool:
+    return any((path / part).exists() for part in _TASK_PARTS)
 
 
-def read_task_file(folder: Path) -> TaskFile:
+def load(path: Path) -> Contents:
+    family = _read_task_file(path).family or family_of(path.name)
+    return Contents([Listed(path.name, family, str(path), partial(load_task_folder, path))])
+
+
+def _read_task_file(folder: Path) -> TaskFile:
     path = folder / "task.toml"
     return read_toml(path, TaskFile) if path.exists() else TaskFile()
 
 
 def load_task_folder(folder: Path) -> Task:
-    file = read_task_file(folder)
+    file = _read_task_file(folder)
     workspace = read_part(folder / "workspace")
     reference = _reference(folder, file, workspace)
     hidden = read_part(folder / "hidden")

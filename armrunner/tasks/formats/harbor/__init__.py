@@ -1,12 +1,14 @@
 """Loading a Harbor task folder, or refusing it with the reason."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from armrunner.errors import UsageError
-from armrunner.tasks.folder import read_part
-from armrunner.tasks.harbor.config import Config, Ours, read_config
-from armrunner.tasks.harbor.dockerfile import Image, UnsupportedError, absolute, build
+from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats.folder import read_part
+from armrunner.tasks.formats.harbor.config import Config, Ours, read_config
+from armrunner.tasks.formats.harbor.dockerfile import Image, UnsupportedError, absolute, build
 from armrunner.tasks.task import Check, Harbor, Task, family_of
 from armrunner.tasks.tree import Changes, Entry, Tree, folders_of, is_safe_path
 from armrunner.textfiles import read_text
@@ -24,12 +26,16 @@ _UNSUPPORTED_FILES = {
 }
 
 
-def is_harbor_task(folder: Path) -> bool:
-    marked = (folder / "instruction.md").is_file() or (folder / "steps").is_dir()
-    return marked and (folder / "task.toml").is_file() and not (folder / "prompt.md").exists()
+def recognises(path: Path) -> bool:
+    marked = (path / "instruction.md").is_file() or (path / "steps").is_dir()
+    return marked and (path / "task.toml").is_file() and not (path / "prompt.md").exists()
 
 
-def harbor_family(folder: Path) -> str:
+def load(path: Path) -> Contents:
+    return Contents([Listed(path.name, _family(path), str(path), partial(load_harbor_task, path))])
+
+
+def _family(folder: Path) -> str:
     return read_config(folder).metadata.armrunner.family or family_of(folder.name)
 
 
@@ -58,7 +64,7 @@ def _load(folder: Path, config: Config) -> Task:
     workspace, outside = _divided(image)
     return Task(
         id=folder.name,
-        family=harbor_family(folder),
+        family=_family(folder),
         prompt=prompt,
         workspace=workspace,
         reference=_reference(config.metadata.armrunner, solution),

@@ -1,0 +1,48 @@
+"""The ways in which tasks are kept on disk. Each module here is a `Format`, and is found by being here."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Protocol, cast
+
+from armrunner.tasks.task import Suite, Task
+
+_ASKED_LAST = ("dump", "folder")
+"""These recognise the most, so that a mistake in a file or a folder is explained."""
+
+
+class Listed(NamedTuple):
+    """A task that is built only once it is selected."""
+
+    id: str
+    family: str
+    origin: str
+    load: Callable[[], Task]
+
+    @classmethod
+    def of(cls, task: Task, origin: str) -> "Listed":
+        return cls(task.id, task.family, origin, lambda: task)
+
+
+class Contents(NamedTuple):
+    tasks: list[Listed]
+    suite: Suite | None = None
+    """None where the tasks belong to the suite of the folder around them."""
+
+
+class Format(Protocol):
+    def recognises(self, path: Path) -> bool: ...
+
+    def load(self, path: Path) -> Contents: ...
+
+
+def format_of(path: Path) -> Format | None:
+    return next((each for each in _formats() if each.recognises(path)), None)
+
+
+@cache
+def _formats() -> list[Format]:
+    names = sorted((module.name for module in pkgutil.iter_modules(__path__)), key=_ASKED_LAST.__contains__)
+    return [cast(Format, importlib.import_module(f"{__name__}.{name}")) for name in names]
