@@ -10,7 +10,7 @@ from armrunner.arms.detect.folder import Folder
 from armrunner.arms.detect.servers import OFFICIAL_SCOPE, dependency_finding, likeliest_program, server_finding
 from armrunner.arms.detect.setups import NODE_PROGRAMS, node_setup
 from armrunner.fields import mapping, text
-from armrunner.settings.project import read_package_json
+from armrunner.settings.packages import read_package_json
 from armrunner.settings.schema import McpServer
 
 _SDKS = {f"{OFFICIAL_SCOPE}sdk", f"{OFFICIAL_SCOPE}server", "fastmcp", "mcp-framework"}

@@ -19,7 +19,7 @@ from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.fields import mapping, text
 from armrunner.scripted.builtin import BuiltinScript, Spelling
-from armrunner.settings.project import read_package_json
+from armrunner.settings.packages import read_package_json
 
 _RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 _BUILTIN_TOOLS = (

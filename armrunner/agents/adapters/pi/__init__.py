@@ -20,7 +20,7 @@ from armrunner.errors import UsageError
 from armrunner.fields import items, mapping, text
 from armrunner.models import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
-from armrunner.settings.project import read_package_json
+from armrunner.settings.packages import read_package_json
 from armrunner.toolnames import plain
 
 _INSTALL = "npm install -g @earendil-works/pi-coding-agent@latest"
