@@ -66,6 +66,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     high: float | None
     p: float | None
     verdict: Verdict | None
+    pass_p: float | None
     pass_verdict: Verdict | None
     overall_verdict: Verdict | None
     """`verdict`, unless a loss in pass rate outweighs it: failing is the cheapest way through a task."""
@@ -159,6 +160,7 @@ def _comparison(
         high=passes.high,
         p=main.p if judged else None,
         verdict=main.verdict if judged else None,
+        pass_p=passes.p if judged else None,
         pass_verdict=passes.verdict if judged else None,
         overall_verdict=_overall(main.verdict, passes, nothing_passed) if judged else None,
         basis=basis,

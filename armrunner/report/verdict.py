@@ -12,10 +12,11 @@ from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
 def headlines(summary: Summary) -> list[str]:
     """A paragraph for each candidate."""
-    if summary.replays and not any(each.candidate and each.cause for each in summary.comparisons):
+    if summary.replays:
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
-        return [_replayed(tally) for tally in leading or summary.replays]
+        in_vain = [paragraph(each, summary) for each in summary.comparisons if each.candidate and each.cause]
+        return [*in_vain, *map(_replayed, leading or summary.replays)]
     if summary.comparisons:
         return [paragraph(comparison, summary) for comparison in summary.comparisons if comparison.candidate]
     arm = summary.arms[0]
@@ -30,8 +31,8 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         lead = "Inconclusive" if comparison.verdict else "No result"
         return f"**{lead}: no task was scored for both {arm} and {baseline}.**"
     if comparison.cause:
-        where = "" if summary.complete else " so far"
-        where += " in the blocks scored for both" if summary.paired else ""
+        where = " in the blocks scored for both" if summary.paired else " in this shard" if summary.shard else ""
+        where += "" if summary.complete else " so far"
         lead = f"**Nothing was measured: neither {arm} nor {baseline} passed a trial{where}.**"
         return f"{lead} {advice(comparison.cause, scripted=summary.scripted)}"
     if comparison.verdict is None:
@@ -45,7 +46,7 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         f"{_p_value(comparison.p or 0)}, {plural(comparison.tasks, 'task')}{'' if summary.complete else ' so far'}"
     )
     if comparison.spending and comparison.difference < 0:
-        return _loss_first(comparison, f"{rate} ({interval})")
+        return _loss_first(comparison, f"{rate} ({interval}; {_p_value(comparison.pass_p or 0)})")
     if comparison.spending:
         better = ", which is better" if comparison.pass_verdict == "better" else ""
         sentence = f"**{answer} {baseline} in {comparison.metric}**: {_typical_change(comparison)}"
