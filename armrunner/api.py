@@ -13,6 +13,7 @@ from typing import Any, Literal
 import msgspec
 
 from armrunner import events
+from armrunner.analysis.ledger import Ledger
 from armrunner.errors import UsageError
 from armrunner.report.publish import Report
 from armrunner.settings.project import Project
@@ -81,7 +82,8 @@ class Run:
 
     def results(self) -> Iterator[Result]:
         """Each trial that has ended, once: of a retried trial, the last try."""
-        for line in {line.key: line for line in RunFolder(self.path).read_results()}.values():
+        folder = RunFolder(self.path)
+        for line in Ledger(folder.read_record(), folder.read_results()).latest.values():
             values = msgspec.to_builtins(line) | {"trace": self.path / line.trace}
             yield Result(**{field.name: values[field.name] for field in fields(Result)})
 

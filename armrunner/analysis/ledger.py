@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import takewhile
+
+from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm
-from armrunner.models import is_scripted
+from armrunner.models import is_scripted, same_model
 from armrunner.schedule import shuffled
 from armrunner.store.record import RunRecord
 from armrunner.trial.result import Key, Result
@@ -12,6 +15,7 @@ from armrunner.trial.result import Key, Result
 Measure = Callable[[Result], float | None]
 Match = tuple[Result, Result]
 """An arm's trial and the baseline's, from one block."""
+_EXCUSED = "The model answered under a name that is now an alias. The trial went unchecked, so it must be run again."
 
 
 def _cache_tokens(result: Result) -> int | None:
@@ -47,11 +51,19 @@ def candidates_of(arms: list[Arm], baseline: str) -> list[str]:
     return [arm.name for arm in working or others]
 
 
+def _is_excused(result: Result, arm: Arm) -> bool:
+    """Whether it failed only for a name that has since been declared an alias."""
+    aliases = arm.provider.aliases
+    return bool(aliases) and all(same_model(arm.model, name, aliases) for name in result.models)
+
+
 class Ledger:
     def __init__(self, record: RunRecord, lines: list[Result]) -> None:
         self.record = record
-        self.lines = lines
-        self.latest: dict[Key, Result] = {line.key: line for line in lines}
+        self.lines: list[Result] = []
+        self.latest: dict[Key, Result] = {}
+        for line in lines:
+            self.add(line)
         self.under_way: set[Key] = set()
         """Trials that this process has yet to finish, whatever lines they have from earlier tries."""
         self.arms = [arm.name for arm in record.arms]
@@ -71,7 +83,25 @@ class Ledger:
     def scheduled_tasks(self) -> list[str]:
         return shuffled((task.id for task in self.record.tasks), self.record.settings.seed)
 
+    @property
+    def question(self) -> tuple[str, str, bool]:
+        """What the verdict answers. Choosing it after results were seen voids the p-value."""
+        return self.baseline, self.record.settings.metric, self.record.settings.early_stop
+
+    def as_counted(self, result: Result) -> Result:
+        """A trial's next try, in the light of the earlier ones and of the aliases that are known by now."""
+        if result.failure == "model-mismatch" and _is_excused(result, self.record.arm(result.arm)):
+            result = replace(result, status="error", failure="runner", detail=_EXCUSED)
+        if not self.record.settings.oracle_recoveries:
+            return result
+        before = self.latest.get(result.key)
+        follows_one = before and not before.is_scored and before.recovery_cut_off
+        if result.recovery_cut_off or follows_one or (not result.is_scored and len(result.round_details) > 1):
+            return replace(result, recovery_cut_off=True, first_pass=False)
+        return result
+
     def add(self, result: Result) -> None:
+        result = self.as_counted(result)
         self.lines.append(result)
         self.latest[result.key] = result
 
@@ -98,18 +128,23 @@ class Ledger:
         keys = [(name, task, 1) for name in (arm, self.baseline)]
         return all(key in self.latest and key not in self.under_way for key in keys)
 
+    def came_late(self, arm: str, task: str) -> bool:
+        """Whether the early stop settled without the task's first attempt."""
+        return any((name, task, 1) in self._settled_without for name in (arm, self.baseline))
+
+    @cached_property
+    def _settled_without(self) -> set[Key]:
+        return set(self.record.settled_without)
+
     def watched(self, arm: str) -> list[Match]:
         """What an early stop may look at: first attempts, up to the first that has not ended.
 
         Going by the order of finishing would favour whichever outcome is quicker.
         """
-        matches = []
-        for task in self.scheduled_tasks:
-            if not self.has_ended(arm, task):
-                break
-            if match := self.match(arm, task, 1):
-                matches.append(match)
-        return matches
+        on_time = (task for task in self.scheduled_tasks if not self.came_late(arm, task))
+        late = (task for task in self.scheduled_tasks if self.came_late(arm, task))
+        tasks = [*takewhile(lambda task: self.has_ended(arm, task), on_time), *late]
+        return [match for task in tasks if (match := self.match(arm, task, 1))]
 
 
 def totals(matches: list[Match], measure: str) -> tuple[float, float] | None:

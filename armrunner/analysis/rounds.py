@@ -10,7 +10,7 @@ def passed_by_round(ledger: Ledger, arm: str) -> list[float | None]:
 
     def rate(last: int) -> float | None:
         return mean_of(
-            mean_of(result.first_pass or (result.passed and 1 < result.rounds <= last) for result in results)
+            mean_of(result.first_pass or (result.passed and max(2, result.rounds) <= last) for result in results)
             for results in by_task
         )
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from armrunner.analysis.arms import ArmSummary, Spent, spent, summarise_arm
 from armrunner.analysis.comparisons import Comparison, compare_arms
+from armrunner.analysis.doubts import Doubts, doubts_about
 from armrunner.analysis.free import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
 from armrunner.analysis.gates import GateOutcome, judge_gates
 from armrunner.analysis.ledger import Ledger
@@ -26,6 +27,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     shard: str | None
     """I/N, for a part of a run. It has no verdict, and its gates wait for the merge."""
     extended: bool
+    """The p-value is void."""
+    doubts: Doubts
     complete: bool
     stop: Stop | None
     saving: Saving | None
@@ -70,6 +73,7 @@ def summarise(ledger: Ledger) -> Summary:
     record = ledger.record
     arms = [summarise_arm(arm, ledger) for arm in record.arms]
     comparisons = compare_arms(ledger)
+    doubts = doubts_about(ledger, comparisons)
     settled = bool(record.stop and record.stop.reason == "settled")
     complete = not any(arm.errors or (arm.pending and not settled) for arm in arms)
     disagreements, shared_fails, unpaired_fails = task_outcomes(ledger)
@@ -77,7 +81,8 @@ def summarise(ledger: Ledger) -> Summary:
         scripted=ledger.scripted,
         diagnostic=record.diagnostic,
         shard=record.settings.shard,
-        extended=record.extended,
+        extended=record.extended or doubts.decisive,
+        doubts=doubts,
         complete=complete,
         stop=record.stop,
         saving=_saving(arms) if settled else None,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import code, dollars, listed, plural, prose
+from armrunner.store.limits import TrialLimits
 from armrunner.store.record import RunRecord
 
 
@@ -11,7 +12,13 @@ def caveats(summary: Summary, record: RunRecord) -> list[str]:
     notes = [
         prose(note) for note in (record.no_sandbox, *record.notes, *(suite.note for suite in record.suites)) if note
     ]
-    return [*_about_the_ending(summary), *_about_the_method(summary), *_about_the_arms(summary), *notes]
+    return [
+        *_about_the_ending(summary),
+        *_about_the_method(summary, record),
+        *_about_the_conditions(summary, record),
+        *_about_the_arms(summary),
+        *notes,
+    ]
 
 
 def identical_arms(groups: list[list[str]]) -> list[str]:
@@ -41,6 +48,8 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         )
         if pending and any(comparison.verdict for comparison in summary.comparisons):
             yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
+    elif summary.stop and summary.stop.reason == "errors":
+        yield prose(summary.stop.detail)
     if summary.retried:
         yield (
             f"Tries that were run again after an error or an interruption: {summary.retried}. "
@@ -48,14 +57,14 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         )
 
 
-def _about_the_method(summary: Summary) -> Iterator[str]:
+def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
     if summary.scripted:
         yield (
             f"A {'recording' if summary.replays else 'script'} made the decisions, so this run measures tools and not "
             "a model, and gives no statistical verdict. Tool calls are a floor on a model's turns, "
             "and tokens are estimates: bytes / 4."
         )
-    elif summary.extended and not summary.diagnostic:
+    elif record.extended and not summary.diagnostic:
         yield (
             "This run was extended, had fails rerun or was asked a new question after its results could be seen. "
             "That voids the p-value: confirm the verdict with a new run."
@@ -76,6 +85,25 @@ def _about_the_tasks(summary: Summary) -> Iterator[str]:
         yield "**No arm passed any trial**, so no change could show, and an arm that spent less only failed sooner."
     elif scored and passed == scored and summary.comparisons[0].metric == "pass":
         yield "Every trial passed, so pass rates cannot tell the arms apart. Choose harder tasks, or `--metric cost`."
+
+
+def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
+    now, doubts = TrialLimits.of(record.settings), summary.doubts
+    for kept in record.kept_limits:
+        was, others = (prose(limits.as_flags(kept.limits.unlike(now))) for limits in (kept.limits, now))
+        yield f"A resume set {others}. In {plural(len(kept.blocks), 'block')} that had begun, every arm keeps {was}."
+    if doubts.uneven_blocks:
+        yield (
+            f"In {plural(doubts.uneven_blocks, 'block')}, a resume changed the limits, the sandbox, the concurrency "
+            "or the cluster between one arm's trial and another's."
+        )
+    if doubts.fresh_passes:
+        yield (
+            f"An error cut off the recovery of {plural(doubts.fresh_passes, 'trial')} that then passed from a fresh "
+            "start. The failed first round stands, but the final pass rate may run high."
+        )
+    if doubts.decisive:
+        yield "**The verdict rests on those trials.** That voids the p-value: confirm the verdict with a new run."
 
 
 def _about_the_arms(summary: Summary) -> Iterator[str]:

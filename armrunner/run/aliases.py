@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from armrunner.agents.contents import native_extensions
 from armrunner.analysis.ledger import Ledger
 from armrunner.arms.arm import Arm
-from armrunner.models import same_model, split_model
-from armrunner.store.record import Stop
+from armrunner.models import aliases_for, same_model, split_model
+from armrunner.settings.project import Project
+from armrunner.store.record import RunRecord, Stop
 from armrunner.tomlfiles import toml_value
 from armrunner.trial.result import Result
 
@@ -55,10 +58,18 @@ class Renaming:
         return not could_switch or peers <= met_it
 
 
-def is_excused(result: Result, arm: Arm) -> bool:
-    """Whether it failed only for a name that has since been declared an alias."""
-    known = (same_model(arm.model, name, arm.provider.aliases) for name in result.models)
-    return result.failure == "model-mismatch" and bool(arm.provider.aliases) and all(known)
+def with_added_aliases(record: RunRecord, project: Project) -> RunRecord:
+    """None is taken away, as trials may have passed by it."""
+
+    def extended(arm: Arm) -> Arm:
+        recorded = arm.provider.aliases
+        added = {
+            model_id: list(dict.fromkeys([*recorded.get(model_id, []), *names]))
+            for model_id, names in aliases_for(arm.model, project).items()
+        }
+        return replace(arm, provider=replace(arm.provider, aliases=recorded | added))
+
+    return replace(record, arms=[extended(arm) for arm in record.arms])
 
 
 def _advice(arm: Arm, served: str) -> str:

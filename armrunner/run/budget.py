@@ -1,6 +1,7 @@
 """Keeping a run within `--budget`."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Stop
@@ -28,6 +29,11 @@ class Budget:
     @property
     def spent(self) -> float:
         return self._reported + sum(count * max(part, self.allowance) for part, count in self._unreported.items())
+
+    def allow_for(self, pending: Iterable[Settings]) -> None:
+        """A block that began before a resume may keep a higher `--trial-budget` than the run has now."""
+        if self._trial_limit:
+            self._trial_limit = max([self._trial_limit, *(settings.trial_budget or 0 for settings in pending)])
 
     def charge(self, result: Result) -> None:
         if result.cost is not None:

@@ -42,7 +42,7 @@ def _site_maker(plan: Plan, announce: Announce) -> Iterator[_MakeSite]:
     if has_trials and not address:
         get_ready(plan.record, announce)
     if not (address and has_trials):
-        yield lambda folder, ledger, pending: LocalSite(plan, folder, pending, announce)
+        yield lambda folder, ledger, pending: LocalSite(plan, folder, ledger, pending, announce)
         return
     from armrunner.run.cluster.connection import connected
 
@@ -67,9 +67,16 @@ def _conduct(plan: Plan, make_site: _MakeSite, progress: Progress) -> Report:
         progress.started(ledger, sum(len(block.arms) for block in pending))
         # Scripts run in this process, and stdout is for the summary.
         with redirect_stdout(sys.stderr):
-            stop = anyio.run(_execute, site, folder, ledger, pending, progress)
-        ledger.record = replace(ledger.record, stop=stop, notes=_with_tampering_notes(ledger.record))
+            stop, crashed = anyio.run(_execute, plan, site, folder, ledger, pending, progress)
+        ledger.record = replace(
+            ledger.record,
+            stop=stop,
+            notes=_with_tampering_notes(ledger.record),
+            crashed_alike=[*ledger.record.crashed_alike, *crashed],
+        )
         report = Report.of(folder, ledger)
+        if stop and stop.reason == "errors" and report.summary.complete:  # or it is said with the way to resume
+            progress.announce(stop.detail)
         with suppress(OSError):  # a full disk has stopped the run already; the summary is still printed
             folder.write_record(ledger.record)
             report.save()
@@ -97,9 +104,9 @@ def _open(plan: Plan, folder: RunFolder) -> Ledger:
 
 
 async def _execute(
-    site: Site, folder: RunFolder, ledger: Ledger, pending: list[Block], progress: Progress
-) -> Stop | None:
-    executor = Executor(site, folder, ledger, progress)
+    plan: Plan, site: Site, folder: RunFolder, ledger: Ledger, pending: list[Block], progress: Progress
+) -> tuple[Stop | None, list[str]]:
+    executor = Executor(site, folder, ledger, progress, is_step=plan.is_step)
     trials = anyio.CancelScope()
 
     async def watch_signals() -> None:
@@ -115,7 +122,8 @@ async def _execute(
         with trials:
             await executor.run(pending)
         group.cancel_scope.cancel()
-    return Stop("interrupted", "It was interrupted.") if trials.cancel_called else executor.stop
+    stop = Stop("interrupted", "It was interrupted.") if trials.cancel_called else executor.stop
+    return stop, executor.crashed_alike
 
 
 def _hangup() -> list[signal.Signals]:

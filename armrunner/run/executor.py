@@ -9,10 +9,12 @@ from anyio.abc import TaskGroup
 
 from armrunner.analysis.ledger import Ledger
 from armrunner.models import split_model
+from armrunner.run.aliases import Renaming
 from armrunner.run.budget import Budget
 from armrunner.run.holds import Holds
 from armrunner.run.site import Lane, Site, SiteError, Try
-from armrunner.run.stopping import EarlyStop, ErrorStreaks, is_misconfigured
+from armrunner.run.stopping import CrashStreak, EarlyStop, ErrorStreaks, is_misconfigured
+from armrunner.run.unfinished import with_cut_off_recovery
 from armrunner.schedule import Block
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Stop
@@ -37,7 +39,7 @@ class Progress(Protocol):
 
 
 class Executor:
-    def __init__(self, site: Site, folder: RunFolder, ledger: Ledger, progress: Progress) -> None:
+    def __init__(self, site: Site, folder: RunFolder, ledger: Ledger, progress: Progress, *, is_step: bool) -> None:
         self._site = site
         self._folder = folder
         self._ledger = ledger
@@ -45,7 +47,9 @@ class Executor:
         self._retries = ledger.record.settings.retries
         self._budget = Budget(ledger.record.settings)
         self._early_stop = EarlyStop(ledger)
+        self._renaming = Renaming(ledger)
         self._streaks = ErrorStreaks()
+        self._crashes = None if is_step else CrashStreak(ledger)  # to a search, a commit that crashes is a finding
         self._holds = Holds(progress.announce)
         self._lanes = 0
         self._running = 0
@@ -55,16 +59,23 @@ class Executor:
         for line in ledger.lines:
             self._budget.charge(line)
 
+    @property
+    def crashed_alike(self) -> list[str]:
+        return self._crashes.traces if self._crashes else []
+
     async def run(self, blocks: list[Block]) -> None:
         """A block that has begun is finished, so that the arms stay paired."""
         self._ledger.under_way = {key for block in blocks for key in block.trials}
+        self._budget.allow_for(self._ledger.record.settings_of((task, attempt)) for task, attempt, _ in blocks)
         try:
             async with anyio.create_task_group() as lanes:
                 for block in blocks:
                     await self._free_slot()
-                    if not await self._admit(block):
-                        return
-                    await self._start(block, lanes)
+                    if await self._admit(block):
+                        await self._start(block, lanes)
+                    elif self.stop and self.stop.reason != "settled":
+                        break
+            self.stop = self.stop or self._renaming.stop()  # no later block has asked about the last trials
         finally:
             self._ledger.under_way = set()
 
@@ -81,7 +92,7 @@ class Executor:
     def _is_called_off(self, block: Block) -> bool:
         if any(key in self._ledger.latest and not self._ledger.latest[key].is_scored for key in block.trials):
             return self.stop is not None and self.stop.reason != "settled"  # an early stop leaves no error behind
-        self.stop = self.stop or self._early_stop.stop()
+        self.stop = self.stop or self._renaming.stop() or self._early_stop.stop()
         return self.stop is not None
 
     async def _start(self, block: Block, lanes: TaskGroup) -> None:
@@ -134,7 +145,8 @@ class Executor:
             again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
             self._progress.recorded(tried.result, final=not again)
             if not again:
-                self.stop = self.stop or self._streaks.stop_after(tried.result)
+                crashed = self._crashes.stop_after(tried.result) if self._crashes else None
+                self.stop = self.stop or self._streaks.stop_after(tried.result) or crashed
                 return
             if tried.result.failure == "provider":
                 # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
@@ -144,6 +156,7 @@ class Executor:
             retry += not tried.lost
 
     def _record(self, result: Result) -> bool:
+        result = self._ledger.as_counted(with_cut_off_recovery(result, self._folder, self._ledger.record))
         try:
             self._folder.append(result)
         except OSError as error:

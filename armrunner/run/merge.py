@@ -11,6 +11,7 @@ from armrunner.cache import Announce
 from armrunner.errors import UsageError
 from armrunner.report.publish import Report
 from armrunner.run.checks import check_gates
+from armrunner.run.conditions import with_unrecorded_limits
 from armrunner.run.plan import Plan
 from armrunner.run.unfinished import account_for_abandoned
 from armrunner.sandbox.bubblewrap import Sandbox
@@ -39,6 +40,7 @@ def merge_shards(names: list[str], project: Project, flags: Flags, announce: Ann
     record = _joined(records, flags)
     check_gates(record.settings, diagnostic=record.diagnostic)
     tasks, lines = shards[0].read_tasks(), [line for folder in shards for line in _results(folder)]
+    record = with_unrecorded_limits(Ledger(record, lines), tasks)
     merged = _destination(record.settings.out, shards, project)
     with merged.owned():
         for folder in shards:
@@ -168,5 +170,9 @@ def _joined(records: list[RunRecord], flags: Flags) -> RunRecord:
         no_sandbox=next(filter(None, (record.no_sandbox for record in records)), None),
         notes=list(dict.fromkeys(note for record in records for note in record.notes)),
         extended=any(record.extended for record in records),
+        kept_limits=[kept for record in records for kept in record.kept_limits],
+        uneven=[block for record in records for block in record.uneven],
+        uneven_load=[block for record in records for block in record.uneven_load],
+        crashed_alike=[trace for record in records for trace in record.crashed_alike],
         stop=next(filter(None, (record.stop for record in records)), None),
     )

@@ -14,7 +14,7 @@ from armrunner.run.choice import DISAGREEMENTS, choose_tasks, default_sample, lo
 from armrunner.run.lineup import Lineup, line_up
 from armrunner.run.local_context import check_local_contexts
 from armrunner.run.replaying import Source
-from armrunner.run.reuse import Reusable, find_reusable
+from armrunner.run.reuse import Reusable, find_reusable, is_extension
 from armrunner.run.walls import sandbox_for, sandbox_for_trials
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.settings.flags import Flags, configured_settings, with_flags
@@ -38,7 +38,7 @@ class Plan:
     replay: Source | None = None
     resumed: bool = False
     done: set[Key] = field(default_factory=set)
-    rerun: tuple[str, ...] = ()
+    rerun: frozenset[str] = frozenset()
     """The fails to run again: by their kind, or singly by their trace."""
     reusable: list[Reusable] = field(default_factory=list)
     is_step: bool = False
@@ -88,6 +88,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     )
     record = replace(record, notes=[*notes, *check_local_contexts(record, choice.tasks.values())])
     reusable = find_reusable(record, earlier, announce) if earlier else []
+    record = replace(record, extended=is_extension(record, reusable))
     done = {each.key for each in reusable}
     return Plan(project, record, choice.tasks, folder, sandbox, replay, done=done, reusable=reusable)
 

@@ -1,33 +1,40 @@
 """Planning the rest of an earlier run. What would make its trials incomparable is refused by name."""
 
+from collections.abc import Container
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from armrunner.agents.registry import agent_of
+from armrunner.analysis.ledger import Ledger
 from armrunner.arms.arm import Arm
 from armrunner.arms.credentials import with_credentials
 from armrunner.arms.names import declare
 from armrunner.arms.snapshots import Snapshots
 from armrunner.cache import Announce
 from armrunner.errors import UsageError, suggest
-from armrunner.models import REPLAY, aliases_for
-from armrunner.run.aliases import is_excused
+from armrunner.models import REPLAY
+from armrunner.report.formatting import plural
+from armrunner.run.aliases import with_added_aliases
 from armrunner.run.checks import check_agent, check_model, check_settings
 from armrunner.run.choice import DISAGREEMENTS, choose_tasks, load_tasks, tasks_as_they_are_now
+from armrunner.run.conditions import stands_under, with_kept_limits, with_uneven, with_unrecorded_limits
 from armrunner.run.lineup import snapshots_for
 from armrunner.run.local_context import check_local_contexts
 from armrunner.run.plan import Plan
 from armrunner.run.replaying import Source
+from armrunner.run.site import concurrency_of
+from armrunner.run.stopping import settled_without
 from armrunner.run.walls import sandbox_for_trials
 from armrunner.settings.flags import Flags, configured_settings, flag_name, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.folder import RunFolder
+from armrunner.store.limits import TrialLimits
 from armrunner.store.record import RunRecord
 from armrunner.store.runs import all_runs, find_run
 from armrunner.tasks.task import Task
-from armrunner.trial.result import FAILS, Result
+from armrunner.trial.result import FAILS, Key, Result
 
 _FIXED = (
     "arms",
@@ -53,6 +60,8 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
         before, frozen, lines = folder.read_record(), folder.read_tasks(), folder.read_results()
     if Path(before.project).is_dir():
         project = Project.find(Path(before.project))
+    before = with_added_aliases(before, project)
+    before = with_unrecorded_limits(Ledger(before, lines), frozen)
     settings = _resumed_settings(before.settings, flags, project)
     record, tasks = _with_added_tasks(replace(before, settings=settings), before, frozen, flags, project)
     if record.shard and (record.tasks, settings.repeat) != (before.tasks, before.settings.repeat):
@@ -64,24 +73,20 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     for arm in arms:
         check_model(arm, settings)
         check_agent(arm, record.agent_versions[arm.agent], settings)
-    latest = {line.key: line for line in lines}
-    by_name = {arm.name: arm for arm in arms}
-    # They went without their check and recovery rounds, so they cannot just be graded again.
-    excused = [result.trace for result in latest.values() if is_excused(result, by_name[result.arm])]
-    again = (*rerun, *excused)
-    done = {key for key, result in latest.items() if is_final(result, again)}
-    reruns_fails = any(result.failure in rerun and result.trace not in excused for result in latest.values())
-    if excused:
-        announce("The trials that failed only for a name that is now an alias are run again.")
-    asks_anew = any(getattr(settings, key) != getattr(before.settings, key) for key in ("metric", "early_stop"))
-    # Paying for more after seeing a budget's verdict is peeking, unless the early stop allows for it.
-    pays_more = before.stop is not None and before.stop.reason == "budget" and not settings.early_stop
-    grows = record.planned_trials > before.planned_trials or (pays_more and settings.budget != before.settings.budget)
-    extended = bool(lines) and (grows or reruns_fails or asks_anew)
+    earlier = Ledger(before, lines)
+    record, again = _with_reruns(record, earlier, rerun)
+    done = {key for key, result in earlier.latest.items() if is_final(result, again)}
+    asks_anew = Ledger(record, []).question != earlier.question
+    extended = bool(lines) and (asks_anew or _grows(record, before) or _favours_an_arm(earlier, rerun))
     sandbox, no_sandbox = sandbox_for_trials(settings, project, tasks, folder.path)
     record = replace(
-        record, arms=arms, extended=before.extended or extended, no_sandbox=before.no_sandbox or no_sandbox
+        _with_changed_machine(record, earlier, no_sandbox),
+        arms=arms,
+        extended=before.extended or extended,
+        no_sandbox=before.no_sandbox or no_sandbox,
+        settled_without=[] if asks_anew else settled_without(earlier) or before.settled_without,
     )
+    _announce_kept_limits(record, done, announce)
     if record.pending_blocks(done):
         notes = check_local_contexts(record, tasks.values())
         record = replace(record, notes=list(dict.fromkeys([*record.notes, *notes])))
@@ -90,13 +95,65 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     return Plan(project, record, tasks, folder, sandbox, replay, resumed=True, done=done, rerun=again)
 
 
+def _with_reruns(record: RunRecord, earlier: Ledger, kinds: list[str]) -> tuple[RunRecord, frozenset[str]]:
+    """A block with a fail to run again takes the new limits, so whatever in it they could change is run again too."""
+    again = {*kinds, *record.crashed_alike}
+    scored = [result for result in earlier.latest.values() if result.is_scored]
+    blocks = {result.key[1:] for result in scored if not is_final(result, again)}
+    now = TrialLimits.of(record.settings)
+    again |= {
+        result.trace
+        for result in scored
+        if (block := result.key[1:]) in blocks and not stands_under(result, earlier.record.limits_of(block), now)
+    }
+    return with_kept_limits(record, earlier, blocks), frozenset(again)
+
+
+def _with_changed_machine(record: RunRecord, earlier: Ledger, no_sandbox: str | None) -> RunRecord:
+    """The sandbox and the load cannot be kept for single blocks, so the half-done ones are marked instead."""
+    before = earlier.record
+    scored = {key for key, result in earlier.latest.items() if result.is_scored}
+    begun = {key[1:] for key in scored if not earlier.latest[key].reused_from}
+    half_done = {block for block in begun if any((arm, *block) not in scored for arm in earlier.arms)}
+    if (concurrency_of(before), before.settings.cluster) != (concurrency_of(record), record.settings.cluster):
+        record = replace(record, uneven_load=sorted({*record.uneven_load, *half_done}))
+    switched = (before.settings.sandbox == "off") != (record.settings.sandbox == "off")
+    # Only its nodes know whether a cluster has a sandbox.
+    if switched or (not record.settings.cluster and bool(before.no_sandbox) != bool(no_sandbox)):
+        record = with_uneven(record, half_done)
+    return record
+
+
+def _grows(record: RunRecord, before: RunRecord) -> bool:
+    # Paying for more after seeing a budget's verdict is peeking, unless the early stop allows for it.
+    ran_out = before.stop is not None and before.stop.reason == "budget" and not record.settings.early_stop
+    was, now = ((each.settings.budget, each.settings.trial_budget) for each in (before, record))
+    return record.planned_trials > before.planned_trials or (ran_out and was != now)
+
+
+def _favours_an_arm(earlier: Ledger, kinds: list[str]) -> bool:
+    """The crashes that stopped a run are run again in every arm alike. Other fails get a second chance."""
+    alike = set(earlier.record.crashed_alike)
+    return any(result.failure in kinds and result.trace not in alike for result in earlier.latest.values())
+
+
+def _announce_kept_limits(record: RunRecord, done: set[Key], announce: Announce) -> None:
+    now = TrialLimits.of(record.settings)
+    for kept in record.kept_limits:
+        if trials := sum((arm.name, *block) not in done for block in kept.blocks for arm in record.arms):
+            announce(
+                f"The other arms were scored under {kept.limits.as_flags(kept.limits.unlike(now))}, which therefore "
+                f"still holds for {plural(trials, 'trial')}. --rerun gives a fail's whole block the new limits."
+            )
+
+
 def _run_to_resume(named: str | None, project: Project) -> RunFolder:
     """A smoke test made in between is not what a bare `--resume` means."""
     proper = (run for run in ([] if named else all_runs(project)) if not run.read_record().smoke)
     return next(proper, None) or find_run(named, project)
 
 
-def is_final(result: Result, rerun: list[str] | tuple[str, ...]) -> bool:
+def is_final(result: Result, rerun: Container[str]) -> bool:
     return result.is_scored and result.failure not in rerun and result.trace not in rerun
 
 
@@ -153,19 +210,9 @@ def _check_agent_versions(record: RunRecord) -> None:
             )
 
 
-def _with_added_aliases(arm: Arm, project: Project) -> dict[str, list[str]]:
-    """None is taken away, as trials may have passed by it."""
-    recorded = arm.provider.aliases
-    return recorded | {
-        model_id: list(dict.fromkeys([*recorded.get(model_id, []), *names]))
-        for model_id, names in aliases_for(arm.model, project).items()
-    }
-
-
 def _restored(arm: Arm, snapshots: Snapshots, project: Project, announce: Announce) -> Arm:
     # A price is no part of what is compared, and may have been set to let a budget be kept.
     arm = replace(arm, price=arm.price or project.config.prices.get(arm.model))
-    arm = replace(arm, provider=replace(arm.provider, aliases=_with_added_aliases(arm, project)))
     arm = replace(arm, config=with_credentials(arm.config, lambda: declare(arm.name, project, []).config))
     if not arm.snapshot:
         return arm

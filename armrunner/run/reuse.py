@@ -1,34 +1,32 @@
 """`--reuse`: taking an unchanged arm's trials from an earlier run."""
 
 import shutil
+from collections import Counter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from armrunner.analysis.ledger import Ledger
 from armrunner.arms.arm import Arm
 from armrunner.cache import Announce
-from armrunner.run.aliases import is_excused
+from armrunner.report.formatting import plural
+from armrunner.run.conditions import under_other_limits
 from armrunner.settings.flags import flag_name
 from armrunner.store.folder import RunFolder
+from armrunner.store.limits import TrialLimits
 from armrunner.store.record import RunRecord
 from armrunner.trial.kept import copy_kept
 from armrunner.trial.result import Key, Result
 
-_MUST_MATCH = (
-    "thinking",
-    "timeout",
-    "max_turns",
-    "oracle_recoveries",
-    "trial_budget",
-    "max_output_mb",
-    "max_workspace_mb",
-)
+_MUST_MATCH = ("thinking", "oracle_recoveries", "readable")
 
 
 class Reusable(NamedTuple):
     arm: Arm
     source: RunFolder
     result: Result
+    was_rerun: bool
+    """It took the place of a fail."""
 
     @property
     def key(self) -> Key:
@@ -53,7 +51,11 @@ class Reusable(NamedTuple):
 
 def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> list[Reusable]:
     earlier = source.read_record()
-    if differing := [key for key in _MUST_MATCH if getattr(earlier.settings, key) != getattr(record.settings, key)]:
+    limits = TrialLimits.of(record.settings)
+    differing = [key for key in _MUST_MATCH if getattr(earlier.settings, key) != getattr(record.settings, key)]
+    if all(kept.limits != limits for kept in earlier.kept_limits):
+        differing += limits.unlike(TrialLimits.of(earlier.settings))
+    if differing:
         announce(f"Nothing is reused: {source.path.name} had another {', '.join(map(flag_name, differing))}.")
         return []
     if bool(earlier.no_sandbox) != bool(record.no_sandbox):
@@ -62,15 +64,25 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
     if earlier.settings.replay_arm or record.settings.replay_arm:
         announce("Nothing is reused in or from a replay, which costs nothing to run.")
         return []
-    latest = {line.key: line for line in source.read_results()}
+    twins = _twins(record, earlier)
+    aliased = {twin.name: replace(twin, provider=arm.provider) for arm, twin in twins}
+    ledger = Ledger(replace(earlier, arms=[aliased.get(arm.name, arm) for arm in earlier.arms]), source.read_results())
+    if earlier.uneven or under_other_limits(ledger, source.read_tasks()):
+        announce(f"Nothing is reused: {source.path.name} changed its limits or its sandbox within blocks.")
+        return []
+    latest = {key: result for key, result in ledger.latest.items() if earlier.limits_of(key[1:]) == limits}
+    if others := len(ledger.latest) - len(latest):
+        announce(f"Not reused: {plural(others, 'trial')} that {source.path.name} ran under other limits.")
+    alike = set(earlier.crashed_alike)
+    grades = Counter(line.key for line in ledger.lines if line.is_scored and line.trace not in alike)
     hashes = {task.id: task.hash for task in earlier.tasks}
     same_tasks = {task.id for task in record.tasks if task.hash == hashes.get(task.id)}
     reusable = [
-        Reusable(arm, source, result)
-        for arm, twin in _twins(record, earlier)
+        Reusable(arm, source, result, grades[result.key] > 1)
+        for arm, twin in twins
         for task, attempt, _ in record.planned_blocks()
         if task in same_tasks and (result := latest.get((twin.name, task, attempt))) and result.is_scored
-        if not is_excused(result, arm)
+        if result.trace not in alike
     ]
     for arm in record.arms:
         namesake = next((other for other in earlier.arms if other.name == arm.name), None)
@@ -81,6 +93,19 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
             f"Nothing is reused: {source.path.name} has no trial with the same arm, model, agent version and task."
         )
     return reusable
+
+
+def is_extension(record: RunRecord, reusable: list[Reusable]) -> bool:
+    """Whether reusing does what would void the p-value of a resumed run."""
+    if any(each.was_rerun for each in reusable):
+        return True
+    ledger, arms = Ledger(record, []), {each.arm.name for each in reusable}
+    if ledger.baseline not in arms or arms.isdisjoint(ledger.candidates):
+        return False  # this comparison has not been seen
+    earlier = Ledger(reusable[0].source.read_record(), [])
+    was, now = ((each.question, each.candidates, each.scheduled_tasks, each.attempts) for each in (earlier, ledger))
+    ran_out = earlier.record.stop is not None and earlier.record.stop.reason == "budget"
+    return earlier.record.extended or was != now or (ran_out and not record.settings.early_stop)
 
 
 def _change(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunRecord) -> str:

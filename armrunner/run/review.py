@@ -9,7 +9,9 @@ from armrunner.analysis.ledger import Ledger
 from armrunner.errors import UsageError
 from armrunner.export.bundle.read import is_bundle, read_bundle
 from armrunner.report.publish import Report
+from armrunner.run.aliases import with_added_aliases
 from armrunner.run.checks import check_gates
+from armrunner.run.conditions import with_unrecorded_limits
 from armrunner.settings.flags import Flags, with_flags
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
@@ -20,7 +22,7 @@ def review(run: str | None, project: Project, flags: Flags) -> Report:
     """Flags apply to this report only; without any, the folder's summaries are written again."""
     bundle = Path(run).expanduser() if run and is_bundle(Path(run).expanduser()) else None
     folder = RunFolder(bundle) if bundle else find_run(run, project)
-    ledger = read_bundle(bundle) if bundle else Ledger(folder.read_record(), folder.read_results())
+    ledger = read_bundle(bundle) if bundle else _read(folder, project)
     record = replace(ledger.record, settings=with_flags(ledger.record.settings, flags))
     if record.shard and flags:
         raise UsageError(f"--fail-on cannot judge shard {record.shard} alone. Give it to `armrunner merge`.")
@@ -30,3 +32,14 @@ def review(run: str | None, project: Project, flags: Flags) -> Report:
         with suppress(OSError):  # a read-only folder can still be reported on
             report.save()
     return report
+
+
+def _read(folder: RunFolder, project: Project) -> Ledger:
+    """With what a resume would take into account."""
+    record = folder.read_record()
+    if record.project == str(project.root):
+        record = with_added_aliases(record, project)
+    ledger = Ledger(record, folder.read_results())
+    with suppress(UsageError):  # a report needs no tasks
+        ledger.record = with_unrecorded_limits(ledger, folder.read_tasks())
+    return ledger

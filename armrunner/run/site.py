@@ -80,7 +80,7 @@ def trial_spec(
         agent_version=record.agent_versions[arm.agent],
         task=task,
         attempt=attempt,
-        settings=record.settings,
+        settings=record.settings_of(key[1:]),
         sandbox=replace(sandbox.for_start(start), offline=is_scripted(arm.model)),
         recording=recording,
         start=str(start) if start else None,

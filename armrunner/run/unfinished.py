@@ -13,13 +13,27 @@ from armrunner.run.site import spec_of
 from armrunner.schedule import Block
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
+from armrunner.trial.kept import first_round_folder
 from armrunner.trial.result import Result
+from armrunner.trial.trace import ROUND, read_records
 from armrunner.trial.trial import Trial
 
 
 def is_worth_a_line(interrupted: Result, record: RunRecord) -> bool:
-    """An interrupted trial is recorded only for the money that it may have cost."""
+    """An interrupted trial is recorded only for the money that it may have cost, or for a round that it failed."""
+    if interrupted.recovery_cut_off or any(each.failure for each in interrupted.round_details):
+        return True
     return interrupted.cost != 0 and bool(interrupted.model_calls or interrupted.cost or record.settings.budget)
+
+
+def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) -> Result:
+    """A killed runner or a lost node leaves no rounds in the result, so the try's files are asked."""
+    if result.is_scored or not record.settings.oracle_recoveries or not (folder.path / result.trace).exists():
+        return result
+    files = next(files for files in folder.tries(result.key) if files.trace == result.trace)
+    rounds = sum(line.get("type") == ROUND for line in read_records(folder.path / result.trace))
+    is_cut_off = rounds > 1 or first_round_folder(folder.path / files.changes).exists()
+    return replace(result, recovery_cut_off=True) if is_cut_off else result
 
 
 def out_of_sight(abandoned: Result, arm: Arm) -> Result:
@@ -39,7 +53,7 @@ def account_for_abandoned(
         for files in takewhile(lambda files: (folder.path / files.trace).exists(), folder.tries(key)):
             if files.trace in recorded:
                 continue
-            result = Trial(spec_of(plan, key), files).abandoned()
+            result = with_cut_off_recovery(Trial(spec_of(plan, key), files).abandoned(), folder, plan.record)
             if on_a_cluster:
                 result = out_of_sight(result, plan.record.arm(result.arm))
             if (on_a_cluster and result.cost is None) or is_worth_a_line(result, plan.record):

@@ -1,6 +1,7 @@
 """run.json: what a run was asked to do, and with what."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Literal
 
@@ -10,6 +11,7 @@ from armrunner.arms.arm import Arm
 from armrunner.schedule import Block, blocks
 from armrunner.settings.schema import Settings
 from armrunner.settings.shard import Shard
+from armrunner.store.limits import BlockKey, KeptLimits, TrialLimits
 from armrunner.tasks.task import Suite
 from armrunner.trial.result import Key
 
@@ -43,7 +45,7 @@ class Loadout(Struct, frozen=True):
     """From the baseline."""
 
 
-class RunRecord(Struct, frozen=True, kw_only=True):
+class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     schema: int = SCHEMA
     armrunner_version: str
     created_at: str
@@ -61,8 +63,23 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     """The tasks were picked for their earlier outcomes, so they support no verdict."""
     smoke: bool = False
     extended: bool = False
-    """Trials were added, or fails run again, after results could be seen."""
+    """Trials were added, fails run again or the question changed, after results could be seen."""
+    kept_limits: list[KeptLimits] = []
+    uneven: list[BlockKey] = []
+    """Blocks whose trials differ in their sandbox or their limits."""
+    uneven_load: list[BlockKey] = []
+    """Blocks whose trials differ in concurrency or cluster, which matters only to a timeout."""
+    settled_without: list[Key] = []
+    """Trials that were errors when the early stop settled. Their retries cannot undo that."""
+    crashed_alike: list[str] = []
+    """The traces of the crashes that stopped the run. A resume runs those trials again."""
     stop: Stop | None = None
+
+    def limits_of(self, block: BlockKey) -> TrialLimits:
+        return self._kept_limits.get(block) or TrialLimits.of(self.settings)
+
+    def settings_of(self, block: BlockKey) -> Settings:
+        return kept.applied_to(self.settings) if (kept := self._kept_limits.get(block)) else self.settings
 
     def arm(self, name: str) -> Arm:
         return next(arm for arm in self.arms if arm.name == name)
@@ -96,6 +113,10 @@ class RunRecord(Struct, frozen=True, kw_only=True):
             for block in self.planned_blocks()
             if (arms := tuple(arm for arm in block.arms if (arm, block.task, block.attempt) not in done))
         ]
+
+    @cached_property
+    def _kept_limits(self) -> dict[BlockKey, TrialLimits]:
+        return {block: kept.limits for kept in self.kept_limits for block in kept.blocks}
 
     @property
     def _span(self) -> range:

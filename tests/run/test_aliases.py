@@ -1,5 +1,6 @@
 """A server that answers under another name than it was asked for."""
 
+import json
 import re
 
 from tests.support.provider import KEY
@@ -61,3 +62,14 @@ def test_another_models_alias_is_no_part_of_an_arm(trial):
     outcome = trial(answer(model="one") + SOLVE, config=ALIAS.replace("m1", "m2"))
 
     assert (outcome.only["failure"], outcome.record["arms"][0]["provider"]) == ("model-mismatch", {})
+
+
+def test_one_block_is_enough_for_the_hint_and_an_excused_trial_is_no_fail(repo):
+    two_arms(repo, answer(model="one") + SOLVE, answer(model="one") + SOLVE, tasks=1)
+    assert "[providers.test.aliases]" in repo.run().err
+
+    add_to_config(repo, ALIAS)
+    arms = json.loads(repo.run("report --format json").out)["arms"]
+
+    assert [(arm["scored"], arm["errors"]) for arm in arms] == [(0, 1)] * 2
+    assert repo.run("--resume").failures() == {}

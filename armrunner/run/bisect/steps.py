@@ -15,11 +15,13 @@ from armrunner.run.bisect.folder import SearchFolder
 from armrunner.run.bisect.history import short
 from armrunner.run.bisect.request import Request
 from armrunner.run.budget import Budget
+from armrunner.run.conditions import stands_under
 from armrunner.run.conduct import conduct
 from armrunner.run.executor import Progress
 from armrunner.run.plan import Plan, plan_run
 from armrunner.run.resume import plan_resume
 from armrunner.store.folder import RunFolder
+from armrunner.store.limits import TrialLimits
 from armrunner.store.record import RunRecord, Stop
 from armrunner.trial.result import Result
 
@@ -78,6 +80,7 @@ class Steps:
         self._display = display
         self.all = [Step.read(run) for run in folder.runs()]
         """The first is at the good end, and the second at the bad one."""
+        self._check_limits()
 
     def plan_end(self, flag: str, commit: str) -> Plan:
         try:
@@ -120,11 +123,23 @@ class Steps:
         if step.is_finished:
             return step
         settings = self._request.settings
-        flags = {key: getattr(settings, key) for key in ("concurrency", "retries", "trial_budget")}
+        flags = {key: getattr(settings, key) for key in ("concurrency", "retries", *TrialLimits.__struct_fields__)}
         flags |= {"out": str(step.folder.path), "budget": self._budget_left(step)}
         index = self.all.index(step)
         self.all[index] = self._conduct(plan_resume(self._request.project, flags, [], self._announce))
         return self._checked(self.all[index])
+
+    def _check_limits(self) -> None:
+        """Steps are compared with each other, so a limit may change only where it would have changed no trial."""
+        now = TrialLimits.of(self._request.settings)
+        for step in self.all:
+            for result in step.results:
+                was = step.ledger.record.limits_of(result.key[1:])
+                if result.is_scored and not stands_under(result, was, now):
+                    raise UsageError(
+                        f"This search ran under {was.as_flags(was.unlike(now))}, and its trials might have ended "
+                        "otherwise under the new limits. Keep the old ones, or choose another --out."
+                    )
 
     def _plan(self, commit: str) -> Plan:
         flags = {**self._request.flags, "arms": [self._request.arm_at(commit)], "out": None}
