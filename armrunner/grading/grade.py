@@ -1,24 +1,34 @@
-"""A task's graders taken together. All must pass."""
+"""The one way from evidence to a grade, for trials, `regrade` and `tasks check`. All graders must pass."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Literal
 
+from anyio import to_thread
 from msgspec import Struct
 from msgspec.structs import replace
 
-from armrunner.grading.answer import answer_fault
+from armrunner.grading.answer import grade_answer
+from armrunner.grading.check import grade_check
+from armrunner.grading.evidence import Context, Evidence, Finding
+from armrunner.grading.ignored import ignored_by_git
 from armrunner.grading.tree import Difference, compare_tree, graded_files
+from armrunner.tasks.disk import FolderTree
 from armrunner.tasks.task import Task
 from armrunner.tasks.tree import Changes, Entry
 
 UNTOUCHED = "The agent changed no file."
+Grader = Callable[[Task, Evidence, Context], Awaitable[Finding | None]]
+"""Gives None where the task does not ask for it."""
+GRADERS: dict[str, Grader] = {"answer": grade_answer, "check": grade_check}
+"""Besides the comparison of files. The first to find a fault words the detail."""
 
 
 class Grade(Struct, frozen=True):
     differences: list[Difference] = []
-    check_fault: str | None = None
-    answer_fault: str | None = None
+    findings: dict[str, Finding] = {}
+    """By grader."""
     files_matched: int | None = None
     files_graded: int | None = None
     drift: Literal["kept", "refused", "lost"] | None = None
@@ -26,18 +36,29 @@ class Grade(Struct, frozen=True):
     untouched: bool = False
     """The agent left every file as it was."""
 
+    def fault_of(self, grader: str) -> str | None:
+        return self.findings[grader].fault if grader in self.findings else None
+
     @property
-    def failure(self) -> Literal["mismatch", "check-failed"] | None:
-        if self.differences or self.answer_fault:
+    def broken(self) -> Finding | None:
+        return next((found for found in self.findings.values() if found.error), None)
+
+    @property
+    def failure(self) -> str | None:
+        if self.broken:
+            return self.broken.error
+        if self.differences or self.fault_of("answer"):
             return "mismatch"
-        return "check-failed" if self.check_fault else None
+        return "check-failed" if self.fault_of("check") else None
 
     @property
     def detail(self) -> str:
+        if self.broken:
+            return self.broken.fault or ""
         if self.drift == "refused" and self.failure is None:
             return "The agent left the changed files as they were, which this task allows."
         if not self.differences:
-            return self.answer_fault or self.check_fault or "Every grader passed."
+            return next(filter(None, map(self.fault_of, self.findings)), "Every grader passed.")
         first, others = str(self.differences[0]), len(self.differences) - 1
         more = f"; {others} more of the paths differ." if others else "."
         if self.untouched:  # "changed" would read as if the agent had done it
@@ -48,19 +69,28 @@ class Grade(Struct, frozen=True):
 
     @property
     def passes_but_for_eof(self) -> bool:
-        return not (self.check_fault or self.answer_fault) and all(d.only_eof for d in self.differences)
+        return not any(map(self.fault_of, self.findings)) and all(d.only_eof for d in self.differences)
 
 
-def grade(
-    task: Task,
-    start: Mapping[str, Entry],
-    changes: Changes,
-    message: str,
-    check_fault: str | None,
-    *,
-    drifted: bool = False,
+async def grade(
+    task: Task, evidence: Evidence, context: Context, *, settled: Mapping[str, Finding | None] | None = None
 ) -> Grade:
-    """`drifted` says that the task's change behind the agent's back has landed."""
+    """Holds up no other trial. A grader in `settled` is not asked: that finding stands for it, if there is one."""
+    graded = await to_thread.run_sync(
+        partial(grade_files, task, evidence.start, evidence.changes, drifted=evidence.drifted)
+    )
+    findings = {
+        name: settled[name] if settled and name in settled else await grader(task, evidence, context)
+        for name, grader in GRADERS.items()
+    }
+    return replace(graded, findings={name: found for name, found in findings.items() if found})
+
+
+def grade_files(task: Task, start: Mapping[str, Entry], changes: Changes, *, drifted: bool = False) -> Grade:
+    if isinstance(start, FolderTree) and task.compare != "off":
+        unasked = {path: entry for path, entry in changes.items() if path not in (task.reference or {})}
+        ignored = ignored_by_git(start, unasked) if unasked else set()
+        changes = {path: entry for path, entry in changes.items() if path not in ignored}
     drift = task.drift if drifted else None
     differences = compare_tree(replace(task, reference=drift.reference) if drift else task, start, changes)
     fate: Literal["kept", "refused", "lost"] | None = None
@@ -73,8 +103,6 @@ def grade(
         differences=differences,
         drift=fate,
         untouched=not changes,
-        check_fault=check_fault,
-        answer_fault=answer_fault(task.answer, message) if task.answer else None,
         files_matched=None if files is None else len(files - {difference.path for difference in differences}),
         files_graded=None if files is None else len(files),
     )

@@ -2,35 +2,48 @@
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 
+from anyio import to_thread
 from msgspec.structs import replace
 
 from armrunner.files import remove
-from armrunner.grading.command import CheckOutcome, run_check
+from armrunner.grading.command import out_of_time, run_command
+from armrunner.grading.evidence import Finding
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.harbor import harbor_sandbox, logs_of
 from armrunner.tasks.task import Check, Harbor, Task
+from armrunner.tasks.tree import Tree
 
 _SECONDS_TO_SOLVE = 600
 _LONGEST_REWARD = 1 << 20
 
 
-async def run_verifier(task: Task, harbor: Harbor, check: Check, workspace: Path, sandbox: Sandbox) -> CheckOutcome:
+async def run_verifier(
+    task: Task, harbor: Harbor, check: Check, workspace: Path, sandbox: Sandbox, mask: Callable[[str], str]
+) -> Finding:
+    async def showing(name: str, tree: Tree, env: dict[str, str]) -> Sandbox:
+        return await to_thread.run_sync(
+            lambda: harbor_sandbox(sandbox, task, workspace, harbor.env | env, shown={name: tree})
+        )
+
     if harbor.solve_first:
-        env, shown = harbor.env | harbor.solution_env, {"solution": harbor.solution}
         solve = Check("bash -c /solution/solve.sh", task.timeout or _SECONDS_TO_SOLVE)
-        await run_check(solve, workspace, harbor_sandbox(sandbox, task, workspace, env, shown=shown))
-    walls = harbor_sandbox(sandbox, task, workspace, harbor.env | harbor.tests_env, shown={"tests": harbor.tests})
+        await run_command(solve, workspace, await showing("solution", harbor.solution, harbor.solution_env), mask)
+    walls = replace(await showing("tests", harbor.tests, harbor.tests_env), offline=harbor.tests_offline)
     rewards = logs_of(workspace) / "verifier"
-    _empty(rewards)  # of any reward that the agent gave itself
-    outcome = await run_check(check, workspace, replace(walls, offline=walls.offline or harbor.tests_offline))
+    await to_thread.run_sync(_empty, rewards)  # of any reward that the agent gave itself
+    ran = await run_command(check, workspace, walls, mask)
+    output = "\n".join(ran.lines)
     try:
-        return outcome if outcome.timed_out else CheckOutcome(_fault(_read_rewards(rewards), outcome), outcome.output)
+        return (
+            out_of_time(check, ran) if ran.ending.timed_out else Finding(_fault(_read_rewards(rewards), output), output)
+        )
     except (OSError, ValueError, RecursionError, OverflowError) as error:
-        return CheckOutcome(f"The verifier gave no reward: {error}{_last_words(outcome)}", outcome.output, broken=True)
+        return Finding(f"The verifier gave no reward: {error}{_last_words(output)}", output, error="grader")
     finally:
-        _empty(rewards)  # of what a recovery round must not read
+        await to_thread.run_sync(_empty, rewards)  # of what a recovery round must not read
 
 
 def _empty(folder: Path) -> None:
@@ -58,12 +71,12 @@ def _is_finite(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
 
-def _fault(rewards: dict[str, float], outcome: CheckOutcome) -> str | None:
-    judged = {"reward": rewards["reward"]} if "reward" in rewards else rewards
-    short = [f"{name} = {value:g}" for name, value in judged.items() if value < 1]
-    return f"The verifier gave {', '.join(short)[:200]}{_last_words(outcome)}" if short else None
+def _fault(rewards: dict[str, float], output: str) -> str | None:
+    counted = {"reward": rewards["reward"]} if "reward" in rewards else rewards
+    short = [f"{name} = {value:g}" for name, value in counted.items() if value < 1]
+    return f"The verifier gave {', '.join(short)[:200]}{_last_words(output)}" if short else None
 
 
-def _last_words(outcome: CheckOutcome) -> str:
-    last = outcome.output.strip().rpartition("\n")[2].strip()[:200]
+def _last_words(output: str) -> str:
+    last = output.strip().rpartition("\n")[2].strip()[:200]
     return f". Its last line: {last}" if last else "."

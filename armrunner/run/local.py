@@ -5,7 +5,9 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 from pathlib import Path
 
 import anyio
+from msgspec.structs import replace
 
+from armrunner.analysis.ledger import Ledger
 from armrunner.cache import Announce, SetupError
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.run.plan import Plan
@@ -14,6 +16,7 @@ from armrunner.run.unfinished import is_worth_a_line
 from armrunner.schedule import Block
 from armrunner.store.folder import RunFolder
 from armrunner.tasks.repository import prepare_start
+from armrunner.trial.probe import CheckProbe
 from armrunner.trial.result import Key
 from armrunner.trial.trial import Trial
 
@@ -23,9 +26,12 @@ class LocalSite:
 
     _scratch: Path
 
-    def __init__(self, plan: Plan, folder: RunFolder, pending: list[Block], announce: Announce) -> None:
+    def __init__(self, plan: Plan, folder: RunFolder, ledger: Ledger, pending: list[Block], announce: Announce) -> None:
         self._plan = plan
         self._folder = folder
+        self._ledger = ledger
+        self._announce = announce
+        self._probes: dict[str, CheckProbe] = {}
         self._starts = _prepare_starts(plan, pending, announce)
         self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY
 
@@ -42,15 +48,25 @@ class LocalSite:
 
     async def run(self, key: Key, keep: Keep) -> Try:
         start = self._starts.get(key[1])
-        trial = Trial(spec_of(self._plan, key, start if isinstance(start, Path) else None), self._folder.next_try(key))
+        spec = spec_of(self._plan, key, start if isinstance(start, Path) else None)
+        trial = Trial(spec, self._folder.next_try(key))
         if isinstance(start, SetupError):
             return Try(trial.never_started(str(start)), hopeless=True)
+        if key[1] not in self._probes:
+            self._probes[key[1]] = CheckProbe(spec.task, spec.start, self._scratch, spec.sandbox, self._warn)
+        probe = self._probes[key[1]]
         try:
-            return Try(await trial.run(self._scratch))
+            result = await trial.run(self._scratch, probe)
+            return Try(result, hopeless=probe.is_broken)
         except anyio.get_cancelled_exc_class():
             if is_worth_a_line(interrupted := trial.interrupted(), self._plan.record):
                 keep(interrupted)
             raise
+
+    def _warn(self, warning: str) -> None:
+        self._announce(f"Warning: {warning}")
+        record = self._ledger.record
+        self._ledger.record = replace(record, notes=list(dict.fromkeys([*record.notes, warning])))
 
 
 def _prepare_starts(plan: Plan, pending: list[Block], announce: Announce) -> dict[str, Path | SetupError]:

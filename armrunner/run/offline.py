@@ -1,26 +1,24 @@
-"""Grading a set of changes with no agent: what `regrade` and `tasks check` have in common."""
+"""Grading with no agent, in a trial's own environment: what `regrade` and `tasks check` have in common."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import anyio
 
 from armrunner.cache import Announce
-from armrunner.files import remove
+from armrunner.grading.evidence import Context, Finding
 from armrunner.grading.grade import Grade, grade
 from armrunner.processes.watchdog import guarded_scratch
-from armrunner.run.walls import sandbox_for
+from armrunner.run.walls import repositories_of, sandbox_for
 from armrunner.sandbox.bubblewrap import Sandbox
-from armrunner.sandbox.harbor import check_room
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
-from armrunner.tasks.disk import apply_changes
 from armrunner.tasks.repository import prepare_start
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes
-from armrunner.trial.workspace import Workspace
+from armrunner.trial.kept import Left
+from armrunner.trial.probe import CheckProbe
+from armrunner.trial.rebuilt import rebuilt_evidence
 
 
 class OfflineGrader:
@@ -29,25 +27,35 @@ class OfflineGrader:
         self._scratch = scratch
         self._sandbox = sandbox
         self._announce = announce
+        self._probes: dict[str, CheckProbe] = {}
 
-    def grade(self, task: Task, changes: Changes, message: str, *, drifted: bool = False) -> Grade:
-        """Through a real workspace, so that the grade is the one that a trial would get."""
-        check_room(task, self._sandbox)
-        start = task.repository and prepare_start(task, task.repository, self._project.snapshots, self._announce)
-        folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        try:
-            workspace = Workspace(task, str(start) if start else None, folder)
-            workspace.create()
-            apply_changes(workspace.path, changes)
-            found = workspace.changes(float("inf"))
-            sandbox = self._sandbox.for_start(start or None)
-            fault = anyio.run(lambda: workspace.check(sandbox, keep=False)).fault if task.check else None
-            return grade(task, workspace.start, found, message, fault, drifted=drifted)
-        finally:
-            remove(folder)
+    def grade(
+        self,
+        task: Task,
+        left: Left,
+        message: str,
+        *,
+        drifted: bool = False,
+        settled: Mapping[str, Finding | None] | None = None,
+    ) -> Grade:
+        folder = task.repository and prepare_start(task, task.repository, self._project.snapshots, self._announce)
+        start, sandbox = str(folder) if folder else None, self._sandbox.for_start(folder or None)
+
+        async def reference_cannot_run() -> bool:
+            probe = self._probes.setdefault(task.digest(), CheckProbe(task, start, self._scratch, sandbox))
+            return await probe.reference_cannot_run()
+
+        async def graded() -> Grade:
+            async with rebuilt_evidence(task, start, self._scratch, left, message, drifted=drifted) as evidence:
+                return await grade(task, evidence, Context(sandbox, reference_cannot_run), settled=settled)
+
+        return anyio.run(graded)
 
 
 @contextmanager
-def offline_grader(project: Project, settings: Settings, announce: Announce) -> Iterator[OfflineGrader]:
+def offline_grader(
+    project: Project, settings: Settings, tasks: dict[str, Task], announce: Announce
+) -> Iterator[OfflineGrader]:
+    sandbox, _ = sandbox_for(settings, project, *repositories_of(tasks))
     with guarded_scratch() as scratch:
-        yield OfflineGrader(project, scratch, sandbox_for(settings, project)[0], announce)
+        yield OfflineGrader(project, scratch, sandbox, announce)

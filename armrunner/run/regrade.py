@@ -1,5 +1,6 @@
 """Grading a run's saved trials again."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,18 +9,15 @@ from armrunner.cache import Announce
 from armrunner.errors import UsageError
 from armrunner.report.publish import Report
 from armrunner.run.choice import tasks_as_they_are_now
-from armrunner.run.offline import OfflineGrader, offline_grader
+from armrunner.run.offline import offline_grader
+from armrunner.run.regrade_trial import TrialRegrader
 from armrunner.settings.project import Project
-from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.runs import find_run
 from armrunner.tasks.task import Task
-from armrunner.trial.kept import first_round_folder, kept_changes
-from armrunner.trial.recording import read_recording
-from armrunner.trial.result import Result, graded_fields, staleness_of, status_of
+from armrunner.trial.result import Result
 
-_BY_A_GRADER = (None, "mismatch", "check-failed")
-"""A timeout or a crash stays one, whatever the files hold."""
+_MOST_NAMED = 5
 
 
 def regrade_run(run: str | None, project: Project, announce: Announce) -> Report:
@@ -30,16 +28,18 @@ def regrade_run(run: str | None, project: Project, announce: Announce) -> Report
             raise UsageError(f"{folder.path} has no trials yet. Run some with --resume.")
         if Path(record.project).is_dir():
             project = Project.find(Path(record.project))
-        tasks = _current_tasks(record, folder.read_tasks(), project)
+        frozen = folder.read_tasks()
+        tasks = _current_tasks(record, frozen, project)
         latest = {line.key: line for line in lines}
-        with offline_grader(project, record.settings, announce) as grader:
-            regraded = [
-                _regraded(line, tasks[line.task], folder, record, grader) if latest[line.key] is line else line
-                for line in lines
-            ]
+        with offline_grader(project, record.settings, tasks, announce) as grader:
+            regraders = {
+                name: TrialRegrader(frozen[name], task, folder, record, grader) for name, task in tasks.items()
+            }
+            regraded = [regraders[line.task].regraded(line) if latest[line.key] is line else line for line in lines]
         changed = sum(old.status != new.status for old, new in zip(lines, regraded, strict=True))
         earlier = folder.supersede_results(regraded)
         note = f"Regraded, which changed {changed} of {len(latest)} outcomes. The earlier grades are in {earlier.name}."
+        note = " ".join([note, *_not_regraded(list({line.key: line for line in regraded}.values()))])
         infos = [replace(info, family=tasks[info.id].family, hash=tasks[info.id].digest()) for info in record.tasks]
         folder.write_tasks(list(tasks.values()))
         folder.write_record(replace(record, tasks=infos, notes=[*record.notes, note]))
@@ -61,47 +61,13 @@ def _current_tasks(record: RunRecord, frozen: dict[str, Task], project: Project)
     return frozen | current
 
 
-def _regraded(result: Result, task: Task, folder: RunFolder, record: RunRecord, grader: OfflineGrader) -> Result:
-    if result.failure not in _BY_A_GRADER or not result.changes:
-        return result
-    if task.harbor and task.harbor.outside:  # what the agent did to those files was not kept
-        return result
-    kept = folder.path / result.changes
-    if not kept.is_dir():
-        raise UsageError(f"{kept} is gone, so that trial cannot be graded again. Nothing was changed.")
-    messages, drifted = _graded_messages(result, task, folder, record), bool(result.drift_landed)
-    final = grader.grade(task, kept_changes(kept), messages.get(result.rounds, ""), drifted=drifted)
-    rounds = [
-        *result.round_details[:-1],
-        replace(result.round_details[-1], failure=final.failure, eof_pass=final.passes_but_for_eof),
+def _not_regraded(results: list[Result]) -> list[str]:
+    by_cause = defaultdict(list)
+    for result in results:
+        if result.not_regraded:
+            by_cause[result.not_regraded].append(f"{result.task}#{result.attempt} of {result.arm}")
+    return [
+        f"{len(names)} cannot be regraded, as {cause}, so the earlier grade stands: "
+        f"{', '.join(names[:_MOST_NAMED])}{' and more' if len(names) > _MOST_NAMED else ''}."
+        for cause, names in by_cause.items()
     ]
-    first = final
-    if len(rounds) > 1 and rounds[0].failure in _BY_A_GRADER:
-        first = grader.grade(task, kept_changes(first_round_folder(kept)), messages.get(1, ""), drifted=drifted)
-        rounds[0] = replace(rounds[0], failure=first.failure, eof_pass=first.passes_but_for_eof)
-        if not first.failure:  # by these graders, the trial would have ended there
-            final = first
-    return replace(
-        result,
-        family=task.family,
-        status=status_of(final.failure),
-        passed=not final.failure,
-        failure=final.failure,
-        detail=final.detail,
-        first_pass=not rounds[0].failure,
-        eof_pass=final.passes_but_for_eof,
-        round_details=rounds,
-        staleness=result.staleness and staleness_of(first, recovered=result.staleness == "recovered"),
-        **graded_fields(final),
-    )
-
-
-def _graded_messages(result: Result, task: Task, folder: RunFolder, record: RunRecord) -> dict[int, str]:
-    """By round."""
-    if not task.answer:
-        return {}
-    arm = record.arm(result.arm)
-    recording = read_recording(folder.path / result.trace, arm, record.agent_versions[arm.agent], passed=result.passed)
-    if task.calls is None or result.returned_bytes is None or result.replay:
-        return recording.messages
-    return dict.fromkeys(range(1, result.rounds + 1), "\n".join(step.output for step in recording.steps))

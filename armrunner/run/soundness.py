@@ -1,17 +1,29 @@
 """`tasks check`: proof, with no agent, that a task can be passed and is not passed already."""
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from armrunner.cache import Announce, SetupError
+from armrunner.grading.grade import Grade
+from armrunner.grading.shell import lost_line
 from armrunner.run.choice import load_tasks
 from armrunner.run.offline import OfflineGrader, offline_grader
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.tasks.catalog import Offer
 from armrunner.tasks.task import Task
+from armrunner.tasks.tree import Changes
+from armrunner.trial.kept import Left
+from armrunner.trial.probe import with_known_solution
+
+_MOST_TRIES = 5
+_SECONDS_FOR_TRIES = 2
+"""A check is tried twice however slow it is, and again while it has taken less than this."""
+
+
+class _UnsteadyError(Exception):
+    pass
 
 
 class Soundness(NamedTuple):
@@ -23,33 +35,54 @@ def check_tasks(
     offers: list[Offer], project: Project, settings: Settings, announce: Announce
 ) -> Iterator[tuple[str, Soundness]]:
     """By id, each as soon as it is known."""
-    with offline_grader(project, settings, announce) as grader:
-        for task in load_tasks(offers, project).tasks.values():
-            yield task.id, _soundness(task, grader)
+    tasks = load_tasks(offers, project).tasks
+    with offline_grader(project, settings, tasks, announce) as grader:
+        for task in tasks.values():
+            try:
+                yield task.id, _soundness(task, grader)
+            except (SetupError, _UnsteadyError) as error:
+                yield task.id, Soundness(False, str(error))
 
 
 def _soundness(task: Task, grader: OfflineGrader) -> Soundness:
-    try:
-        untouched = grader.grade(task, {}, "")
-    except SetupError as error:
-        return Soundness(False, str(error))
+    if task.check and (line := lost_line(task.check.command)):
+        return Soundness(
+            False,
+            f"only its check's last line counts, so a failure of `{line}` is lost. Start the check with `set -e`.",
+        )
+    untouched = _steady_grade(task, grader, "the untouched workspace", {}, "")
+    if untouched.broken:
+        return Soundness(False, f"the untouched workspace gets no grade. {untouched.detail}")
     if task.noop and untouched.failure and not task.answer:
         return Soundness(False, f"it is marked as a no-op, but the untouched workspace fails. {untouched.detail}")
     if not untouched.failure and not task.noop:
         return Soundness(False, "the untouched workspace passes. If that is meant, set noop = true in task.toml.")
-    if task.harbor:
-        if "solve.sh" not in task.harbor.solution:
-            return Soundness(False, "it has no solution/solve.sh to prove it can be passed. Add one.")
-        task = replace(task, reference={}, harbor=replace(task.harbor, solve_first=True))
+    solvable = with_known_solution(task)
+    if task.harbor and not solvable:
+        return Soundness(False, "it has no solution/solve.sh to prove it can be passed. Add one.")
+    task = solvable or task
     if task.reference is None and task.check:
         return Soundness(False, "it has no reference to prove it can be passed. Add the changed files in reference/.")
     if task.answer and task.known_answer is None:
         return Soundness(False, "it has no answer to prove it can be passed. Set reference_answer in task.toml.")
-    solved = grader.grade(task, task.reference or {}, task.known_answer or "")
+    solved = _steady_grade(task, grader, "the reference", task.reference or {}, task.known_answer or "")
     if solved.failure:
         return Soundness(False, f"the reference fails. {solved.detail}")
-    if task.drift and grader.grade(task, task.drift.reference, task.known_answer or "", drifted=True).failure:
+    if task.drift and grader.grade(task, Left(task.drift.reference), task.known_answer or "", drifted=True).failure:
         return Soundness(False, "the solution that keeps the change behind the agent's back fails.")
     if task.noop:
         return Soundness(True, "a no-op: the untouched workspace passes")
     return Soundness(True, "the reference passes, the untouched workspace fails")
+
+
+def _steady_grade(task: Task, grader: OfflineGrader, subject: str, changes: Changes, message: str) -> Grade:
+    deadline = time.monotonic() + _SECONDS_FOR_TRIES
+    first = grader.grade(task, Left(changes), message)
+    for _ in range(_MOST_TRIES - 1 if task.check else 0):
+        faults = [each.fault_of("check") for each in (first, grader.grade(task, Left(changes), message))]
+        if any(faults) and not all(faults):
+            fault = next(filter(None, faults))
+            raise _UnsteadyError(f"its check varies between tries: {subject} both passed and failed it. {fault}")
+        if time.monotonic() > deadline:
+            break
+    return first

@@ -27,7 +27,7 @@ def sandbox_for_trials(
     settings: Settings, project: Project, tasks: dict[str, Task], *also_private: Path
 ) -> tuple[Sandbox, str | None]:
     """On a cluster, ours serves only the preflight: each worker finds its own, and says if it has none."""
-    private: tuple[str | Path, ...] = (*also_private, *_repositories_of(tasks))
+    private: tuple[str | Path, ...] = (*also_private, *repositories_of(tasks))
     if settings.cluster and settings.sandbox != "off":
         return sandbox_for(replace(settings, sandbox="auto"), project, *private)[0], None
     sandbox, no_sandbox = sandbox_for(settings, project, *private)
@@ -40,6 +40,6 @@ def no_sandbox_note(obstacle: str, where: str = "") -> str:
     return f"There is no sandbox{where}, as {obstacle}: agents run as you, and could read the expected files."
 
 
-def _repositories_of(tasks: dict[str, Task]) -> list[str]:
+def repositories_of(tasks: dict[str, Task]) -> list[str]:
     """Their history holds the answers."""
     return [task.repository.source for task in tasks.values() if task.repository and task.repository.source[0] == "/"]

@@ -21,8 +21,8 @@ def recovery_prompt(failure: str | None, grade: Grade) -> str:
     for kind, heading in _HEADINGS.items():
         if paths := [difference.path for difference in grade.differences if difference.kind == kind]:
             lines.append(f"{heading}: {json.dumps(paths[:_MOST_PATHS])}")
-    if grade.check_fault:
+    if grade.fault_of("check"):
         lines.append("The task's tests fail.")
-    if grade.answer_fault:
+    if grade.fault_of("answer"):
         lines.append("Your final answer is wrong.")
     return "\n".join(lines) + "\n"

@@ -2,12 +2,38 @@
 
 import json
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from armrunner.tasks.disk import read_tree, write_tree
 from armrunner.tasks.tree import Changes, Entry
 
 _LONGEST_KEPT_PATH = 512
+IGNORED_FILES = "the files that `ignore` leaves out"
+MASKED_FILES = "a file as it was before masking"
+COMMITS = "the agent's commits"
+
+
+@dataclass(frozen=True)
+class Left:
+    """What a round left in its workspace."""
+
+    changes: Changes
+    modes: dict[str, int] = field(default_factory=dict)
+    """Of the files that the changes alone would give another mode."""
+    unkept: list[str] = field(default_factory=list)
+    """What else it left, in words, that a rebuilt workspace would lack."""
+
+
+def keep(folder: Path, left: Left) -> None:
+    keep_changes(folder, left.changes)
+    if left.modes or left.unkept:
+        _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
+
+
+def kept(folder: Path) -> Left:
+    extras = json.loads(_extras(folder).read_text()) if _extras(folder).exists() else {}
+    return Left(kept_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
 
 
 def keep_changes(folder: Path, changes: Changes) -> None:
@@ -35,12 +61,16 @@ def kept_changes(folder: Path) -> Changes:
 def copy_kept(source: Path, destination: Path) -> None:
     for original, copy in ((source, destination), (first_round_folder(source), first_round_folder(destination))):
         if original.is_dir():
-            keep_changes(copy, kept_changes(original))
+            keep(copy, kept(original))
 
 
 def first_round_folder(folder: Path) -> Path:
     """Where a trial that went on to recover keeps what its first round left."""
     return folder.with_name(f"{folder.name}.first")
+
+
+def _extras(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.extras.json")
 
 
 def _listing(folder: Path) -> Path:

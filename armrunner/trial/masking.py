@@ -1,18 +1,27 @@
 """Keeping the credentials that an agent was handed out of everything that we write."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from armrunner.environment import MASK
-from armrunner.tasks.task import Task
+from armrunner.events import Record
+from armrunner.tasks.task import Answer, Task
 from armrunner.tasks.tree import Changes, Entry
+from armrunner.trial.trace import encode_line
 
 
 class Mask:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._secrets: list[str] = []
+        self._originals: dict[bytes, list[Record]] = defaultdict(list)
+        """By their masked form. In memory only, and only where there is an answer to grade."""
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
         # A tool's output may be JSON within JSON, and an environment dump is cut into lines.
@@ -32,21 +41,38 @@ class Mask:
             for path, entry in changes.items()
         }
 
-    def value(self, value: Any) -> Any:
-        """Any JSON value."""
+    def value(self, record: Record) -> Record:
+        """A record of the trace."""
         if not self._secrets:
-            return value
+            return record
+        masked: Record = self._value(record)
+        if self._task.answer and masked != record:
+            self._originals[encode_line(masked)].append(record)
+        return masked
+
+    def unmasked(self, records: Iterable[Record]) -> Iterator[Record]:
+        """The trace as it would be with nothing masked."""
+        waiting = {masked: deque(originals) for masked, originals in self._originals.items()}
+        for record in records:
+            originals = waiting.get(encode_line(record))
+            yield originals.popleft() if originals else record
+
+    def _value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.text(key): self.value(item) for key, item in value.items()}
+            return {self.text(key): self._value(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.value(item) for item in value]
+            return [self._value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
 
     def _is_in_the_task(self, text: str) -> bool:
         """Then it is an ordinary word, and masking it would spoil the kept files and calls."""
         task, data = self._task, text.encode(errors="surrogateescape")
         files = (*task.workspace.items(), *(task.reference or {}).items())
-        return text in task.prompt or any(text in path or (entry and data in entry.data) for path, entry in files)
+        answer = task.answer or Answer()
+        texts = (task.prompt, task.reference_answer, answer.equals, answer.matches, *answer.contains)
+        if any(text in each for each in texts if each):
+            return True
+        return any(text in path or (entry and data in entry.data) for path, entry in files)
 
     def _entry(self, entry: Entry) -> Entry:
         data = entry.data

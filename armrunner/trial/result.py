@@ -15,7 +15,7 @@ Key = tuple[str, str, int]
 
 FAILS = ("mismatch", "check-failed", "timeout", "too-many-turns", "crash", "model-mismatch", "over-limit")
 """The arm's doing: scored."""
-ERRORS = ("provider", "arm-not-loaded", "runner", "script")
+ERRORS = ("provider", "arm-not-loaded", "runner", "script", "grader")
 """Not the arm's doing: shown, never scored."""
 _MOST_DIFFS = 200
 
@@ -23,6 +23,8 @@ _MOST_DIFFS = 200
 class Round(Struct, frozen=True, kw_only=True):
     failure: str | None
     eof_pass: bool = False
+    met: dict[str, bool] = {}
+    """By grader, besides the comparison of files."""
     seconds: float
     exit_code: int | None
     model_calls: int
@@ -89,6 +91,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """The folder with the files that the agent changed."""
     reused_from: str | None = None
     """The earlier run that paid for this trial."""
+    not_regraded: str | None = None
+    """Why `regrade` had to leave this trial with the grade that an earlier version of its task gave."""
 
     @property
     def key(self) -> Key:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -96,8 +96,12 @@ def split_at_events(line: bytes, is_event: Callable[[Record], bool]) -> list[byt
 
 def read_events(path: Path, arm: Arm, agent_version: str) -> Iterator[tuple[int, Event]]:
     """A trace's events again, each with the number of its round."""
+    return events_of(read_records(path), arm, agent_version)
+
+
+def events_of(records: Iterable[Record], arm: Arm, agent_version: str) -> Iterator[tuple[int, Event]]:
     translator, number = agent_of(arm).translator(arm, agent_version), 0
-    for record in read_records(path):
+    for record in records:
         if record.get("type") == ROUND:
             translator.begin_round()
             number += 1

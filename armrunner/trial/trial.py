@@ -1,5 +1,6 @@
 """One arm on one task, once: run the agent, grade what it left, and go on for another round if allowed."""
 
+import math
 import tempfile
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,26 +9,31 @@ from pathlib import Path
 from typing import BinaryIO
 
 import anyio
+from anyio import to_thread
 
+from armrunner.environment import MASK
+from armrunner.events import ModelCall
 from armrunner.files import remove
-from armrunner.grading.grade import Grade
+from armrunner.models import is_scripted
 from armrunner.processes.run import Exit
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
 from armrunner.trial.blame import Fault, blame, fault, out_of_time
 from armrunner.trial.drift import Drifter
 from armrunner.trial.feedback import recovery_prompt
-from armrunner.trial.judge import Judge, Outcome
-from armrunner.trial.kept import first_round_folder, keep_changes
+from armrunner.trial.grader import RoundGrader
+from armrunner.trial.kept import first_round_folder, keep
 from armrunner.trial.masking import Mask
 from armrunner.trial.observer import Observer
+from armrunner.trial.outcome import Outcome
 from armrunner.trial.peeking import PeekWatch
+from armrunner.trial.probe import CheckProbe
 from armrunner.trial.recording import read_recording
-from armrunner.trial.result import Result, Round, Staleness, graded_fields, staleness_of, status_of
+from armrunner.trial.result import Result, Round, Staleness, staleness_of, status_of
 from armrunner.trial.session import Session
 from armrunner.trial.spec import TrialFiles, TrialSpec
 from armrunner.trial.tally import Tally
-from armrunner.trial.trace import Trace, read_events
+from armrunner.trial.trace import Trace, events_of, read_events, read_records
 from armrunner.trial.workspace import Workspace
 
 
@@ -47,13 +53,15 @@ class Trial:
         self.player: Player | None = None
         """The scripted model, once it has run."""
 
-    async def run(self, scratch: Path) -> Result:
+    async def run(self, scratch: Path, probe: CheckProbe | None = None) -> Result:
         """Never raises but for cancellation: our own faults must not end a run that has cost money."""
-        workspace = None
+        spec, workspace = self._spec, None
         try:
+            if probe and not is_scripted(spec.arm.model) and (obstacle := await probe.obstacle()):
+                return self.never_started(obstacle, "grader")
             workspace = Workspace(self._spec.task, self._spec.start, Path(tempfile.mkdtemp(prefix="", dir=scratch)))
             with self._open_trace() as file:
-                return self._result(await self._play_rounds(workspace, Trace(file)))
+                return self._result(await self._play_rounds(workspace, Trace(file), probe))
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
@@ -63,10 +71,10 @@ class Trial:
                 with anyio.CancelScope(shield=True):
                     await workspace.without_blocking(partial(remove, workspace.path.parent))
 
-    def never_started(self, cause: str) -> Result:
+    def never_started(self, cause: str, kind: str = "runner") -> Result:
         with self._open_trace() as file:
             Trace(file).write({"type": "stderr", "text": cause})
-        return self._result(Outcome(fault("runner", cause)))
+        return self._result(Outcome(fault(kind, cause)))
 
     def interrupted(self) -> Result:
         """The result of a trial that was cancelled, with what it had spent."""
@@ -86,21 +94,22 @@ class Trial:
             self._trace.parent.mkdir(parents=True, exist_ok=True)
             return self._trace.open("wb")
 
-    async def _play_rounds(self, workspace: Workspace, trace: Trace) -> Outcome:
+    async def _play_rounds(self, workspace: Workspace, trace: Trace, probe: CheckProbe | None) -> Outcome:
         spec, kept = self._spec, self._files.folder / self._files.changes
         await workspace.without_blocking(workspace.create)
-        session, judge = self._open_session(workspace, trace), Judge(spec, workspace, trace, self._mask)
+        session = self._open_session(workspace, trace)
+        grader = RoundGrader(spec, workspace, trace, self._mask, probe.reference_cannot_run if probe else None)
         prompt = spec.task.prompt
         while True:
             may_recover = len(self._rounds) < spec.settings.oracle_recoveries
-            outcome = await self._play_round(prompt, session, judge, may_recover)
+            outcome = await self._play_round(prompt, session, grader, may_recover)
             if not (may_recover and outcome.is_recoverable and outcome.grade):
                 break
-            if len(self._rounds) == 1 and outcome.changes is not None:
-                keep_changes(first_round_folder(kept), outcome.changes)
+            if len(self._rounds) == 1 and outcome.left:
+                await workspace.without_blocking(partial(keep, first_round_folder(kept), outcome.left))
             prompt = recovery_prompt(outcome.failure, outcome.grade)
-        if outcome.changes is not None:
-            keep_changes(kept, outcome.changes)
+        if outcome.left:
+            await workspace.without_blocking(partial(keep, kept, outcome.left))
         return outcome
 
     def _open_session(self, workspace: Workspace, trace: Trace) -> Session:
@@ -114,43 +123,47 @@ class Trial:
             session.exit_listeners.append(self._drifter.agent_exited)
         return session
 
-    async def _play_round(self, prompt: str, session: Session, judge: Judge, may_recover: bool) -> Outcome:
+    async def _play_round(self, prompt: str, session: Session, grader: RoundGrader, may_recover: bool) -> Outcome:
         observer, ending = await session.run_round(prompt)
         self._killed |= ending.timed_out or (ending.code is None and not observer.tally.finished)
         self._met_read_only |= observer.met_read_only
         player, drifter = self.player, self._drifter
         cause = blame(observer, ending, self._spec.arm.model, session.timeout, player.fault if player else None)
-        # A script cannot read an answer off its tools' output, so for a question that output is what is graded.
-        asks_tools = player is not None and self._spec.task.calls is not None and not self._spec.recording
-        message = "\n".join(player.returned) if player and asks_tools else observer.tally.message
-        outcome = await judge.judge(cause, message, drifted=bool(drifter and drifter.landed), may_recover=may_recover)
+        message, drifted = await self._message(observer), bool(drifter and drifter.landed)
+        outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
         if ending.timed_out and outcome.failure in ("mismatch", "check-failed"):
             # It had answered, so right files count. Wrong ones might yet have been put right.
             cause = out_of_time(observer, ending, session.timeout)
-            outcome = replace(outcome, fault=cause) if cause.kind == "timeout" else Outcome(cause)
+            outcome = replace(outcome, cause=cause) if cause.kind == "timeout" else Outcome(cause)
         if drifter and not self._rounds and outcome.grade and not cause:
             self._staleness = staleness_of(outcome.grade, recovered=drifter.recovered)
         self._rounds.append(_round(outcome, observer, ending))
         return outcome
 
+    async def _message(self, observer: Observer) -> str:
+        """The answer to grade, as it was before masking."""
+        spec, said = self._spec, observer.tally.message
+        # A script cannot read an answer off its tools' output, so for a question that output is what is graded.
+        if self.player and spec.task.calls is not None and not spec.recording:
+            return "\n".join(self.player.returned)
+        if not (spec.task.answer and MASK in said):
+            return said
+        events = events_of(self._mask.unmasked(read_records(self._trace)), spec.arm, spec.agent_version)
+        texts = await to_thread.run_sync(lambda: [event.text for _, event in events if isinstance(event, ModelCall)])
+        return texts[-1] if texts else said
+
     def _result(self, outcome: Outcome) -> Result:
-        spec, tally, graded = self._spec, self._tally, outcome.grade or Grade()
+        spec, tally, graded = self._spec, self._tally, outcome.result_fields(self._rounds)
+        graded["detail"] = self._mask.text(graded["detail"])
         return Result(
             arm=spec.arm.name,
             arm_version=spec.arm.version,
             task=spec.task.id,
             family=spec.task.family,
             attempt=spec.attempt,
-            status=status_of(outcome.failure),
-            passed=outcome.failure is None,
-            failure=outcome.failure,
-            detail=self._mask.text(outcome.fault.detail if outcome.fault else graded.detail),
-            first_pass=outcome.failure is None and len(self._rounds) == 1,
-            eof_pass=outcome.passes_but_for_eof,
             rounds=len(self._rounds),
-            round_details=self._rounds,
             started_at=self._started_at,
-            seconds=round(sum(each.seconds for each in self._rounds), 3),
+            seconds=round(math.fsum(each.seconds for each in self._rounds), 3),
             model_calls=tally.model_calls,
             models=list(tally.models),
             model_verified=tally.verified and bool(tally.models),
@@ -160,7 +173,7 @@ class Trial:
             returned_bytes=sum(len(text.encode()) for text in self.player.returned) if self.player else None,
             tokens=tally.tokens,
             cost=tally.cost,
-            partial_cost=round(tally.known_cost, 10) if tally.cost is None else 0,
+            partial_cost=round(tally.known_cost, 10) if tally.cost is None else 0.0,
             cost_estimated=tally.cost_estimated,
             killed=self._killed,
             drift_landed=self._drifter.landed if self._drifter else None,
@@ -169,8 +182,8 @@ class Trial:
             peeked=self._peeks.found,
             met_read_only=self._met_read_only and bool(spec.sandbox.program),
             trace=self._files.trace,
-            changes=None if outcome.changes is None else self._files.changes,
-            **graded_fields(graded),
+            changes=self._files.changes if outcome.left else None,
+            **graded,
         )
 
     def _replayed(self, outcome: Outcome) -> Replayed | None:
@@ -184,9 +197,8 @@ class Trial:
 def _round(outcome: Outcome, observer: Observer, ending: Exit) -> Round:
     tally = observer.tally
     return Round(
-        failure=outcome.failure,
-        eof_pass=outcome.passes_but_for_eof,
-        seconds=round(max(0, ending.seconds - observer.waits.seconds), 3),
+        **outcome.round_fields(),
+        seconds=round(max(0.0, ending.seconds - observer.waits.seconds), 3),
         exit_code=ending.code,
         model_calls=tally.model_calls,
         tool_calls=tally.tool_calls.total(),

@@ -1,28 +1,32 @@
-"""A trial's workspace: laying it out, reading what changed, and grading it."""
+"""A trial's workspace: laying it out, and reading what changed."""
 
+import math
 import os
 import stat
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from anyio import to_thread
 
-from armrunner.files import copy_folder, remove
-from armrunner.grading.command import CheckOutcome, run_check
-from armrunner.grading.reward import run_verifier
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.files import remove
 from armrunner.tasks.disk import FolderTree, Stats, apply_changes, make_readable, read_entry, scan, write_tree
 from armrunner.tasks.globs import matches_any
 from armrunner.tasks.repository import commit_baseline, copy_start
-from armrunner.tasks.task import Check, Task
+from armrunner.tasks.task import Task
 from armrunner.tasks.tree import Changes, Entry, with_changes
+from armrunner.trial.kept import COMMITS, IGNORED_FILES, Left
 
 _T = TypeVar("_T")
 _FEW_FILES = 20
 _BRIEF_SECONDS = 0.2
+_UMASK = os.umask(0o022)
+os.umask(_UMASK)  # there is no other way to read it
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+"""No check misses these."""
 
 
 class WorkspaceTooLargeError(Exception):
@@ -34,6 +38,7 @@ class Workspace:
         self._task = task
         self._prepared = Path(start) if start else None
         self._copied: Stats = {}
+        self._commits = 0
         self._made = time.monotonic()
         self.path = scratch / "workspace"
 
@@ -60,8 +65,18 @@ class Workspace:
         if self._task.uncommitted is not None:
             commit_baseline(self.path)
             apply_changes(self.path, self._task.uncommitted)
+        self._commits = self._log_size()
 
-    def changes(self, limit: float) -> Changes:
+    def rebuild(self, left: Left) -> Changes:
+        """Lay out what a round left. Returns the changes that count by this task."""
+        self.create()
+        apply_changes(self.path, left.changes)
+        for path, status in scan(self.path).items() if left.modes else ():
+            if path in left.modes and stat.S_ISREG(status.st_mode):
+                (self.path / path).chmod(left.modes[path] & 0o777)
+        return self.left(math.inf).changes
+
+    def left(self, limit: float) -> Left:
         """Raises WorkspaceTooLargeError rather than read more than `limit` new bytes."""
         if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
             remove(self.path)
@@ -69,11 +84,13 @@ class Workspace:
         start, ignore = self.start, self._task.ignore
         in_git = self._prepared or self._task.uncommitted is not None
         present = scan(self.path, unlock=True, skip=".git" if in_git else None)
-        suspects = {p: s for p, s in present.items() if not self._untouched(p, s) and not matches_any(p, ignore)}
+        touched = {path: status for path, status in present.items() if not self._untouched(path, status)}
+        suspects = {path: status for path, status in touched.items() if not matches_any(path, ignore)}
         allowance = limit + sum(len(entry.data) for entry in self._task.workspace.values())
         if sum(status.st_size for status in suspects.values() if stat.S_ISREG(status.st_mode)) > allowance:
             raise WorkspaceTooLargeError
         changes: Changes = {path: None for path in start if path not in present and not matches_any(path, ignore)}
+        modes = {}
         for path, status in suspects.items():
             file = self.path / path
             make_readable(file, status)
@@ -83,25 +100,35 @@ class Workspace:
                 entry = Entry(kind="special")
             if entry != start.get(path):
                 changes[path] = entry
-        return changes
+            if entry.is_file and stat.S_IMODE(status.st_mode) != self._rebuilt_mode(
+                path, entry, changed=path in changes
+            ):
+                modes[path] = stat.S_IMODE(status.st_mode)
+        left_out = (touched.keys() - suspects.keys()) | (start.keys() - present.keys() - changes.keys())
+        unkept = (
+            [IGNORED_FILES] if any(self._would_be_missed(path, present.get(path), start) for path in left_out) else []
+        )
+        return Left(changes, modes, unkept + ([COMMITS] if in_git and self._log_size() != self._commits else []))
 
-    async def check(self, sandbox: Sandbox, *, keep: bool) -> CheckOutcome:
-        """With `keep`, the check runs on a copy, so that a later round meets no hidden file."""
-        if not self._task.check:
-            return CheckOutcome(None, "")
-        if not keep:
-            return await self._run(self._task.check, sandbox)
-        original = self.path.rename(self.path.with_name("kept"))
-        await to_thread.run_sync(copy_folder, original, self.path)
-        outcome = await self._run(self._task.check, sandbox)
-        remove(self.path)
-        original.rename(self.path)
-        return outcome
+    def _rebuilt_mode(self, path: str, entry: Entry, *, changed: bool) -> int:
+        if not changed and path in self._copied:
+            return stat.S_IMODE(self._copied[path].st_mode)
+        return 0o755 if entry.kind == "executable" else 0o666 & ~_UMASK
 
-    async def _run(self, check: Check, sandbox: Sandbox) -> CheckOutcome:
-        if self._task.harbor:
-            return await run_verifier(self._task, self._task.harbor, check, self.path, sandbox)
-        return await run_check(check, self.path, sandbox)
+    def _would_be_missed(self, path: str, status: os.stat_result | None, start: Mapping[str, Entry]) -> bool:
+        if not _CACHES.isdisjoint(path.split("/")):
+            return False
+        if self._prepared or not status or path not in start:
+            return True
+        with suppress(OSError):
+            return status.st_size != len(start[path].data) or read_entry(self.path / path, status) != start[path]
+        return True
+
+    def _log_size(self) -> int:
+        """Git adds to this log with each commit, checkout and reset."""
+        with suppress(OSError):
+            return (self.path / ".git/logs/HEAD").lstat().st_size
+        return 0
 
     def _untouched(self, path: str, now: os.stat_result) -> bool:
         """Spares reading a large repository. An agent can set a file's modification time, but not its change time."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from armrunner.export.harbor.files import rules_of
 from armrunner.export.harbor.verify import tree_faults
-from armrunner.grading.grade import grade
+from armrunner.grading.grade import grade_files
 from armrunner.tasks.catalog import SUITES
 from armrunner.tasks.disk import write_tree
 from armrunner.tasks.task import Task
@@ -51,7 +51,7 @@ def test_the_exported_verifier_agrees_with_the_tree_grader(first, wanted, slips,
         write_tree(Path(folder), left)
         faults = list(tree_faults(rules_of(task, start, in_git=False), Path(folder)))
 
-    assert bool(faults) == bool(grade(task, start, changes_between(start, left), "", None).failure)
+    assert bool(faults) == bool(grade_files(task, start, changes_between(start, left)).failure)
 
 
 def test_a_tasks_settings_and_solution_are_carried_over(repo):

@@ -122,6 +122,7 @@ def test_the_reward_decides_and_the_exit_status_does_not(sandboxed):
         results |= {result["task"]: result for result in run.results}
 
     assert {name: result["status"] for name, result in results.items()} == {n: n.split("-")[0] for n in names}
+    assert {result["failure"] for result in results.values() if result["status"] == "error"} == {"grader"}
     assert "reward = 0.5" in results["fail-partial"]["detail"]
     assert "pytest: not found" in results["error-missing"]["detail"]
 

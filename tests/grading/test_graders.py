@@ -58,3 +58,29 @@ def test_regrade_uses_todays_graders_without_an_agent_and_keeps_the_earlier_grad
     assert len(repo.run("--resume").lines) == (tmp_path / "runs").read_text().count("\n") == 4
     repo.write({"tasks/spaces/prompt.md": "Something else."})
     assert "starting files of 'spaces' have changed" in repo.refusal("regrade")
+
+
+def test_what_the_starting_commit_ignores_is_not_extra_in_a_repository_task(repo):
+    source = repo.at("../source")
+    source.git("init", "-q")
+    source.write({"a.txt": "old\n", "tracked.log": "", ".gitignore": "__pycache__/\n*.log\n"})
+    source.git("add", "-f", "tracked.log")
+    toml = f"repo = '{source.path}'\ncommit = '{source.commit()}'\ncompare = 'exact'\nsetup = 'touch setup.log'"
+    prompts = {
+        "litters": "mkdir -p __pycache__ b/__pycache__; touch __pycache__/a.pyc :x.log; echo 1 > setup.log",
+        "strays": "mkdir d; echo '*' > d/.gitignore; touch users.tmp; echo 1 > tracked.log",
+    }
+    for name, prompt in prompts.items():
+        files = {"prompt.md": SOLVE + prompt, "task.toml": toml, "reference/a.txt": "new\n"}
+        repo.write({f"tasks/{name}/{path}": content for path, content in files.items()})
+    repo.task("strict", prompt=SOLVE + "touch a.log")
+    repo.write(
+        {"armrunner.toml": CONFIG, **{f"tasks/strict/{p}/.gitignore": "*.log" for p in ("workspace", "expected")}}
+    )
+    repo.at(repo.home).write({".config/git/ignore": "*.tmp"})
+
+    assert {result["task"]: [diff.split(":")[0] for diff in result["diffs"]] for result in repo.run().results} == {
+        "litters": [],
+        "strays": ["extra d/.gitignore", "changed tracked.log", "extra users.tmp"],
+        "strict": ["extra a.log"],
+    }

@@ -7,7 +7,7 @@ from armrunner.analysis.alignment import align, parting_of
 from armrunner.analysis.calls import purpose_of, target_of
 from armrunner.analysis.diffs import diff_of
 from armrunner.analysis.insights import InsightTally, failure_kind
-from armrunner.grading.grade import grade
+from armrunner.grading.grade import grade_files
 from armrunner.tasks.task import Repository, edit_task
 from armrunner.tasks.tree import tree_of
 from armrunner.trial.result import graded_fields
@@ -130,7 +130,7 @@ def test_an_unknown_start_is_not_shown_as_an_empty_file():
 
 def test_line_endings_are_told_from_the_graders_own_words():
     task, (result,) = edit_task("t", "", {"f": ""}, {"f": "a\nb\n"}), ledger_of({"a": "-"}).lines
-    graded = grade(task, task.workspace, tree_of({"f": "a\r\nb\r\n"}), "", None)
+    graded = grade_files(task, task.workspace, tree_of({"f": "a\r\nb\r\n"}))
 
     assert failure_kind(replace(result, **graded_fields(graded))) == "line endings"
 

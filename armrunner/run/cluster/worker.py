@@ -32,6 +32,7 @@ from armrunner.run.cluster.remote import node_name
 from armrunner.run.site import trial_spec
 from armrunner.tasks.disk import read_tree
 from armrunner.tasks.task import Task
+from armrunner.trial.probe import CheckProbe
 from armrunner.trial.result import Result
 from armrunner.trial.spec import TrialFiles
 from armrunner.trial.trial import Trial
@@ -75,6 +76,8 @@ class _Visit:
             self._start = node.start_of(task)
         except SetupError as error:
             self._setup_error = error
+        start = self._start
+        self._probe = CheckProbe(task, str(start) if start else None, scratch, node.sandbox.for_start(start))
 
     async def serve(self) -> None:
         await self._send(Arrived(node_name(), self._node.no_sandbox))
@@ -108,7 +111,7 @@ class _Visit:
             return trial.never_started(f"On the node {node_name()}: {self._setup_error}")
         posted = []
         with hearing_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
-            result = await trial.run(self._scratch)
+            result = await trial.run(self._scratch, self._probe)
         with anyio.CancelScope(shield=True):
             for news in posted:  # the result must not overtake them
                 await news
@@ -128,7 +131,8 @@ class _Visit:
         remove(files.folder / files.trace)
         written = read_tree(files.folder)
         remove(files.folder)  # the next arm must not find this one's solution
-        await self._send(Finished(result, written, self._setup_error is not None, wrote_into_snapshot))
+        hopeless = self._setup_error is not None or self._probe.is_broken
+        await self._send(Finished(result, written, hopeless, wrote_into_snapshot))
 
     async def _send(self, event: Arrived | Traced | Finished) -> None:
         with anyio.CancelScope(shield=True):

@@ -1,0 +1,46 @@
+"""What graders are given, and what each gives back."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.tasks.tree import Changes, Entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What one round left, with nothing masked."""
+
+    start: Mapping[str, Entry]
+    changes: Changes
+    workspace: Path
+    message: str
+    drifted: bool = False
+    """The task's change behind the agent's back has landed."""
+    mask: Callable[[str], str] = str
+    """For whatever a grader quotes. It comes before any cut, which could leave half a secret."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What graders may use besides the evidence."""
+
+    sandbox: Sandbox
+    reference_cannot_run: Callable[[], Awaitable[bool]] | None = None
+    """Whether the check cannot run on the known solution either. Asked only where it matters, as it takes a run."""
+    keep_workspace: bool = False
+    """Another round may follow, which must meet no hidden file."""
+
+
+class Finding(NamedTuple):
+    """One grader's word on the evidence."""
+
+    fault: str | None = None
+    output: str | None = None
+    """Of the command that it ran."""
+    error: str | None = None
+    """The kind of error, where it could not do its job. `fault` then says why."""
+    cannot_run: bool = False
+    """Its command was not there to run, which may be the agent's doing or the task's."""

@@ -1,0 +1,31 @@
+"""Evidence with no agent: a workspace that is rebuilt from a set of changes."""
+
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from armrunner.files import remove
+from armrunner.grading.evidence import Evidence
+from armrunner.tasks.task import Task
+from armrunner.trial.kept import Left
+from armrunner.trial.workspace import Workspace
+
+
+@asynccontextmanager
+async def rebuilt_evidence(
+    task: Task, start: str | None, scratch: Path, left: Left, message: str = "", *, drifted: bool = False
+) -> AsyncIterator[Evidence]:
+    folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
+    try:
+        workspace = Workspace(task, start, folder)
+        changes = await to_thread.run_sync(workspace.rebuild, left)
+        yield Evidence(
+            start=workspace.start, changes=changes, workspace=workspace.path, message=message, drifted=drifted
+        )
+    finally:
+        with anyio.CancelScope(shield=True):
+            await to_thread.run_sync(remove, folder)
