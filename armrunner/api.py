@@ -14,7 +14,7 @@ import msgspec
 
 from armrunner import events
 from armrunner.analysis.ledger import Ledger
-from armrunner.errors import UsageError
+from armrunner.errors import INTERNAL_ERROR, UsageError
 from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
@@ -136,8 +136,7 @@ def start_run(
     for line in reversed(remarks):
         if line.startswith("Summary: "):
             return Run(Path(cwd, line.removeprefix("Summary: ")).parent.resolve())
-    refusal = next((index for index, line in enumerate(remarks) if line.startswith("armrunner: ")), 0)
-    raise UsageError("\n".join(remarks[refusal:]).removeprefix("armrunner: ") or "These flags start no run.")
+    raise UsageError(_last_words(remarks) or "These flags start no run.")
 
 
 def _listed(value: Sequence[str]) -> Sequence[str]:
@@ -164,4 +163,11 @@ def _run_command(arguments: list[str], cwd: Path) -> list[str]:
             process.terminate()
             process.communicate()
             raise
+    if process.returncode == INTERNAL_ERROR:
+        raise RuntimeError(_last_words(remarks))
     return remarks
+
+
+def _last_words(remarks: list[str]) -> str:
+    start = next((index for index, line in enumerate(remarks) if line.startswith("armrunner: ")), 0)
+    return "\n".join(remarks[start:]).removeprefix("armrunner: ")

@@ -7,6 +7,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from armrunner.errors import UsageError
@@ -48,7 +49,7 @@ def run_setup(command: str, folder: Path, *, within: str, lock: int, owner: str)
     env = without_git_location(dict(os.environ)) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     log = folder.with_suffix(".log")
     with log.open("wb") as output:
-        status = subprocess.call(
+        process = subprocess.Popen(
             ["sh", "-c", command],
             cwd=folder / within,
             env=env,
@@ -57,10 +58,25 @@ def run_setup(command: str, folder: Path, *, within: str, lock: int, owner: str)
             stderr=output,
             pass_fds=[lock],  # if we are killed, nobody rebuilds under a command that still runs
         )
+    try:
+        status = process.wait()
+    except KeyboardInterrupt:
+        _kill_with_children(process.pid)  # the lock is about to be given up
+        raise
     if status:
         tail = log.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
         message = f"The setup of {owner}, `{command}`, exited with status {status}. Its output is in {log}."
         raise SetupError("\n  ".join([message, *tail]))
+
+
+def _kill_with_children(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        shell = psutil.Process(pid)
+        for process in [shell, *shell.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def without_git_location(env: dict[str, str]) -> dict[str, str]:

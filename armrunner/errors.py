@@ -1,8 +1,11 @@
-"""The error that users see as a sentence, never as a traceback."""
+"""The error that users see as a sentence, never as a traceback, and the exit statuses of a command that fails."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+USAGE = 2
+INTERNAL_ERROR = 70
+OUTPUT_CLOSED = 141
 _MOST_CHOICES_SHOWN = 16
 
 

@@ -1,16 +1,25 @@
 """Reading the text files that people write, however they were saved."""
 
 import json
+from io import BufferedIOBase
 from pathlib import Path
 
 from armrunner.errors import UsageError
+from armrunner.limits import MIB
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int | None = None) -> str:
     try:
-        return decode_text(path.read_bytes(), path)
+        with path.open("rb") as file:
+            return decode_text(read_at_most(file, most_bytes, path) if most_bytes else file.read(), path)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_at_most(file: BufferedIOBase, most_bytes: int, path: Path) -> bytes:
+    if len(data := file.read(most_bytes + 1)) > most_bytes:
+        raise UsageError(f"{path} is larger than the limit of {most_bytes // MIB} MiB. Shorten or split it.")
+    return data
 
 
 def decode_text(data: bytes, path: Path) -> str:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from armrunner.cache import cache_key
 from armrunner.environment import base_environment
 from armrunner.errors import UsageError
 from armrunner.files import write_atomically
+from armrunner.temporary import temporary_folder
 
 _PATIENCE_SECONDS = 300
 _COMPILED = "compiled"
@@ -37,11 +37,11 @@ def installed_version(program: str, install: str) -> str:
 
 def ask(command: list[str], env: dict[str, str] | None = None) -> str:
     """What the command prints under an empty HOME: on stdout, or failing that on stderr."""
-    with tempfile.TemporaryDirectory(prefix="armrunner-") as home:
+    with temporary_folder("armrunner-") as home:
         try:
             done = subprocess.run(
                 command,
-                env=base_environment(Path(home), Path(home)) | (env or {}),
+                env=base_environment(home, home) | (env or {}),
                 cwd=home,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

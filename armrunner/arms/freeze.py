@@ -8,6 +8,7 @@ from armrunner.arms.arm import Arm, Script
 from armrunner.arms.names import Declaration
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
+from armrunner.limits import TEXT_BYTES
 from armrunner.models import is_scripted, provider_for
 from armrunner.settings.packages import default_extension
 from armrunner.settings.project import Project
@@ -78,4 +79,4 @@ def _script(declared: Declaration) -> Script | None:
     if declared.config.script in (None, BUILTIN_SCRIPT):
         return None
     path = declared.home / str(declared.config.script)
-    return Script(str(path), read_text(path))
+    return Script(str(path), read_text(path, TEXT_BYTES))

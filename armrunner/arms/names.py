@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from armrunner import bundled
 from armrunner.errors import UsageError, suggest
+from armrunner.filenames import misnamed, refuse_misnamed
 from armrunner.settings.project import Project
 from armrunner.settings.schema import ArmConfig, ArmFile
 from armrunner.tomlfiles import check_toml, read_table
@@ -33,6 +34,7 @@ def declare(name: str, project: Project, agents: list[str]) -> Declaration:
     if _is_snapshot(name):
         return Declaration(name, name, project.config.arm, project.root)
     stem, at, source = name.partition("@")
+    _refuse_misnamed_file(stem, project.root)
     files = _arm_files(bundled.ROOT) | _arm_files(project.root)
     if stem in files:
         if at and not _is_snapshot(source):
@@ -58,6 +60,14 @@ def _with_users_script(name: str, project: Project) -> ArmConfig:
 
 def _is_snapshot(source: str) -> bool:
     return source == "working" or (source.startswith("ref:") and source != "ref:")
+
+
+def _refuse_misnamed_file(stem: str, root: Path) -> None:
+    """A bundled arm of that name would run in its place."""
+    refuse_misnamed(root / "arms", [f"{stem}.toml"], typos=False)
+    for folder, _ in misnamed(root, ["arms/"]):
+        if (folder / f"{stem}.toml").is_file() and not (root / "arms" / f"{stem}.toml").exists():
+            raise UsageError(f"{folder / stem}.toml would not be read. Move it to {root / 'arms'}.")
 
 
 def _arm_files(root: Path) -> dict[str, Path]:

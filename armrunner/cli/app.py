@@ -1,66 +1,60 @@
-"""The `armrunner` command. Commands import what they need when they run, which keeps `--help` quick."""
+"""Where the `armrunner` command starts and ends. It imports next to nothing until it is ready for a signal."""
 
 import io
+import signal
 import sys
 
-import typer
-
-from armrunner.cli import bisect, check, clean, doctor, export, init, merge, regrade, report, review, run, tasks
-from armrunner.cli.help import GroupedHelp
 from armrunner.collector import collect_rarely, keep_what_exists
-from armrunner.errors import UsageError
 
-app = typer.Typer(
-    cls=GroupedHelp,
-    subcommand_metavar="[COMMAND]",
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.callback(invoke_without_command=True)(run.run)
-app.command()(init.init)
-app.command()(doctor.doctor)
-app.command()(check.check)
-app.command()(bisect.bisect)
-app.command()(review.runs)
-app.command()(review.show)
-app.command()(review.view)
-app.command()(report.report)
-app.command()(export.export)
-app.command()(regrade.regrade)
-app.command()(merge.merge)
-app.command()(clean.clean)
-app.add_typer(tasks.app, name="tasks")
+_INTERRUPTED = 130
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> None:
+    try:
+        try:
+            _prepare()
+            from armrunner.cli.commands import run_command
+
+            status = run_command(sys.argv[1:])
+        finally:
+            for number in _SIGNALS:  # what remains is short, and must not be cut
+                signal.signal(number, signal.SIG_IGN)
+    except BaseException as error:
+        from armrunner.cli.failures import explain, is_interruption
+
+        status = _INTERRUPTED if is_interruption(error) else explain(error)
+    if status:
+        from armrunner.temporary import remove_unfinished
+
+        remove_unfinished()
+    for number in _SIGNALS:  # Python may yet wait for a thread
+        signal.signal(number, signal.SIG_DFL)
+    keep_what_exists()
+    sys.exit(status)
+
+
+def _prepare() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
+    sys.unraisablehook = _interrupt_again
     collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    try:
-        app(_with_resume_folder(sys.argv[1:]), prog_name="armrunner")
-    except UsageError as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename or 'The system refused'}: {error.strerror}.")
-    finally:
-        keep_what_exists()
 
 
-def _with_resume_folder(arguments: list[str]) -> list[str]:
-    """`--resume DIR` is what people type; it means `--resume --out DIR`."""
-    expanded: list[str] = []
-    for argument in arguments:
-        if argument.startswith("--resume="):
-            expanded += ["--resume", "--out", argument.removeprefix("--resume=")]
-        else:
-            expanded += ["--out", argument] if expanded[-1:] == ["--resume"] and argument[:1] != "-" else [argument]
-    return expanded
+def _interrupt(*_: object) -> None:
+    """Do as for Ctrl-C, which an event loop handles in its own way."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
 
 
-def _fail(message: str) -> None:
-    from armrunner.report.formatting import printable
-
-    print("armrunner:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-    sys.exit(2)
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python prints and drops an interruption that falls in a finaliser."""
+    if lost.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGALRM, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        sys.__unraisablehook__(lost)

@@ -4,13 +4,13 @@ import os
 import re
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from armrunner.git.command import Git
+from armrunner.temporary import temporary_folder
 
 # These outrank every .gitattributes, so `git archive` drops and rewrites nothing.
 _VERBATIM = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
@@ -30,8 +30,8 @@ Listing = dict[str, Blob]
 
 @contextmanager
 def scratch_repository(checkout: Path) -> Iterator["Scratch"]:
-    with tempfile.TemporaryDirectory(prefix="armrunner-git-") as folder:
-        yield Scratch(Path(folder), checkout)
+    with temporary_folder("armrunner-git-") as folder:
+        yield Scratch(folder, checkout)
 
 
 class Scratch:

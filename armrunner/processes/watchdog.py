@@ -13,6 +13,7 @@ import psutil
 from armrunner.errors import UsageError
 from armrunner.files import remove
 from armrunner.processes.strays import sweep
+from armrunner.temporary import temporary_folder
 
 # The shell costs next to nothing while it waits. Python starts only if the pipe closes without a word.
 # It is made an orphan, as Ray and other supervisors kill a process's children along with it.
@@ -25,7 +26,12 @@ _LONGEST_SCRATCH = 36
 
 @contextmanager
 def guarded_scratch() -> Iterator[Path]:
-    scratch = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_outside_any_repository())).resolve()
+    with temporary_folder(_PREFIX, _outside_any_repository().resolve()) as scratch, _watched(scratch):
+        yield scratch
+
+
+@contextmanager
+def _watched(scratch: Path) -> Iterator[None]:
     command = ["sh", "-c", _WATCH, "sh", sys.executable, "-P", "-m", __name__, str(scratch)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
@@ -34,7 +40,7 @@ def guarded_scratch() -> Iterator[Path]:
             if len(os.fsencode(scratch)) > _LONGEST_SCRATCH:
                 with suppress(OSError):
                     (_SHORT_FOLDER / scratch.name).symlink_to(scratch)
-            yield scratch
+            yield
         finally:
             _remove(scratch)
             watchdog.communicate(b"done\n")

@@ -66,7 +66,7 @@ def _conduct(plan: Plan, make_site: _MakeSite, progress: Progress) -> Report:
         site = make_site(folder, ledger, pending)
         progress.started(ledger, sum(len(block.arms) for block in pending))
         # Scripts run in this process, and stdout is for the summary.
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), _keeping_signal_handlers():
             stop, crashed = anyio.run(_execute, plan, site, folder, ledger, pending, progress)
         ledger.record = replace(
             ledger.record,
@@ -124,6 +124,17 @@ async def _execute(
         group.cancel_scope.cancel()
     stop = Stop("interrupted", "It was interrupted.") if trials.cancel_called else executor.stop
     return stop, executor.crashed_alike
+
+
+@contextmanager
+def _keeping_signal_handlers() -> Iterator[None]:
+    """The event loop would leave the system's defaults, under which the next step of a search dies untidily."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _hangup() -> list[signal.Signals]:

@@ -17,7 +17,7 @@ from armrunner.run.replaying import Source
 from armrunner.run.reuse import Reusable, find_reusable, is_extension
 from armrunner.run.walls import sandbox_for, sandbox_for_trials
 from armrunner.sandbox.bubblewrap import Sandbox
-from armrunner.settings.flags import Flags, configured_settings, with_flags
+from armrunner.settings.flags import Flags, check_trial_count, configured_settings, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.folder import RunFolder
@@ -61,7 +61,9 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     earlier = find_run(settings.reuse, project) if settings.reuse else None
     if replay := Source.of(settings, project):
         settings = replay.settings(settings, flags)
-    choice = load_tasks(choose_tasks(settings, project), project, smallest_only=smoke)
+    offers = choose_tasks(settings, project)
+    check_trial_count(settings, len(offers))
+    choice = load_tasks(offers, project, smallest_only=smoke)
     rerun_of_disagreements = any(selector.startswith(DISAGREEMENTS) for selector in settings.tasks)
     check_settings(settings, diagnostic=smoke or rerun_of_disagreements)
     sandbox, no_sandbox = sandbox_for_trials(settings, project, choice.tasks)

@@ -26,7 +26,7 @@ from armrunner.run.replaying import Source
 from armrunner.run.site import concurrency_of
 from armrunner.run.stopping import settled_without
 from armrunner.run.walls import sandbox_for_trials
-from armrunner.settings.flags import Flags, configured_settings, flag_name, with_flags
+from armrunner.settings.flags import Flags, check_trial_count, configured_settings, flag_name, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.folder import RunFolder
@@ -66,6 +66,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     record, tasks = _with_added_tasks(replace(before, settings=settings), before, frozen, flags, project)
     if record.shard and (record.tasks, settings.repeat) != (before.tasks, before.settings.repeat):
         raise UsageError("More tasks or repeats would move the shards' borders. Merge them, and add to that run.")
+    check_trial_count(settings, len(record.tasks))
     check_settings(settings, diagnostic=record.diagnostic)
     _check_agent_versions(record)
     snapshots = snapshots_for(project, before.settings, announce)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from armrunner import limits
 from armrunner.errors import UsageError
 from armrunner.settings.project import CONFIG_FILE, Project
 from armrunner.settings.schema import Settings
@@ -44,7 +45,17 @@ def with_flags(settings: Settings, flags: Flags) -> Settings:
         given = replace(given, shard=str(Shard.parse(given.shard)))
     if flags.keys() & {"tasks", "sample", "all"}:
         settings = replace(settings, sample=None, all=False)
-    return replace(settings, **{key: getattr(given, key) for key in flags})
+    settings = replace(settings, **{key: getattr(given, key) for key in flags})
+    check_trial_count(settings, tasks=1)
+    return settings
+
+
+def check_trial_count(settings: Settings, tasks: int) -> None:
+    if len(settings.arms) * tasks * settings.repeat > limits.TRIALS:
+        raise UsageError(
+            f"With --repeat {settings.repeat}, this run has more than the limit of {limits.TRIALS:,} trials. "
+            "Lower --repeat, or choose fewer tasks or arms."
+        )
 
 
 def _anchored(settings: Settings, folder: Path) -> Settings:

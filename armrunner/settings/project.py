@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from armrunner.settings.packages import default_extension
+from armrunner.filenames import refuse_misnamed
+from armrunner.settings.packages import is_pi_extension, is_pi_package
 from armrunner.settings.schema import Config
 from armrunner.tomlfiles import read_toml
 
@@ -26,9 +27,10 @@ class Project:
         checkout = checkout_around(folders[0])
         if checkout:
             folders = folders[: folders.index(checkout) + 1]
-        configured = (folder for folder in folders if (folder / CONFIG_FILE).is_file())
-        packages = (f for f in folders if checkout and (f / "package.json").is_file() and default_extension(f))
-        return cls(next(configured, None) or next(packages, None) or checkout or folders[0], checkout)
+        packages = (folder for folder in folders if checkout and _is_project_of_its_own(folder))
+        return cls(
+            next(filter(_is_configured, folders), None) or next(packages, None) or checkout or folders[0], checkout
+        )
 
     @cached_property
     def config(self) -> Config:
@@ -46,3 +48,14 @@ class Project:
 
 def checkout_around(path: Path) -> Path | None:
     return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
+
+
+def _is_configured(folder: Path) -> bool:
+    refuse_misnamed(folder, [CONFIG_FILE])
+    return (folder / CONFIG_FILE).is_file()
+
+
+def _is_project_of_its_own(folder: Path) -> bool:
+    """Any other package that has runs stays a project, so that they are still found."""
+    has_runs = (folder / "package.json").is_file() and (folder / RESULTS).is_dir()
+    return has_runs or is_pi_package(folder) or is_pi_extension(folder)

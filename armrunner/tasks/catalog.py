@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from armrunner import limits
 from armrunner.errors import UsageError
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
-from armrunner.tasks.formats import Format, dump, format_of
+from armrunner.tasks.formats import Format, dump, folder, format_of
 from armrunner.tasks.task import Suite, Task
 from armrunner.tasks.upstream import dump_for, imported_dump
 
@@ -63,7 +64,7 @@ class Catalog:
         """What a bare id may mean. The project's own tasks come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
-        found = {path: kind for path, kind in _find(own) if (path / "prompt.md").exists()}
+        found = {path: kind for path, kind in _find(own) if folder.has_prompt(path)}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
         offers = self._offers(own, found)
         offers += [offer for path in configured if path.exists() for offer in self.at(path)]
@@ -101,11 +102,13 @@ def unique(offers: list[Offer]) -> dict[str, Offer]:
     return by_id
 
 
-def _find(path: Path) -> Iterator[tuple[Path, Format]]:
+def _find(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
     """The path itself if it is in a known format, else such folders below it."""
     if kind := format_of(path):
         yield path, kind
+    elif depth > limits.NESTING:
+        raise UsageError(f"{path} lies more than the limit of {limits.NESTING} folders deep. Is a link there a loop?")
     elif path.is_dir():
         for child in sorted(path.iterdir()):
             if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
-                yield from _find(child)
+                yield from _find(child, depth + 1)

@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import scratch_repository
 from armrunner.tasks.disk import apply_changes, scan
 from armrunner.tasks.task import Repository, Task
+from armrunner.temporary import temporary_folder
 
 _LARGEST_RELOCATED_FILE = 1 << 16
 _BASELINE_ENV = {
@@ -54,9 +54,9 @@ def prepare_start(task: Task, repository: Repository, cache: Path, announce: Ann
 
 def pack_commit(task: Task, repository: Repository, cache: Path, announce: Announce) -> bytes:
     """The commit's files, for a machine that cannot reach the repository."""
-    with tempfile.TemporaryDirectory(prefix="armrunner-start-") as folder:
-        _extract(task, repository, cache, Path(folder), announce)
-        return pack(Path(folder))
+    with temporary_folder("armrunner-start-") as folder:
+        _extract(task, repository, cache, folder, announce)
+        return pack(folder)
 
 
 def build_start(

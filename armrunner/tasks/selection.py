@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from armrunner.errors import UsageError, suggest
+from armrunner.filenames import plain_name
 from armrunner.tasks.catalog import SUITE_NAMES, Catalog, Offer
 
 DEFAULT_SAMPLE = 2
@@ -32,7 +33,9 @@ def named(selector: str, catalog: Catalog) -> list[Offer]:
     if selector.startswith("/"):
         paths = [selector] if Path(selector).exists() else sorted(glob.glob(selector))  # noqa: PTH207
         if len(paths) > 1:  # a glob also catches the notes that lie beside tasks
-            paths = [path for path in paths if Path(path).is_dir() or path.endswith((".json", ".xz", ".toml"))]
+            paths = [
+                path for path in paths if Path(path).is_dir() or plain_name(path).endswith((".json", ".xz", ".toml"))
+            ]
         if not paths:
             beside = (path.name for path in Path(selector).parent.glob("[!.]*"))
             raise MissingTaskError(f"No tasks at {selector}. {suggest(Path(selector).name, beside)}")

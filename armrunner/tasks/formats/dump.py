@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from armrunner import limits
 from armrunner.errors import UsageError
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Suite, Task, edit_task
 from armrunner.tasks.tree import folders_of, is_safe_path
-from armrunner.textfiles import decode_text
+from armrunner.textfiles import decode_text, read_at_most
 
 OFFICIAL_SHA256 = "2c0c975ca7ab2398eef54cadbe68ca20fec8082121ee63d6045c91b9cde2faff"
 _HASHED_KEYS = ("id", "category", "scale", "scaleUnit", "language", "variant", "input", "expected", "prompt")
@@ -55,9 +56,12 @@ def load_dump(path: Path) -> tuple[Suite, list[Task]]:
 
 def _read(path: Path) -> list[Any]:
     try:
-        data = path.read_bytes()
-        records = json.loads(decode_text(lzma.decompress(data) if data.startswith(_XZ_MAGIC) else data, path))
-    except (OSError, lzma.LZMAError, EOFError, ValueError) as error:
+        with path.open("rb") as file, lzma.open(file) as unpacked:
+            data = read_at_most(unpacked if file.peek().startswith(_XZ_MAGIC) else file, limits.DUMP_BYTES, path)
+        records = json.loads(decode_text(data, path))
+        if limits.is_nested_too_deeply(records):
+            raise ValueError(f"it is nested more than the limit of {limits.NESTING} deep")
+    except (OSError, lzma.LZMAError, EOFError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read {path} as an Explicit Edit JSON dump: {error}.") from error
     if not isinstance(records, list) or not records:
         raise UsageError(f"{path} holds no list of tasks. A dump is a JSON array of id, prompt, input and expected.")

@@ -8,9 +8,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from armrunner import limits
 from armrunner.errors import UsageError
+from armrunner.filenames import misnamed, plain_name, refuse_misnamed
 from armrunner.settings.schema import Amount
-from armrunner.tasks.disk import read_tree
+from armrunner.tasks.disk import Stats, read_entry, scan
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Answer, Check, Drift, Repository, Task, family_of
 from armrunner.tasks.tree import Changes, Tree, changes_between, is_safe_path
@@ -19,6 +21,9 @@ from armrunner.tomlfiles import read_toml
 
 _LITTER = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
 _TASK_PARTS = ("prompt.md", "task.toml", "workspace", "expected")
+"""Any one of these makes a folder a task."""
+_PROMPTS = ("prompt.md", "instruction.md")
+_NAMES_READ = ("prompt.md", "task.toml", "workspace/", "expected/", "reference/", "hidden/", "drift/")
 
 
 class TaskFile(Struct, kw_only=True):
@@ -39,10 +44,32 @@ class TaskFile(Struct, kw_only=True):
 
 
 def recognises(path: Path) -> bool:
-    return any((path / part).exists() for part in _TASK_PARTS)
+    return any((path / part).exists() for part in _TASK_PARTS) or _is_misnamed_task(path)
+
+
+def has_prompt(folder: Path) -> bool:
+    """Under its own name or, beside another part of a task, under one like it."""
+    if (folder / "prompt.md").exists():
+        return True
+    return any(misnamed(folder, ["prompt.md"])) and _has_part_besides_prompt(folder)
+
+
+def _is_misnamed_task(folder: Path) -> bool:
+    """A folder of tasks may hold notes, and tasks, whose names are merely like those of a task's parts."""
+    if any(plain_name(path.name) == name for path, name in misnamed(folder, [*_PROMPTS, "task.toml"])):
+        return True
+    return any(misnamed(folder, _PROMPTS)) and _has_part_besides_prompt(folder)
+
+
+def _has_part_besides_prompt(folder: Path) -> bool:
+    others = _NAMES_READ[1:]
+    alike = (path for path, _ in misnamed(folder, others) if not (path / "prompt.md").exists())
+    return any((folder / name).exists() for name in others) or any(alike)
 
 
 def load(path: Path) -> Contents:
+    refuse_misnamed(path, _NAMES_READ if (path / "prompt.md").exists() else [*_NAMES_READ, "instruction.md"])
+    refuse_misnamed(path / "drift", ["changed/", "expected/"])
     family = _read_task_file(path).family or family_of(path.name)
     return Contents([Listed(path.name, family, str(path), partial(load_task_folder, path))])
 
@@ -87,7 +114,7 @@ def load_task_folder(folder: Path) -> Task:
 def _prompt(path: Path) -> str:
     if not path.is_file():
         raise UsageError(f"{path} is missing. Write what the agent is asked there.")
-    if not (prompt := read_text(path)).strip():
+    if not (prompt := read_text(path, limits.TEXT_BYTES)).strip():
         raise UsageError(f"{path} is empty. Write what the agent is asked there.")
     return prompt
 
@@ -95,12 +122,19 @@ def _prompt(path: Path) -> str:
 def read_part(folder: Path) -> Tree:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Make it a folder of files.")
-    return checked_part(folder, read_tree(folder.resolve()))
+    return read_files(folder, scan(folder.resolve()))
 
 
-def checked_part(folder: Path, read: Tree) -> Tree:
-    """What was read from the folder, less litter, if a workspace can hold it."""
-    tree = {path: entry for path, entry in read.items() if not _LITTER.search(path)}
+def read_files(folder: Path, stats: Stats) -> Tree:
+    """Those paths of the folder, less litter, if a workspace can hold them."""
+    if sum(status.st_size for status in stats.values()) > limits.TREE_BYTES:
+        raise UsageError(
+            f"{folder} holds more than the limit of {limits.TREE_BYTES // limits.MIB} MiB. "
+            "Remove what is not needed, or make it a repository task."
+        )
+    if any(path.count("/") > limits.TREE_DEPTH for path in stats):
+        raise UsageError(f"{folder} has folders more than the limit of {limits.TREE_DEPTH} deep. Flatten them.")
+    tree = {path: read_entry(folder / path, stats[path]) for path in sorted(stats) if not _LITTER.search(path)}
     for path, entry in tree.items():
         if entry.kind == "special":
             raise UsageError(f"{folder / path} is neither a file, a folder nor a symlink. Remove it.")
@@ -158,8 +192,13 @@ def _answer(folder: Path, file: TaskFile) -> Answer | None:
     if file.answer == Answer():
         raise UsageError(f"{folder / 'task.toml'}: [answer] is empty. Set `equals`, `contains` or `matches`.")
     if file.answer and file.answer.matches is not None:
+        if len(file.answer.matches) > limits.PATTERN_CHARACTERS:
+            raise UsageError(
+                f"{folder / 'task.toml'}: `matches` is longer than the limit of {limits.PATTERN_CHARACTERS:,} "
+                "characters. Use a `check` command."
+            )
         try:
             re.compile(file.answer.matches)
-        except re.error as error:
+        except (re.error, ValueError, OverflowError, RecursionError) as error:
             raise UsageError(f"{folder / 'task.toml'}: `matches` is no regular expression: {error}.") from error
     return file.answer

@@ -7,11 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from armrunner.errors import UsageError, suggest
+from armrunner.filenames import plain_name
 from armrunner.git.command import Git
 from armrunner.settings.schema import Calls
-from armrunner.tasks.disk import read_entry, scan
+from armrunner.tasks.disk import scan
 from armrunner.tasks.formats import Contents, Listed
-from armrunner.tasks.formats.folder import checked_part
+from armrunner.tasks.formats.folder import read_files
 from armrunner.tasks.task import Answer, Suite, Task
 from armrunner.tasks.tree import Changes, Tree
 from armrunner.tomlfiles import read_toml
@@ -33,7 +34,7 @@ class QuestionFile(Struct, kw_only=True):
 
 
 def recognises(path: Path) -> bool:
-    return path.suffix == ".toml" and path.is_file()
+    return plain_name(path.name).endswith(".toml") and path.is_file()
 
 
 def load(path: Path) -> Contents:
@@ -99,7 +100,6 @@ def _read_folder(questions: Path, name: str) -> Tree:
     # git also lists deleted files, and each nested repository as a folder.
     present = {path: folder / path for path in paths if (folder / path).is_symlink() or (folder / path).is_file()}
     answers = questions.resolve()
-    tree = {path: read_entry(file, file.lstat()) for path, file in sorted(present.items()) if file != answers}
-    if not (tree := checked_part(folder, tree)):
+    if not (tree := read_files(folder, {path: file.lstat() for path, file in present.items() if file != answers})):
         raise UsageError(f"{questions}: the folder {folder} holds no file. Correct the path.")
     return tree

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from armrunner.errors import UsageError
+from armrunner.filenames import refuse_misnamed
+from armrunner.limits import TEXT_BYTES
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.formats.folder import read_part
 from armrunner.tasks.formats.harbor.config import Config, Ours, read_config
@@ -28,10 +30,14 @@ _UNSUPPORTED_FILES = {
 
 def recognises(path: Path) -> bool:
     marked = (path / "instruction.md").is_file() or (path / "steps").is_dir()
-    return marked and (path / "task.toml").is_file() and not (path / "prompt.md").exists()
+    has_more = any((path / name).is_file() for name in ("task.toml", "tests/test.sh"))
+    return marked and has_more and not (path / "prompt.md").exists()
 
 
 def load(path: Path) -> Contents:
+    refuse_misnamed(path, ["instruction.md", "task.toml", "environment/", "tests/", "solution/"])
+    for name in ("environment/Dockerfile", "tests/test.sh", "solution/solve.sh"):
+        refuse_misnamed((path / name).parent, [(path / name).name])
     return Contents([Listed(path.name, _family(path), str(path), partial(load_harbor_task, path))])
 
 
@@ -59,7 +65,7 @@ def _load(folder: Path, config: Config) -> Task:
     )
     if "test.sh" not in tests:
         raise UsageError(f"{folder / 'tests/test.sh'} is missing. A Harbor task is graded by that script.")
-    if not (prompt := _CANARY.sub("", read_text(folder / "instruction.md"))).strip():
+    if not (prompt := _CANARY.sub("", read_text(folder / "instruction.md", TEXT_BYTES))).strip():
         raise UsageError(f"{folder / 'instruction.md'} is empty. Write what the agent is asked there.")
     workspace, outside = _divided(image)
     return Task(
@@ -88,7 +94,7 @@ def _load(folder: Path, config: Config) -> Task:
 def _image(folder: Path, config: Config) -> Image:
     context, environment = read_part(folder / "environment"), config.environment
     if "Dockerfile" in context:
-        image = build(read_text(folder / "environment/Dockerfile"), context)
+        image = build(read_text(folder / "environment/Dockerfile", TEXT_BYTES), context)
     elif environment.docker_image:
         image = Image(files={absolute(absolute("/", environment.workdir or ""), p): e for p, e in context.items()})
     else:

@@ -1,0 +1,68 @@
+"""Noticing a file or folder that was saved under almost the right name, and would otherwise be passed over."""
+
+import os
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path, PurePath
+
+from armrunner.errors import UsageError
+
+_LIKENESS = 0.82
+"""Above that of `draft` and `drift`."""
+_OTHER_SUFFIXES = {
+    ".md": ("", ".txt", ".markdown", ".mdx", ".rst", ".rtf", ".docx"),
+    ".toml": (".tml", ".tom", ".tmol", ".yaml", ".yml", ".ini", ".cfg", ".conf"),
+}
+
+
+def plain_name(name: str) -> str:
+    """Without what saving adds: capitals, spaces around it, a last `.txt`, or its suffix twice."""
+    name = name.strip().lower()
+    stem, suffix = name.rpartition(".")[0], PurePath(name).suffix
+    return stem if suffix and (suffix == ".txt" or stem.endswith(suffix)) else name
+
+
+def refuse_misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> None:
+    """`names` are those that are read from the folder. That of a folder ends in a slash."""
+    for name in names:
+        path, is_folder = folder / name, name.endswith("/")
+        if os.path.lexists(path) and not (path.is_dir() if is_folder else path.is_file()):
+            raise UsageError(f"{path} is not a {'folder' if is_folder else 'file'}. Make it one, or remove it.")
+    for path, name in misnamed(folder, names, typos=typos):
+        fix = f"Move what you want of it into {name}" if (folder / name).exists() else f"Rename it to {name}"
+        raise UsageError(f"{path} would not be read. {fix}; if it is something else, start its name with '_'.")
+
+
+def misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> Iterator[tuple[Path, str]]:
+    """Each entry with the name that it seems to stand for. A mere likeness counts only where that name is absent."""
+    try:
+        entries = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each would be most of the cost)
+    except OSError:
+        return
+    proper = {name.rstrip("/") for name in names}
+    for name in names:
+        meant, is_folder = name.rstrip("/").lower(), name.endswith("/")
+        is_present = (folder / name).exists()
+        if is_present and name.rstrip("/") not in entries:
+            continue  # this file system ignores case
+        for entry in entries:
+            if entry in proper or entry.startswith(("_", "._")):
+                continue
+            is_meant = plain_name(entry) == meant or (not is_present and _is_like(entry, meant, is_folder, typos))
+            if is_meant and (folder / entry).is_dir() == is_folder:
+                yield folder / entry, name
+
+
+def _is_like(entry: str, name: str, is_folder: bool, typos: bool) -> bool:
+    entry = entry.strip().lower().removeprefix(".")
+    if is_folder:
+        return entry.startswith(name) or (typos and _is_typo(entry, name))
+    stem, suffix = os.path.splitext(name)  # noqa: PTH122
+    if entry == name or entry in (stem + other for other in _OTHER_SUFFIXES.get(suffix, ())):
+        return True
+    entry = entry.removesuffix(".txt")
+    return typos and entry.endswith(suffix) and _is_typo(entry.removesuffix(suffix), stem)
+
+
+def _is_typo(written: str, meant: str) -> bool:
+    return sorted(written) == sorted(meant) or SequenceMatcher(None, written, meant).ratio() >= _LIKENESS

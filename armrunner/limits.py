@@ -1,0 +1,24 @@
+"""How large a user's input may be. Each limit is far above real use, and docs/commands.md lists them all."""
+
+MIB = 2**20
+
+TOML_BYTES = 4 * MIB
+TEXT_BYTES = 16 * MIB
+"""A prompt, a script, a Dockerfile or a package.json."""
+DUMP_BYTES = 128 * MIB
+TREE_BYTES = 256 * MIB
+"""The files in one part of a task, such as workspace/."""
+NESTING = 32
+"""Of tables and lists, and of the folders that are searched for tasks."""
+TREE_DEPTH = 100
+NUMBER_DIGITS = 100
+PATTERN_CHARACTERS = 10_000
+TRIALS = 1_000_000
+
+
+def is_nested_too_deeply(value: object) -> bool:
+    level = [value]
+    for _ in range(NESTING + 1):
+        inner = (each.values() if isinstance(each, dict) else each if isinstance(each, list) else () for each in level)
+        level = [item for items in inner for item in items if isinstance(item, (dict, list))]
+    return bool(level)
