@@ -62,7 +62,7 @@ class ToolResult(Struct, frozen=True):
     error: bool = False
     output: str = ""
     bad_exit: bool = False
-    """A command ran and failed. Set where the output does not say so itself."""
+    """A command ran and failed. Set by the agents that tell so apart from the output."""
 
 
 class Problem(Struct, frozen=True):

@@ -105,8 +105,9 @@ def _not_started(kind: str, part: Record) -> Problem:
 
 def _result(data: Record) -> Iterator[Event]:
     error = text(mapping(data.get("error")).get("message"))
-    failed = data.get("success") is False or bool(mapping(data.get("shellExecution")).get("exitCode"))
-    yield ToolResult(text(data.get("toolCallId")), failed, error or text(mapping(data.get("result")).get("content")))
+    bad_exit = bool(mapping(data.get("shellExecution")).get("exitCode"))
+    output = error or text(mapping(data.get("result")).get("content"))
+    yield ToolResult(text(data.get("toolCallId")), data.get("success") is False or bad_exit, output, bad_exit)
     if mapping(mapping(data.get("toolTelemetry")).get("properties")).get("failure_category") == "disconnected":
         yield Problem("crash", error)
 
