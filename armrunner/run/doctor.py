@@ -110,7 +110,7 @@ def _usual_credentials(agent: Agent, arm: Arm, settings: Settings) -> list[Findi
     found, missing = [], []
     for provider in agent.usual_providers:
         try:
-            credential = agent.credential(replace(arm, model=f"{provider}/any"))
+            credential = agent.credential(replace(arm, model=f"{provider}/..."))
             found.append(
                 Finding("ok", agent.name, f"{provider}/... {describe_credential(credential, settings.timeout)}")
             )

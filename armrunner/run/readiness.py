@@ -7,7 +7,7 @@ from functools import partial
 import anyio
 
 from armrunner.agents.credentials.credential import Credential, CredentialError
-from armrunner.agents.credentials.lending import borrowed, is_due
+from armrunner.agents.credentials.lending import borrowed, is_due, renewal_of
 from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
@@ -42,9 +42,11 @@ def untested_version(agent: Agent, version: str) -> str | None:
 
 
 def describe_credential(credential: Credential, seconds: float) -> str:
+    """Raises for a login that is due, and cannot be renewed."""
     login = credential.login
     if not (login and is_due(login, seconds)):
         return f"will use {credential.source}."
+    renewal_of(login)
     state = "has expired" if login.expires < time.time() else "is about to expire"
     return f"will use {credential.source}, which {state} and is to be renewed first."
 
@@ -55,14 +57,14 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
             yield untested
     for arm in _paid_arms(record):
         try:
-            credential = agent_of(arm).credential(arm)
+            described = describe_credential(agent_of(arm).credential(arm), record.settings.timeout)
         except CredentialError as error:
             if strict:
                 raise
             yield f"Warning: {error}"
         else:
             if not arm.command:
-                yield f"{arm.agent} with {arm.model} {describe_credential(credential, record.settings.timeout)}"
+                yield f"{arm.agent} with {arm.model} {described}"
 
 
 def _paid_arms(record: RunRecord) -> list[Arm]:

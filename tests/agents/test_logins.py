@@ -19,6 +19,10 @@ pytestmark = pytest.mark.agents
 
 ACCOUNTS = {account.name: account for account in LOGINS + OTHERS}
 CLAUDE, CODEX = ACCOUNTS["claude-login"], ACCOUNTS["codex-login"]
+GATEWAY = """
+    model_provider = "gateway"
+    model_providers.gateway = { name = "gateway", base_url = "https://other.example/v1", env_key = "CODEX_API_KEY" }
+"""
 
 
 @pytest.fixture
@@ -213,6 +217,25 @@ def test_a_login_that_cannot_be_renewed_is_refused_before_the_first_trial(repo, 
     assert vendor.model_calls == []
 
 
+def test_an_early_renewal_that_fails_leaves_the_login_as_it_was(repo, vendor):
+    CODEX.set_up(repo, vendor, 3000)
+    before = json.loads((repo.home / CODEX.login).read_text())
+    vendor.is_down = True
+
+    assert "try again later" in repo.refusal(arguments(repo, CODEX, "--arms default --timeout 3000"))
+    assert json.loads((repo.home / CODEX.login).read_text()) == before
+
+
+def test_a_login_that_could_not_be_saved_is_not_renewed(repo, vendor):
+    CODEX.set_up(repo, vendor)
+    (repo.home / CODEX.login).chmod(0o400)
+    repo.become("ordinary")
+
+    assert "read-only" in repo.refusal(arguments(repo, CODEX))
+    assert "read-only" in repo.run(f"doctor --agent codex --model {CODEX.model}", expect=2).out
+    assert vendor.refreshes == []
+
+
 def test_a_chatgpt_login_is_not_sent_to_an_exported_address_but_the_exported_key_is(repo, vendor):
     repo.env |= {"OPENAI_BASE_URL": "https://other.example/v1", "OPENAI_API_KEY": vendor.key(), "OPENAI_PROJECT": "p1"}
     repo.env["CODEX_CA_CERTIFICATE"] = repo.env.pop("SSL_CERT_FILE")
@@ -232,6 +255,7 @@ def test_a_chatgpt_login_is_not_sent_to_an_exported_address_but_the_exported_key
     [
         ("claude-key", {".claude/settings.json": {"env": {"ANTHROPIC_BASE_URL": "https://other.example"}}}),
         ("codex-key", {".codex/config.toml": 'openai_base_url = "https://other.example/v1"'}),
+        ("codex-key", {".codex/config.toml": GATEWAY}),
         (
             "opencode-key",
             {

@@ -83,6 +83,7 @@ class Vendor(ThreadingHTTPServer):
         self.after_refresh = self.before_answer = lambda: None
         """Called while the client waits."""
         self.wants_client_certificate = False
+        self.is_down = False
         self._lasting = {}
         self._keys = {}
         self._grants = {}
@@ -137,6 +138,8 @@ class Vendor(ThreadingHTTPServer):
         """Agents hang up whenever they like."""
 
     def answer(self, exchange, data):
+        if self.is_down:
+            return 503, {}
         address = exchange.host + exchange.path
         if address in TOKEN_ADDRESSES:
             form = json.loads(data) if data.startswith(b"{") else dict(parse_qsl(data.decode()))

@@ -27,10 +27,16 @@ def stored_keys(entries: Record) -> Record:
 
 def stored_login(path: Path, entries: Record, name: str, place: str, renewal: Renewal, advice: str) -> Credential:
     entry, login = entries[name], None
-    # Otherwise it is a key under another name: OpenRouter's, Poe's, or GitHub's token in OpenCode.
-    if entry.get("refresh") and entry["refresh"] != entry.get("access"):
-        expires = (amount(entry.get("expires")) or 0) / 1000
-        login = Login(file=str(path), expires=expires, expiry_keys=[name, "expires"], renewal=renewal, advice=advice)
+    # One token in both places is a key under another name, as Poe's is.
+    if (expires := amount(entry.get("expires"))) is not None and entry.get("refresh") != entry.get("access"):
+        login = Login(
+            file=str(path),
+            expires=expires / 1000,
+            expiry_keys=[name, "expires"],
+            renewal=renewal if entry.get("refresh") else None,
+            advice=advice,
+        )
+    if entry.get("refresh") != entry.get("access"):
         entry = entry | {"refresh": ""}
     files = {place: json.dumps(stored_keys(entries) | {name: entry})}
     return Credential(f"the login in {shown(path)}", files=files, login=login)

@@ -16,11 +16,12 @@ import anyio
 import msgspec
 from anyio import to_thread
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
 from armrunner.agents.servers import python_module
 
 _MARGIN_SECONDS = 330
 """The CLIs try to refresh five minutes ahead, and a round takes a moment to start."""
+_NEARLY_NEW = 0.9
 _POLL_SECONDS = 0.1
 _lifetimes: dict[str, float] = {}
 """By file: how long a new access token lasts, where we have seen one."""
@@ -42,13 +43,23 @@ async def borrowed(find: Callable[[], Credential], seconds: float) -> AsyncItera
 
 
 def is_due(login: Login, seconds: float) -> bool:
-    """A round that is allowed longer than any token lasts gets one with at least half of its life left."""
-    needed = min(seconds + _MARGIN_SECONDS, _lifetimes.get(login.file, float("inf")) / 2)
+    """A round that is allowed longer than any token lasts gets one that is nearly new."""
+    needed = min(seconds + _MARGIN_SECONDS, _lifetimes.get(login.file, float("inf")) * _NEARLY_NEW)
     return login.expires - time.time() < needed
 
 
-def cannot_renew(login: Login, cause: str) -> CredentialError:
-    return CredentialError(f"The login in {shown(login.file)} is due for renewal, but {cause}. {login.advice}")
+def renewal_of(login: Login) -> Renewal:
+    """Raises where there is none, or where it would spend the refresh token and could not save the next."""
+    file = Path(login.file).resolve()
+    if not login.renewal:
+        raise _cannot_renew(login, f"a run cannot renew it. {login.advice}")
+    if not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)):
+        raise _cannot_renew(login, "that file or its folder is read-only. Make both writable.")
+    return login.renewal
+
+
+def _cannot_renew(login: Login, cause_and_fix: str) -> CredentialError:
+    return CredentialError(f"The login in {shown(login.file)} is due for renewal, but {cause_and_fix}")
 
 
 async def _take_turn(lock: int, find: Callable[[], Credential], seconds: float) -> Credential | None:
@@ -67,8 +78,7 @@ async def _take_turn(lock: int, find: Callable[[], Credential], seconds: float) 
 
 
 async def _renew(login: Login, lock: int, find: Callable[[], Credential]) -> None:
-    if not (login.renewal and os.access(Path(login.file).resolve().parent, os.W_OK)):
-        raise cannot_renew(login, "that cannot be done safely here")
+    program = renewal_of(login).command[0]
     done = await anyio.run_process(
         python_module("armrunner.agents.credentials.renewal"),
         input=msgspec.json.encode(login),
@@ -81,9 +91,10 @@ async def _renew(login: Login, lock: int, find: Callable[[], Credential]) -> Non
         renewed = find().login
     except CredentialError:  # some CLIs forget a login that their vendor has refused
         renewed = None
-    if not renewed or renewed.expires < time.time() + 1:
-        said = os.fsdecode(done.stdout).strip()
-        raise cannot_renew(login, f"{login.renewal.command[0]} could not renew it{f' ({said})' if said else ''}")
+    if not renewed or renewed.expires == login.expires or renewed.expires < time.time():
+        said = f" ({words})" if (words := os.fsdecode(done.stdout).strip()) else ""
+        fix = f"If the vendor is down or out of reach, try again later. If not: {login.advice}"
+        raise _cannot_renew(login, f"{program} could not renew it{said}. {fix}")
     _lifetimes[login.file] = renewed.expires - time.time()
 
 

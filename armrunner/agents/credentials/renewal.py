@@ -12,7 +12,6 @@ import sys
 import tempfile
 import time
 from functools import reduce
-from operator import getitem
 from pathlib import Path
 
 import msgspec
@@ -21,6 +20,8 @@ from armrunner.agents.credentials.credential import Login, Renewal
 from armrunner.agents.credentials.sources import read_json
 from armrunner.agents.files import link_in, text_of, write_text
 from armrunner.environment import MASK, base_environment, proxy_environment, secrets_in_file
+from armrunner.events import Record
+from armrunner.fields import mapping
 from armrunner.files import write_atomically
 
 _PATIENCE_SECONDS = 120
@@ -31,25 +32,31 @@ _COMPLAINT = re.compile(r".*(error|fail|invalid|refus|expired).*", re.IGNORECASE
 def renew(login: Login, renewal: Renewal) -> str:
     file = Path(login.file).resolve()
     secrets = secrets_in_file(text_of(file))
-    if login.expires > time.time():
-        _mark_expired(file, login)
+    # No CLI refreshes on request, so a token that is still valid is marked as expired until it has.
+    valid = _swap_expiry(file, login, login.when_expired) if login.expires > time.time() else None
     with tempfile.TemporaryDirectory(prefix="armrunner-login-", ignore_cleanup_errors=True) as folder:
         output = _run(renewal, Path(folder))
         # A CLI that renames a new file into place has replaced our link, and left the user's file as it was.
         for place in (Path(folder, place) for place, target in renewal.links.items() if target == login.file):
             if place.is_file() and not place.is_symlink():
                 write_atomically(file, text_of(place))
+    if valid and _holder(read_json(file), login).get(login.expiry_keys[-1]) == login.when_expired:
+        _swap_expiry(file, login, valid)
     for secret in (*secrets, *secrets_in_file(text_of(file))):
         output = output.replace(secret, MASK)
-    return complaint[0].strip()[:200] if (complaint := _COMPLAINT.search(output)) else ""
+    return complaint[0].strip()[:400] if (complaint := _COMPLAINT.search(output)) else ""
 
 
-def _mark_expired(file: Path, login: Login) -> None:
-    """No CLI refreshes on request."""
+def _swap_expiry(file: Path, login: Login, value: object) -> object:
     content = read_json(file)
-    *way, field = login.expiry_keys
-    reduce(getitem, way, content)[field] = login.when_expired
+    holder, field = _holder(content, login), login.expiry_keys[-1]
+    before, holder[field] = holder[field], value
     write_atomically(file, json.dumps(content, indent=2))
+    return before
+
+
+def _holder(content: Record, login: Login) -> Record:
+    return reduce(lambda part, key: mapping(part.get(key)), login.expiry_keys[:-1], content)
 
 
 def _run(renewal: Renewal, folder: Path) -> str:

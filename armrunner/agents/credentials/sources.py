@@ -69,7 +69,9 @@ def _read(path: Path, parse: Callable[[str], object]) -> Record:
     try:
         return mapping(parse(read_text(path))) if path.is_file() and path.stat().st_size else {}
     except (ValueError, RecursionError) as error:  # whose message may quote a secret
-        raise CredentialError(f"{shown(path)} is not valid {path.suffix[1:].upper()}. Correct it.") from error
+        raise CredentialError(
+            f"{shown(path)} is not valid {path.suffix[1:].upper()}. Correct it, or log in anew."
+        ) from error
 
 
 def _parse_with_comments(text: str) -> object:

@@ -30,6 +30,11 @@ def _for_openai(env: dict[str, str], transport: dict[str, str]) -> Credential:
     folder = users_folder("CODEX_HOME", ".codex")
     config = read_toml(folder / "config.toml")
     addresses: Record = {key: config[key] for key in ("openai_base_url", "chatgpt_base_url") if key in config}
+    gateway = mapping(mapping(config.get("model_providers")).get(text(config.get("model_provider"))))
+    to_gateway: Record = {"openai_base_url": gateway["base_url"]} if "base_url" in gateway else {}
+    if (name := gateway.get("env_key")) in ("CODEX_API_KEY", "OPENAI_API_KEY") and name in env:
+        return Credential(name, {"CODEX_API_KEY": env[name]}, settings=to_gateway)
+    addresses |= to_gateway if gateway.get("requires_openai_auth") else {}
     if name := first_set(env, "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"):
         return Credential(name, {name: env[name]}, settings=addresses)
     in_keyring = config.get("cli_auth_credentials_store") in ("keyring", "auto")

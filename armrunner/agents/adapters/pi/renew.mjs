@@ -3,6 +3,7 @@ export default function (pi) {
   pi.on("session_start", async (_, { modelRegistry: models }) => {
     const provider = process.env.ARMRUNNER_PI_PROVIDER;
     // Only the first says why it failed, and the earlier line lacks it.
-    await (models.getProviderAuth?.(provider) ?? models.getApiKeyForProvider(provider));
+    const asked = models.getProviderAuth?.(provider) ?? models.getApiKeyForProvider(provider);
+    await asked.catch((error) => console.error(`Error: ${error.message}`));
   });
 }
