@@ -125,6 +125,7 @@ def test_reuse_cannot_ask_a_new_question_unnoticed(repo):
     assert VOID in repo.run("--reuse run --metric tokens").out
 
 
+@pytest.mark.full
 def test_a_settled_run_stays_settled_whatever_its_retries_show(repo, tmp_path):
     up = tmp_path / "up"
     flaky = f"[ $((n % 4)) != 0 ] || {{ {down_until(up)} sleep 0.2; exit; }}\n{SOLVE}"
@@ -138,6 +139,8 @@ def test_a_settled_run_stays_settled_whatever_its_retries_show(repo, tmp_path):
     assert len(second.lines) - ran == errors > 0
     assert (second.summary["stop"]["reason"], verdicts(second)) == ("settled", {"better"})
     assert second.summary["comparisons"][0]["losses"], "the retries count in the estimate"
+    repo.run(f"export --format bundle --out {tmp_path}/bundle")
+    assert repo.run(f"report {tmp_path}/bundle").out.splitlines()[0] == second.out.splitlines()[0]
 
 
 def recovering(repo, tmp_path, recovery):
@@ -157,8 +160,11 @@ def check_the_first_round_stands(outcome):
 def test_a_failed_first_round_stands_when_its_recovery_is_refused(repo, tmp_path):
     recovering(repo, tmp_path, refuse())
 
-    check_the_first_round_stands(repo.run("--oracle-recoveries 1"))
-    check_the_first_round_stands(repo.run("regrade"))
+    outcome = repo.run("--oracle-recoveries 1")
+
+    check_the_first_round_stands(outcome)
+    repo.run("regrade")
+    check_the_first_round_stands(outcome)
 
 
 @pytest.mark.parametrize("ending", ["kill", "terminate"])

@@ -8,7 +8,7 @@ from armrunner.events import Usage
 from armrunner.settings.schema import Count, Metric, Thinking
 from armrunner.store.record import Loadout, TaskInfo
 from armrunner.tasks.task import Suite
-from armrunner.trial.result import Staleness
+from armrunner.trial.result import Key, Staleness
 
 SCHEMA_VERSION = 2
 MANIFEST = "manifest.json"
@@ -200,3 +200,4 @@ class Supplement(Struct, frozen=True, kw_only=True):
     arms: list[ArmRow]
     tries: list[Try]
     """In the order that they ended, retried ones included."""
+    settled_without: list[Key] = []

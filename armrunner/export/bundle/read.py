@@ -89,6 +89,7 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
         notes=notes,
         diagnostic=run.diagnostic,
         extended=run.extended,
+        settled_without=run.settled_without,
         stop=run.stop and Stop(run.stop, f"It stopped: {run.stop}."),
     )
 

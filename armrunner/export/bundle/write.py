@@ -7,6 +7,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from armrunner.analysis.comparisons import compare_arms
+from armrunner.analysis.doubts import doubts_about
 from armrunner.analysis.ledger import Ledger
 from armrunner.errors import UsageError
 from armrunner.export.bundle import layout
@@ -103,7 +105,8 @@ def _supplement(ledger: Ledger, ids: dict[Key, str]) -> layout.Supplement:
         early_stop=settings.early_stop,
         fail_on=settings.fail_on,
         diagnostic=record.diagnostic,
-        extended=record.extended,
+        extended=record.extended or doubts_about(ledger, compare_arms(ledger)).decisive,
+        settled_without=record.settled_without,
         sandboxed=record.no_sandbox is None,
         replayed=any(line.replay for line in ledger.lines),
         withheld_notes=len(record.notes),
