@@ -23,8 +23,8 @@ def advice(cause: Cause, *, scripted: bool) -> str:
     if cause.kind == "tool-failed":
         step = for_a_script if scripted else "Read its answers with `armrunner show` before you blame the tasks."
         return f"In {share}, every call of {example} failed. {step}"
-    what, step = _BY_KIND.get(cause.kind, ("failed grading", None))
+    what, step = _BY_KIND.get(cause.kind, ("failed grading", ""))
     if scripted and (not step or cause.kind in ("no-tool-call", "no-edit")):
         step = for_a_script
     step = step or "Try the tasks with `armrunner tasks check`; if sound, choose easier tasks or a stronger model."
-    return f"{share} {what}, as in {example}. {step}"
+    return f"{share} {what}{f', as in {example}' if cause.example else ''}. {step}"

@@ -119,8 +119,10 @@ def _without_verdict(comparison: Comparison, summary: Summary) -> str:
     if comparison.wins:
         found.append(f"does better{'' if found else f' than {baseline}'} on {plural(len(comparison.wins), 'task')}")
     finding = " and ".join(found) or f"has the same outcome as {baseline} on {plural(comparison.tasks, 'task')}"
-    sides = (("Worse", comparison.losses), ("Better", comparison.wins), ("Both fail", comparison.failed_by_both))
+    sides = (("Worse", comparison.losses), ("Better", comparison.wins))
     names = "".join(f" {side}: {listed(tasks)}." for side, tasks in sides if tasks)
+    if not found and comparison.failed_by_both:  # the same outcome need not be a good one
+        names = f" Both fail: {listed(comparison.failed_by_both)}."
     so_far = "" if summary.complete else " so far"
     return f"**In this {kind}, {arm} {finding}{so_far}**, at {_price(comparison)}.{names}"
 

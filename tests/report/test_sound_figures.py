@@ -113,6 +113,16 @@ def test_arms_disagree_only_on_attempts_that_both_had_scored():
     assert [[each.task for each in kind] for kind in kinds] == [["t-0"], ["t-1"], ["t-2"]]
 
 
+def test_the_same_outcome_names_the_tasks_that_both_fail():
+    ledger = ledger_of({"old": "+ -", "new": "+ -"})
+
+    assert (
+        report(Ledger(replace(ledger.record, diagnostic=True), ledger.lines))
+        .splitlines()[0]
+        .endswith("Both fail: `t-1`.")
+    )
+
+
 def test_a_rate_that_is_not_its_tally_says_why():
     text = report(ledger_of({"old": "+++ -..", "new": "+++ -.."}))
 
