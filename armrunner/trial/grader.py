@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from anyio import to_thread
 from msgspec import structs
@@ -37,7 +36,7 @@ class RoundGrader:
             return Outcome(cause)
         workspace, task, limit = self.workspace, self.spec.task, self.spec.settings.max_workspace_mb
         try:
-            left = await workspace.without_blocking(partial(workspace.left, limit * 1e6))
+            left = await to_thread.run_sync(workspace.left, limit * 1e6)
         except WorkspaceTooLargeError:
             return Outcome(cause or fault("over-limit", f"The agent wrote more than --max-workspace-mb, {limit:g} MB."))
         evidence = Evidence(

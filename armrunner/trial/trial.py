@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import anyio
 from anyio import to_thread
+from msgspec import structs
 
 from armrunner.environment import MASK
 from armrunner.events import ModelCall
@@ -47,7 +48,7 @@ class Trial:
         self._tally = Tally(spec.arm)
         self._peeks = PeekWatch(spec)
         self._rounds: list[Round] = []
-        self._killed = self._met_read_only = False
+        self._killed = self._met_read_only = self._began = False
         self._drifter: Drifter | None = None
         self._staleness: Staleness | None = None
         self.player: Player | None = None
@@ -59,6 +60,7 @@ class Trial:
         try:
             if probe and not is_scripted(spec.arm.model) and (obstacle := await probe.obstacle()):
                 return self.never_started(obstacle, "grader")
+            self._began = True
             workspace = Workspace(self._spec.task, self._spec.start, Path(tempfile.mkdtemp(prefix="", dir=scratch)))
             with self._open_trace() as file:
                 return self._result(await self._play_rounds(workspace, Trace(file), probe))
@@ -78,11 +80,13 @@ class Trial:
 
     def interrupted(self) -> Result:
         """The result of a trial that was cancelled, with what it had spent."""
-        self._killed = True
-        return self._result(Outcome(Fault("runner", "The run was stopped during this trial.")))
+        self._killed = self._began
+        result = self._result(Outcome(Fault("runner", "The run was stopped during this trial.")))
+        return result if self._began else structs.replace(result, cost=0.0)
 
     def abandoned(self) -> Result:
         """The same, from the trace that a killed runner left."""
+        self._began = True
         for _, event in read_events(self._trace, self._spec.arm, self._spec.agent_version):
             self._tally.add(event)
         return self.interrupted()
@@ -109,7 +113,8 @@ class Trial:
                 await workspace.without_blocking(partial(keep, first_round_folder(kept), outcome.left))
             prompt = recovery_prompt(outcome.failure, outcome.grade)
         if outcome.left:
-            await workspace.without_blocking(partial(keep, kept, outcome.left))
+            with anyio.CancelScope(shield=True):  # the trial is paid for and graded
+                await workspace.without_blocking(partial(keep, kept, outcome.left))
         return outcome
 
     def _open_session(self, workspace: Workspace, trace: Trace) -> Session:

@@ -84,3 +84,15 @@ def test_what_the_starting_commit_ignores_is_not_extra_in_a_repository_task(repo
         "strays": ["extra d/.gitignore", "changed tracked.log", "extra users.tmp"],
         "strict": ["extra a.log"],
     }
+
+
+@pytest.mark.full
+def test_a_neighbour_is_heard_while_a_flood_of_files_is_kept(repo, tmp_path):
+    """It prints more than a pipe holds, so it goes on only if the runner reads."""
+    kept = f"'{tmp_path}/run/changes/working/floods#1'"
+    repo.write({"armrunner.toml": CONFIG})
+    repo.task("floods", prompt="seq 20000 | xargs touch")
+    speaks = f"until [ -d {kept} ]; do sleep 0.01; done; head -c 200000 /dev/zero >&2"
+    repo.task("speaks", prompt=f'{speaks}; [ "$(ls -f {kept} | wc -l)" -gt 20000 ] || {SOLVE}')
+
+    assert repo.run(f"--out {tmp_path}/run").failures() == {"floods": "mismatch"}

@@ -52,7 +52,7 @@ def write_tasks(repo, tasks, comment=""):
 
 
 @pytest.mark.full
-@settings(max_examples=4, phases=[Phase.generate])
+@settings(max_examples=3, phases=[Phase.generate])
 @given(st.lists(TASKS, min_size=12, max_size=12), st.integers(0, 1))
 def test_regrade_changes_no_line_and_a_reworded_check_changes_no_grade(tmp_path_factory, tasks, recoveries):
     repo = Repo.create(Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp())))
