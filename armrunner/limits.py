@@ -14,6 +14,7 @@ TREE_DEPTH = 100
 NUMBER_DIGITS = 100
 PATTERN_CHARACTERS = 10_000
 TRIALS = 1_000_000
+RECOVERIES = 10_000
 
 
 def is_nested_too_deeply(value: object) -> bool:

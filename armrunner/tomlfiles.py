@@ -3,6 +3,7 @@
 import re
 import shlex
 import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -58,7 +59,7 @@ def read_table(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from error
+        raise UsageError(f"{path} is not valid TOML: {error}.{_character_at(error, text)}") from error
     if limits.is_nested_too_deeply(table):
         raise UsageError(f"{path}: {TOO_DEEP}")
     return table
@@ -92,6 +93,14 @@ def toml_value(value: str | list[str]) -> str:
     import tomlkit  # slow to import, and seldom needed
 
     return tomlkit.item(value).as_string()
+
+
+def _character_at(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Pasted text brings no-break spaces and curly quotes, which look right."""
+    if not (at := re.search(r"line (\d+), column (\d+)\)$", str(error))):
+        return ""
+    character = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+    return "" if character.isascii() else f" The character there is {unicodedata.name(character, ascii(character))}."
 
 
 def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | None, split: str | None = None) -> Any:

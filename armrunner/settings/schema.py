@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from armrunner import limits
 from armrunner.tomlfiles import Command, Names
 
 Count = Annotated[int, Meta(ge=1)]
@@ -30,7 +31,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     timeout: Amount = 300
     max_turns: Count | None = None
     retries: CountFromZero = 2
-    oracle_recoveries: CountFromZero = 0
+    oracle_recoveries: Annotated[int, Meta(ge=0, le=limits.RECOVERIES)] = 0
     seed: int = 0
     sandbox: Literal["auto", "bwrap", "off"] = "auto"
     readable: list[str] = []

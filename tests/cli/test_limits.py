@@ -62,6 +62,10 @@ def test_too_many_trials(repo, flags):
     assert "limit of 1,000,000 trials" in repo.refusal(f"{FREE} {flags}")
 
 
+def test_too_many_recoveries(repo):
+    assert "<= 10000" in repo.refusal(f"{FREE} --oracle-recoveries 10001")
+
+
 def test_a_fault_of_ours_keeps_the_run_and_the_traceback(repo, tmp_path):
     fault = """
         from armrunner.cli.progress import TerminalProgress

@@ -107,6 +107,7 @@ def test_a_number_that_stands_for_text_is_taken_as_typed(repo):
         ('[arm.mcp.a]\ncommand = "b"\nenv.b = ""\n[arm.mcp.b]\ncommand = "b"\nenv.b = []', "line 6: 'arm.mcp.b.env.b'"),
         ('[[arm.calls.q]]\ntool = "a"\n[[arm.calls.q]]\n\ntool = []', "line 5: 'arm.calls.q[1].tool'"),
         ('model = """\nmax-turns = 1\n"""\nmax-turns = 0', "line 4: 'max_turns'"),
+        ("\nseed =\u00a01", "line 2, column 7). The character there is NO-BREAK SPACE."),
         ("[arm.env]\nA = 1_000", 'line 2: \'arm.env.A\': 1_000 stands for text here. Write "1_000" or "1000"'),
     ],
 )
