@@ -233,3 +233,12 @@ def test_mistakes_are_refused_before_any_trial(repo, options, message):
     repo.commit({"arms/built.toml": 'setup = "test ! -e unbuildable"', "unbuildable": ""})
 
     assert message in repo.refusal(f"bisect {options}")
+
+
+def test_a_search_does_not_go_on_under_a_limit_that_would_have_changed_its_trials(repo):
+    start(repo, answer(0.3) + SOLVE)
+    repo.commit({"agent.sh": answer(0.6) + SOLVE})
+    command = "bisect --good good --out out --repeat 1 --max-steps 2"
+    repo.run(f"{command} --trial-budget 0.5", expect=None)
+
+    assert "This search ran under --trial-budget 0.5" in repo.refusal(f"{command} --trial-budget 5")

@@ -9,12 +9,12 @@ from tests.support.repo import wait_until
 from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, two_arms
 
 VOID = "voids the p-value"
-NEEDS_ROOM = answer(0.3) * 2 + "head -c 3000 /dev/zero > big; seq 1000; " + SOLVE
+NEEDS_ROOM = answer(0.3) * 2 + "seq 1000; " + SOLVE
 TIGHT_AND_LOOSE = {
     "--trial-budget": (0.5, 5),
     "--max-turns": (1, 9),
     "--max-output-mb": (0.001, 1),
-    "--max-workspace-mb": (0.001, 1),
+    "--max-workspace-mb": (0.000001, 1),
 }
 
 
@@ -29,7 +29,7 @@ def verdicts(outcome):
 def three_arms(repo, script):
     """Each knows itself as $ARM."""
     for number in range(7):
-        repo.task(f"t-{number}", prompt=f"n={number}\n{script}", toml='ignore = ["big"]')
+        repo.task(f"t-{number}", prompt=f"n={number}\n{script}")
     arms = {f"arms/{name}.toml": f'env = {{ ARM = "{name}" }}' for name in "abc"}
     repo.commit({"armrunner.toml": CONFIG.replace('"working"', '"a,b,c"\nbaseline = "a"'), **arms})
 
