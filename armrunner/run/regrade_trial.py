@@ -72,6 +72,7 @@ class TrialRegrader:
                 final = first
         staleness = result.staleness and first and staleness_of(first, recovered=result.staleness == "recovered")
         fields = Outcome(grade=final).result_fields(rounds)
+        fields["first_pass"] &= not result.recovery_cut_off
         return replace(result, staleness=staleness, not_regraded=None, **fields)
 
     def _grade(self, result: Result, played: Round, left: Left, message: str) -> Grade:

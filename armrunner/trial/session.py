@@ -6,6 +6,8 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from anyio import to_thread
+
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_text
 from armrunner.agents.protocol import Context, Launch
@@ -55,6 +57,8 @@ class Session:
 
     async def run_round(self, prompt: str) -> tuple[Observer, Exit]:
         self._rounds += 1
+        if self._rounds > 1:  # the agent may have filled its HOME
+            await to_thread.run_sync(self._remove_its_links)
         self._prepare_state()
         observer = Observer(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
         async with self._model.for_round(self.timeout) as connection:
@@ -86,11 +90,13 @@ class Session:
         self._trace.flush()
         return observer, ending
 
+    def _remove_its_links(self) -> None:
+        """The adapter writes into the state from outside the sandbox, so no link of the agent's may stay there."""
+        for link, target in self._links_out():
+            if self._links.get(link) != target:
+                link.unlink()
+
     def _prepare_state(self) -> None:
-        if self._rounds > 1:  # the adapter writes here from outside the sandbox, so no link of the agent's may stay
-            for link, target in self._links_out():
-                if self._links.get(link) != target:
-                    link.unlink()
         for folder in (self._state, self._temp):
             folder.mkdir(exist_ok=True)
         if not self._home.is_dir():

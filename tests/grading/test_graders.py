@@ -68,7 +68,7 @@ def test_what_the_starting_commit_ignores_is_not_extra_in_a_repository_task(repo
     toml = f"repo = '{source.path}'\ncommit = '{source.commit()}'\ncompare = 'exact'\nsetup = 'touch setup.log'"
     prompts = {
         "litters": "mkdir -p __pycache__ b/__pycache__; touch __pycache__/a.pyc :x.log; echo 1 > setup.log",
-        "strays": "mkdir d; echo '*' > d/.gitignore; touch users.tmp; echo 1 > tracked.log",
+        "strays": "touch stray.log; mkdir d; echo '*' > d/.gitignore; touch users.tmp; echo 1 > tracked.log",
     }
     for name, prompt in prompts.items():
         files = {"prompt.md": SOLVE + prompt, "task.toml": toml, "reference/a.txt": "new\n"}
@@ -84,6 +84,8 @@ def test_what_the_starting_commit_ignores_is_not_extra_in_a_repository_task(repo
         "strays": ["extra d/.gitignore", "changed tracked.log", "extra users.tmp"],
         "strict": ["extra a.log"],
     }
+    diff = repo.run("show strays").out.rpartition("touch stray.log")[2]
+    assert "users.tmp" in diff.partition("against")[2] and "stray.log" not in diff
 
 
 @pytest.mark.full

@@ -10,6 +10,7 @@ from armrunner.analysis.diffs import Diff, diff_of
 from armrunner.analysis.insights import Insights, InsightTally
 from armrunner.analysis.ledger import Ledger
 from armrunner.errors import UsageError
+from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
 from armrunner.store.folder import RunFolder
 from armrunner.tasks.task import Task
@@ -129,9 +130,17 @@ class TraceReader:
         kept = self.folder.within(result.changes)
         if not (kept and kept.is_dir()):
             raise FileNotFoundError(result.changes)
+        task, changes = self._tasks[result.task], kept_changes(kept)
+        if task.repository and result.diffs:  # the grade leaves out what git ignores, by rules that are not kept
+            graded = "\n".join(result.diffs)
+            changes = {
+                path: entry
+                for path, entry in changes.items()
+                if path in (task.reference or {}) or visible(path) in graded
+            }
         diff = diff_of(
-            self._tasks[result.task],
-            kept_changes(kept),
+            task,
+            changes,
             drifted=bool(result.drift_landed),
             most_files=None if self._whole_diffs else _MOST_FILES,
             most_lines=None if self._whole_diffs else _MOST_DIFF_LINES,
