@@ -1,9 +1,10 @@
 """Compare versions of coding-agent tooling with a real headless agent."""
 
-__version__ = "0.1.0"
+from armrunner.version import __version__ as __version__
+
 __all__ = ["Event", "Result", "Run", "UsageError", "load_run", "start_run"]
 
-# The bundled agent imports this package at every start, so nothing is imported until it is asked for, not even typing.
+# The bundled agent imports this package at every start, so the API is imported only when asked for, and typing never.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from armrunner.api import Event, Result, Run, load_run, start_run

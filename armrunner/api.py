@@ -13,13 +13,13 @@ from typing import Any, Literal
 import msgspec
 
 from armrunner import events
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.errors import INTERNAL_ERROR, UsageError
 from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
 from armrunner.store.runs import find_run
-from armrunner.trial.trace import read_events
+from armrunner.store.trace import read_events
 
 _SECONDS_TO_STOP = 10
 
@@ -83,7 +83,7 @@ class Run:
     def results(self) -> Iterator[Result]:
         """Each trial that has ended, once: of a retried trial, the last try."""
         folder = RunFolder(self.path)
-        for line in Ledger(folder.read_record(), folder.read_results()).latest.values():
+        for line in RunResults(folder.read_record(), folder.read_results()).latest.values():
             values = msgspec.to_builtins(line) | {"trace": self.path / line.trace}
             yield Result(**{field.name: values[field.name] for field in fields(Result)})
 

@@ -1,7 +1,9 @@
 """The error that users see as a sentence, never as a traceback, and the exit statuses of a command that fails."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+
+Announce = Callable[[str], None]
 
 USAGE = 2
 INTERNAL_ERROR = 70

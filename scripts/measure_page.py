@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from armrunner.report.publish import Report
 from armrunner.store.folder import RunFolder
-from armrunner.store.page import PAGE_DATA
+from armrunner.store.page_files import PAGE_DATA
 
 
 def grown(run: Path, copy: Path, trials: int) -> RunFolder:
@@ -32,7 +32,7 @@ def grown(run: Path, copy: Path, trials: int) -> RunFolder:
 
 def measure(folder: RunFolder, chromium: str) -> None:
     report = Report.of(folder)
-    print(f"{len(report.ledger.latest):,} trials; {_peak_mb():.0f} MB of memory before the page")
+    print(f"{len(report.run_results.latest):,} trials; {_peak_mb():.0f} MB of memory before the page")
     for label, every_trace in (("at the end of a run", False), ("the first view", True), ("a later view", True)):
         start = time.perf_counter()
         report.save_page(every_trace=every_trace)

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from armrunner.collector import collect_rarely, keep_what_exists
+from armrunner.gc_tuning import collect_garbage_rarely, freeze_existing_objects
 from tests.support.provider import Provider
 from tests.support.repo import Repo
 from tests.support.shell_agent import CONFIG
@@ -15,11 +15,11 @@ settings.load_profile("default")
 
 
 def pytest_configure():
-    collect_rarely()
+    collect_garbage_rarely()
 
 
 def pytest_collection_finish():
-    keep_what_exists()  # SciPy and three providers' SDKs, by now
+    freeze_existing_objects()  # SciPy and three providers' SDKs, by now
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Agent, Context, Launch, Translator
-from armrunner.agents.refusals import refuse_keys
+from armrunner.agents.provider_errors import model_problem
+from armrunner.agents.unsupported import refuse_keys
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
-from armrunner.fields import amount, count, joined_text, mapping, text
+from armrunner.events.fields import amount, count, joined_text, mapping, text
 from armrunner.settings.schema import AgentCommand
 
 _LOAD_KEYS = ("extensions", "skills", "plugins", "instructions", "mcp", "builtin_tools", "disabled_tools")

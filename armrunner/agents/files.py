@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from armrunner.events import Record
-from armrunner.fields import mapping
+from armrunner.events.fields import mapping
 
 
 def users_folder(variable: str, default: str) -> Path:

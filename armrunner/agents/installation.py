@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from armrunner.agents.files import users_folder
-from armrunner.cache import cache_key
-from armrunner.environment import base_environment
 from armrunner.errors import UsageError
-from armrunner.files import write_atomically
-from armrunner.temporary import temporary_folder
+from armrunner.files.cache import cache_key
+from armrunner.files.operations import write_atomically
+from armrunner.files.temporary import temporary_folder
+from armrunner.processes.environment import base_environment
 
 _PATIENCE_SECONDS = 300
 _COMPILED = "compiled"

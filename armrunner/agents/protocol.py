@@ -12,7 +12,7 @@ from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.credentials.sources import endpoint_credential, exported
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Record
-from armrunner.models import Endpoint, split_model
+from armrunner.providers.names import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
 from armrunner.scripted.interface import BuiltinFunction
 from armrunner.settings.schema import Thinking

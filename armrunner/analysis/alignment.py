@@ -11,7 +11,7 @@ from msgspec import Struct
 from armrunner.analysis.calls import purpose_of, target_of
 from armrunner.analysis.diffs import shared_start
 from armrunner.grading.visible import contrast
-from armrunner.trial.transcript import Step
+from armrunner.store.transcript import Step
 
 Row = list[Step | None]
 """A step of each arm, or None where it has no counterpart."""

@@ -6,15 +6,15 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from armrunner.analysis.causes import Cause, commonest_cause
-from armrunner.analysis.ledger import MEASURES, Ledger
+from armrunner.analysis.fail_causes import Cause, commonest_cause
+from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import BUILTIN_SCRIPT
-from armrunner.models import is_scripted
+from armrunner.events.tool_names import plain
+from armrunner.providers.names import is_scripted
 from armrunner.stats.rates import Estimate, pass_all_k, pass_rate
 from armrunner.store.record import Loadout, RunRecord
-from armrunner.toolnames import plain
-from armrunner.trial.result import Result
+from armrunner.store.result import Result
 
 FIRST_WEIGHT = 0.75
 RECORDING = "recording"
@@ -81,10 +81,10 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     """Where it passed nothing: how it failed most often."""
 
 
-def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
-    record = ledger.record
-    trials = [result for task in record.tasks for result in ledger.trials(arm.name, task.id)]
-    by_task = [results for task in record.tasks if (results := ledger.scored(arm.name, task.id))]
+def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
+    record = run_results.record
+    trials = [result for task in record.tasks for result in run_results.trials(arm.name, task.id)]
+    by_task = [results for task in record.tasks if (results := run_results.scored(arm.name, task.id))]
     scored = [result for results in by_task for result in results]
     counts = [(sum(result.passed for result in results), len(results)) for results in by_task]
     loadout = record.preflight.get(arm.name)
@@ -106,7 +106,7 @@ def summarise_arm(arm: Arm, ledger: Ledger) -> ArmSummary:
         recovery=_recovery(by_task, sum(suite.size for suite in record.suites)) if by_task else None,
         means={name: mean_of(each) for name, each in values.items()},
         unreported={name: each.count(None) for name, each in values.items() if None in each},
-        spent=spent(line for line in ledger.lines if line.arm == arm.name),
+        spent=spent(line for line in run_results.lines if line.arm == arm.name),
         tool_calls=_summed(result.tool_calls for result in scored),
         tool_errors=_summed(result.tool_errors for result in scored),
         loadout=loadout,

@@ -5,9 +5,9 @@ from functools import lru_cache
 from posixpath import normpath
 from typing import Literal, get_args
 
-from armrunner.shellcommands import writes_files
-from armrunner.toolnames import is_edit_tool
-from armrunner.trial.transcript import Step
+from armrunner.events.shell import writes_files
+from armrunner.events.tool_names import is_edit_tool
+from armrunner.store.transcript import Step
 
 Purpose = Literal["read", "search", "edit", "verify", "other"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)

@@ -4,8 +4,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from armrunner.analysis.causes import Cause, commonest_cause
-from armrunner.analysis.ledger import MEASURES, Ledger, Match, totals
+from armrunner.analysis.fail_causes import Cause, commonest_cause
+from armrunner.analysis.results import MEASURES, Match, RunResults, totals
 from armrunner.stats.noise import noise
 from armrunner.stats.pairs import mean_difference
 from armrunner.stats.power import resolvable_gap, tasks_to_settle
@@ -89,22 +89,22 @@ class Comparison(Struct, frozen=True, kw_only=True):
     steadiness: Steadiness | None
 
 
-def compare_arms(ledger: Ledger) -> list[Comparison]:
+def compare_arms(run_results: RunResults) -> list[Comparison]:
     """The candidates first. They share one risk of a false verdict, and the other arms another."""
-    others = [arm for arm in ledger.arms if arm != ledger.baseline and arm not in ledger.candidates]
-    return _compare_group(ledger, ledger.candidates) + _compare_group(ledger, others)
+    others = [arm for arm in run_results.arms if arm != run_results.baseline and arm not in run_results.candidates]
+    return _compare_group(run_results, run_results.candidates) + _compare_group(run_results, others)
 
 
 def pair_of(matches: list[Match]) -> Pair:
     return Pair(sum(ours.passed for ours, _ in matches), sum(theirs.passed for _, theirs in matches), len(matches))
 
 
-def _compare_group(ledger: Ledger, arms: list[str]) -> list[Comparison]:
-    settings = ledger.record.settings
-    matched = [ledger.matches(arm) for arm in arms]
-    watched = [ledger.watched(arm) if settings.early_stop else [] for arm in arms]
+def _compare_group(run_results: RunResults, arms: list[str]) -> list[Comparison]:
+    settings = run_results.record.settings
+    matched = [run_results.matches(arm) for arm in arms]
+    watched = [run_results.watched(arm) if settings.early_stop else [] for arm in arms]
     # A run that may stop early gets its final test only at the planned end.
-    cut_short = settings.early_stop and len(ledger.latest) < ledger.record.planned_trials
+    cut_short = settings.early_stop and len(run_results.latest) < run_results.record.planned_trials
     passes = judge(
         [[pair_of(matches) for matches in by_task.values()] for by_task in matched],
         sequential=settings.early_stop and settings.metric == "pass",
@@ -125,11 +125,13 @@ def _compare_group(ledger: Ledger, arms: list[str]) -> list[Comparison]:
         else _basis(list(by_task.values()), first_attempts=False)
         for by_task, seen, judgement in zip(matched, watched, passes, strict=True)
     ]
-    return [_comparison(ledger, len(arms), *each) for each in zip(arms, matched, passes, spendings, bases, strict=True)]
+    return [
+        _comparison(run_results, len(arms), *each) for each in zip(arms, matched, passes, spendings, bases, strict=True)
+    ]
 
 
 def _comparison(
-    ledger: Ledger,
+    run_results: RunResults,
     rivals: int,
     arm: str,
     by_task: dict[str, list[Match]],
@@ -137,21 +139,25 @@ def _comparison(
     spending: Judgement | None,
     basis: Basis | None,
 ) -> Comparison:
-    settings, judged = ledger.record.settings, ledger.gives_verdict
+    settings, judged = run_results.record.settings, run_results.gives_verdict
     pairs = {task: pair_of(matches) for task, matches in by_task.items()}
     sample, main = list(pairs.values()), spending or passes
     unsettled = judged and passes.verdict == "inconclusive"
     gap, more = _outlook(sample, rivals, settings.early_stop) if unsettled else (None, None)
-    errors = {key[1:] for key, line in ledger.latest.items() if key[0] in (arm, ledger.baseline) and not line.is_scored}
+    errors = {
+        key[1:]
+        for key, line in run_results.latest.items()
+        if key[0] in (arm, run_results.baseline) and not line.is_scored
+    }
     efficiency = {name: _efficiency(list(by_task.values()), name) for name in MEASURES}
     scored = [result for matches in by_task.values() for match in matches for result in match] or [
-        line for line in ledger.latest.values() if line.arm in (arm, ledger.baseline) and line.is_scored
+        line for line in run_results.latest.values() if line.arm in (arm, run_results.baseline) and line.is_scored
     ]
     nothing_passed = not any(result.passed for result in scored)
     return Comparison(
         arm=arm,
-        baseline=ledger.baseline,
-        candidate=arm in ledger.candidates,
+        baseline=run_results.baseline,
+        candidate=arm in run_results.candidates,
         metric=settings.metric,
         tasks=passes.tasks,
         left_out=len(errors),

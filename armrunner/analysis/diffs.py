@@ -9,10 +9,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from armrunner.files.tree import Changes, Entry, with_changes
 from armrunner.grading.tree import Difference, compare_tree
 from armrunner.grading.visible import visible
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes, Entry, with_changes
 
 LEGEND = "→ tab, · space, «CR» «LF» line ends, «\\u200b» any other character that could be missed"
 _CONTEXT = 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from armrunner.analysis.comparisons import Comparison
-from armrunner.analysis.ledger import MEASURES
+from armrunner.analysis.results import MEASURES
 from armrunner.errors import UsageError, suggest
 
 _ALIASES = {"seconds": "time", "turns": "model-calls"}

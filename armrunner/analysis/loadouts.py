@@ -5,14 +5,14 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from armrunner.scripted.messages import Request, estimate_tokens
+from armrunner.gateway.messages import Request, estimate_tokens
 from armrunner.store.record import Loadout
 
 Differences = dict[str, list[str]]
 """Each part that differs, with the lines of a diff where both arms have that part."""
 
 
-class Given(NamedTuple):
+class ModelInput(NamedTuple):
     request: Request
     """The first."""
     skill_bodies: dict[str, str]
@@ -28,7 +28,7 @@ def loadout_of(request: Request, own_tools: list[str], differences: Differences)
     )
 
 
-def differences_from(baseline: Given, given: Given) -> Differences:
+def differences_from(baseline: ModelInput, given: ModelInput) -> Differences:
     theirs, ours = _parts(baseline), _parts(given)
     had, has = ({tool.name for tool in each.request.tools} for each in (baseline, given))
     found: Differences = {f"adds {name}": [] for name in sorted(has - had)}
@@ -39,7 +39,7 @@ def differences_from(baseline: Given, given: Given) -> Differences:
     return found
 
 
-def _parts(given: Given) -> dict[str, str]:
+def _parts(given: ModelInput) -> dict[str, str]:
     request = given.request
     parts = {f"the body of {path}": body for path, body in given.skill_bodies.items()}
     for tool in request.tools:

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.analysis.arms import ArmSummary, summarise_arm
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.tasks import Family, families
 
 
@@ -16,24 +16,26 @@ class Paired(Struct, frozen=True):
     families: list[Family]
 
 
-def common_blocks(ledger: Ledger) -> Ledger:
+def common_blocks(run_results: RunResults) -> RunResults:
     """The run with only the blocks in which every arm was scored."""
-    others = [arm for arm in ledger.arms if arm != ledger.baseline]
+    others = [arm for arm in run_results.arms if arm != run_results.baseline]
     common = {
         (task, attempt)
-        for (arm, task, attempt), result in ledger.latest.items()
-        if arm == ledger.baseline and result.is_scored and all(ledger.match(each, task, attempt) for each in others)
+        for (arm, task, attempt), result in run_results.latest.items()
+        if arm == run_results.baseline
+        and result.is_scored
+        and all(run_results.match(each, task, attempt) for each in others)
     }
-    return Ledger(ledger.record, [result for key, result in ledger.latest.items() if key[1:] in common])
+    return RunResults(run_results.record, [result for key, result in run_results.latest.items() if key[1:] in common])
 
 
-def paired(ledger: Ledger, arms: list[ArmSummary]) -> Paired | None:
+def paired(run_results: RunResults, arms: list[ArmSummary]) -> Paired | None:
     """None where the arms' own figures already rest on the same blocks."""
-    common = common_blocks(ledger)
+    common = common_blocks(run_results)
     if len(common.lines) == sum(arm.scored for arm in arms):
         return None
     figures = [
         replace(summarise_arm(arm, common), errors=whole.errors, pending=whole.pending, spent=whole.spent)
-        for arm, whole in zip(ledger.record.arms, arms, strict=True)
+        for arm, whole in zip(run_results.record.arms, arms, strict=True)
     ]
     return Paired(len(common.lines) // len(arms), figures, families(common))

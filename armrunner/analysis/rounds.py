@@ -1,12 +1,12 @@
 """How the pass rate grows with recovery."""
 
 from armrunner.analysis.arms import mean_of
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 
 
-def passed_by_round(ledger: Ledger, arm: str) -> list[float | None]:
+def passed_by_round(run_results: RunResults, arm: str) -> list[float | None]:
     """The pass rate after the first round, after the second, and so on. Every task weighs the same."""
-    by_task = [ledger.scored(arm, task.id) for task in ledger.record.tasks]
+    by_task = [run_results.scored(arm, task.id) for task in run_results.record.tasks]
 
     def rate(last: int) -> float | None:
         return mean_of(
@@ -14,4 +14,4 @@ def passed_by_round(ledger: Ledger, arm: str) -> list[float | None]:
             for results in by_task
         )
 
-    return [rate(last) for last in range(1, ledger.record.settings.oracle_recoveries + 2)]
+    return [rate(last) for last in range(1, run_results.record.settings.oracle_recoveries + 2)]

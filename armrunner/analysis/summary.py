@@ -4,12 +4,12 @@ from msgspec import Struct
 
 from armrunner.analysis.arms import ArmSummary, Spent, spent, summarise_arm
 from armrunner.analysis.comparisons import Comparison, compare_arms
-from armrunner.analysis.doubts import Doubts, doubts_about
-from armrunner.analysis.free import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
+from armrunner.analysis.doubtful_blocks import Doubts, doubts_about
 from armrunner.analysis.gates import GateOutcome, judge_gates
-from armrunner.analysis.ledger import Ledger
 from armrunner.analysis.paired import Paired, paired
-from armrunner.analysis.tasks import Family, TaskOutcome, Trial, families, task_outcomes
+from armrunner.analysis.results import RunResults
+from armrunner.analysis.scripted import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
+from armrunner.analysis.tasks import Family, TaskOutcome, TrialRef, families, task_outcomes
 from armrunner.store.record import Stop
 
 
@@ -45,14 +45,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     disagreements: list[TaskOutcome]
     shared_fails: list[TaskOutcome]
     unpaired_fails: list[TaskOutcome]
-    errors: list[Trial]
+    errors: list[TrialRef]
     retried: int
     """Tries that ended in an error and were followed by another."""
     families: list[Family]
     staleness: list[StalenessTally]
     answers: list[AnswerRow]
     replays: list[ReplayTally]
-    peeked: list[Trial]
+    peeked: list[TrialRef]
     """Trials whose tool calls named the checkout or the tasks."""
 
     @property
@@ -69,16 +69,16 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.paired.families if self.paired and self.paired.blocks else self.families
 
 
-def summarise(ledger: Ledger) -> Summary:
-    record = ledger.record
-    arms = [summarise_arm(arm, ledger) for arm in record.arms]
-    comparisons = compare_arms(ledger)
-    doubts = doubts_about(ledger, comparisons)
+def summarise(run_results: RunResults) -> Summary:
+    record = run_results.record
+    arms = [summarise_arm(arm, run_results) for arm in record.arms]
+    comparisons = compare_arms(run_results)
+    doubts = doubts_about(run_results, comparisons)
     settled = bool(record.stop and record.stop.reason == "settled")
     complete = not any(arm.errors or (arm.pending and not settled) for arm in arms)
-    disagreements, shared_fails, unpaired_fails = task_outcomes(ledger)
+    disagreements, shared_fails, unpaired_fails = task_outcomes(run_results)
     return Summary(
-        scripted=ledger.scripted,
+        scripted=run_results.scripted,
         diagnostic=record.diagnostic,
         shard=record.settings.shard,
         extended=record.extended or doubts.decisive,
@@ -88,23 +88,23 @@ def summarise(ledger: Ledger) -> Summary:
         saving=_saving(arms) if settled else None,
         tasks=len(record.tasks),
         repeat=record.settings.repeat,
-        baseline=ledger.baseline,
-        spent=spent(ledger.lines),
+        baseline=run_results.baseline,
+        spent=spent(run_results.lines),
         arms=arms,
-        paired=paired(ledger, arms),
+        paired=paired(run_results, arms),
         identical_arms=record.identical_arms(),
         comparisons=comparisons,
         gates=judge_gates([] if record.shard else record.settings.fail_on, comparisons, complete=complete),
         disagreements=disagreements,
         shared_fails=shared_fails,
         unpaired_fails=unpaired_fails,
-        errors=[Trial.of(result) for result in ledger.latest.values() if not result.is_scored],
-        retried=sum(not line.is_scored and ledger.latest[line.key] is not line for line in ledger.lines),
-        families=families(ledger),
-        staleness=staleness(ledger),
-        answers=answer_sizes(ledger),
-        replays=replays(ledger),
-        peeked=[Trial.of(result) for result in ledger.latest.values() if result.peeked],
+        errors=[TrialRef.of(result) for result in run_results.latest.values() if not result.is_scored],
+        retried=sum(not line.is_scored and run_results.latest[line.key] is not line for line in run_results.lines),
+        families=families(run_results),
+        staleness=staleness(run_results),
+        answers=answer_sizes(run_results),
+        replays=replays(run_results),
+        peeked=[TrialRef.of(result) for result in run_results.latest.values() if result.peeked],
     )
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from armrunner.analysis.arms import mean_of
-from armrunner.analysis.ledger import Ledger
-from armrunner.toolnames import is_edit_tool
-from armrunner.trial.result import Result
+from armrunner.analysis.results import RunResults
+from armrunner.events.tool_names import is_edit_tool
+from armrunner.store.result import Result
 
 
-class Trial(Struct, frozen=True):
+class TrialRef(Struct, frozen=True):
     arm: str
     task: str
     attempt: int
@@ -21,7 +21,7 @@ class Trial(Struct, frozen=True):
     trace: str
 
     @classmethod
-    def of(cls, result: Result) -> "Trial":
+    def of(cls, result: Result) -> "TrialRef":
         return cls(*result.key, result.status, result.failure, result.detail, result.trace)
 
 
@@ -40,7 +40,7 @@ class TaskOutcome(Struct, frozen=True):
     steady: bool
     """No arm disagrees with itself."""
     arms: dict[str, Tally]
-    trials: list[Trial]
+    trials: list[TrialRef]
 
 
 class Family(Struct, frozen=True):
@@ -72,15 +72,15 @@ class TaskOutcomes(NamedTuple):
     """Every fail is in a block in which some arm was not scored."""
 
 
-def task_outcomes(ledger: Ledger) -> TaskOutcomes:
+def task_outcomes(run_results: RunResults) -> TaskOutcomes:
     found = TaskOutcomes([], [], [])
-    for task in ledger.record.tasks:
-        scored = {arm: ledger.scored(arm, task.id) for arm in ledger.arms}
+    for task in run_results.record.tasks:
+        scored = {arm: run_results.scored(arm, task.id) for arm in run_results.arms}
         if all(result.passed for results in scored.values() for result in results):
             continue
         tallies = {arm: Tally.of(results) for arm, results in scored.items()}
         steady = all(tally.passed in (0, tally.scored) for tally in tallies.values())
-        trials = [Trial.of(result) for arm in ledger.arms for result in ledger.trials(arm, task.id)]
+        trials = [TrialRef.of(result) for arm in run_results.arms for result in run_results.trials(arm, task.id)]
         outcome = TaskOutcome(task.id, task.family, steady, tallies, trials)
         passes = [{result.attempt: result.passed for result in results} for results in scored.values()]
         common = set(passes[0]).intersection(*passes)
@@ -98,17 +98,20 @@ def _lead(ours: dict[int, bool], theirs: dict[int, bool]) -> int:
     return sum(ours[attempt] - theirs[attempt] for attempt in ours.keys() & theirs.keys())
 
 
-def families(ledger: Ledger) -> list[Family]:
+def families(run_results: RunResults) -> list[Family]:
     members: dict[str, list[str]] = {}
-    for task in ledger.record.tasks:
+    for task in run_results.record.tasks:
         members.setdefault(task.family, []).append(task.id)
     return [
-        Family(name, {arm: Tally.of([r for task in tasks for r in ledger.scored(arm, task)]) for arm in ledger.arms})
+        Family(
+            name,
+            {arm: Tally.of([r for task in tasks for r in run_results.scored(arm, task)]) for arm in run_results.arms},
+        )
         for name, tasks in members.items()
     ]
 
 
-def cells(ledger: Ledger) -> list[Cell]:
+def cells(run_results: RunResults) -> list[Cell]:
     return [
         Cell(
             task=task.id,
@@ -122,9 +125,9 @@ def cells(ledger: Ledger) -> list[Cell]:
             edit_calls=mean_of(_edits(result.tool_calls) for result in results if result.reported_events),
             edit_errors=mean_of(_edits(result.tool_errors) for result in results if result.reported_events),
         )
-        for task in ledger.record.tasks
-        for arm in ledger.arms
-        if (results := ledger.scored(arm, task.id))
+        for task in run_results.record.tasks
+        for arm in run_results.arms
+        if (results := run_results.scored(arm, task.id))
     ]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from armrunner.environment import MASK, secrets_in
 from armrunner.errors import UsageError
+from armrunner.providers.secrets import MASK, secrets_in
 from armrunner.settings.schema import ArmConfig
 
 _Change = Callable[[str | None, dict[str, str]], dict[str, str]]

@@ -8,12 +8,12 @@ from armrunner.arms.arm import Arm, Script
 from armrunner.arms.names import Declaration
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
-from armrunner.limits import TEXT_BYTES
-from armrunner.models import is_scripted, provider_for
+from armrunner.files.limits import TEXT_BYTES
+from armrunner.files.text import read_text
+from armrunner.providers.names import is_scripted, provider_for
 from armrunner.settings.packages import default_extension
 from armrunner.settings.project import Project
 from armrunner.settings.schema import ArmConfig, Settings
-from armrunner.textfiles import read_text
 
 BUILTIN_SCRIPT = "builtin"
 

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from armrunner import bundled
 from armrunner.errors import UsageError, suggest
-from armrunner.filenames import misnamed, refuse_misnamed
+from armrunner.files.misnamed import misnamed, refuse_misnamed
 from armrunner.settings.project import Project
 from armrunner.settings.schema import ArmConfig, ArmFile
-from armrunner.tomlfiles import check_toml, read_table
+from armrunner.settings.toml import check_toml, read_table
 
 WITH_SCRIPT = "+script"
 """After a default arm's name: it runs the script under `[arm]`."""

@@ -11,12 +11,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from armrunner import bundled
-from armrunner.archives import pack, unpack
 from armrunner.arms.arm import Snapshot
 from armrunner.arms.node_modules import has_lent_modules, lend_node_modules
 from armrunner.arms.tampering import seal, was_written_to
-from armrunner.cache import Announce, build_once, cache_key, is_built, run_setup
-from armrunner.errors import UsageError
+from armrunner.errors import Announce, UsageError
+from armrunner.files.archives import pack, unpack
+from armrunner.files.cache import build_once, cache_key, is_built, run_setup
 from armrunner.git.command import Git
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import Listing, scratch_repository

@@ -15,7 +15,7 @@ from armrunner.basic.provider import Provider
 from armrunner.basic.session import Session
 from armrunner.basic.streams import claim_stdin, claim_stdout
 from armrunner.basic.toolbox import open_toolbox
-from armrunner.collector import collect_rarely, keep_what_exists
+from armrunner.gc_tuning import collect_garbage_rarely, freeze_existing_objects
 
 
 def main(arguments: list[str]) -> int:
@@ -45,6 +45,6 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    collect_rarely()
-    keep_what_exists()
+    collect_garbage_rarely()
+    freeze_existing_objects()
     sys.exit(main(sys.argv[1:]))

@@ -15,7 +15,7 @@ from armrunner.basic.reply import Reply, parse_reply
 from armrunner.basic.session import Message
 from armrunner.basic.thinking import Thinking
 from armrunner.basic.tool import Tool
-from armrunner.basic.waiting import Patience, asked_wait
+from armrunner.basic.waiting import RateLimitWaiter, asked_wait
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_MESSAGE = 1000
@@ -30,7 +30,7 @@ class Provider:
         self._api_key = (api_key or "").strip()
         self._model = config.model
         self._headers = config.headers
-        self._patience = Patience(events)
+        self._patience = RateLimitWaiter(events)
         self.thinking = Thinking(config.thinking)
 
     def complete(self, messages: list[Message], tools: Iterable[Tool]) -> Reply:

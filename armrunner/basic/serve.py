@@ -6,17 +6,17 @@ from armrunner.basic.errors import LoadError
 from armrunner.basic.extensions import load_extensions
 from armrunner.basic.streams import claim_stdin, claim_stdout
 from armrunner.basic.toolbox import by_name
-from armrunner.collector import collect_rarely, keep_what_exists
+from armrunner.gc_tuning import collect_garbage_rarely, freeze_existing_objects
 
 
 def main(files: list[str]) -> int:
     if not files:
         print(f"Usage: {__doc__}", file=sys.stderr)
         return 2
-    collect_rarely()
+    collect_garbage_rarely()
     from armrunner.basic.serving import serve  # before an extension's folder can shadow what it imports
 
-    keep_what_exists()
+    freeze_existing_objects()
     stdin, stdout = claim_stdin(), claim_stdout()  # before loading, since a file may print when imported
     try:
         tools = by_name(load_extensions(files))

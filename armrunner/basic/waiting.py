@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 60
 """For a whole round, as they count toward its timeout. A longer wait is left to whoever started the agent."""
 
 
-class Patience:
+class RateLimitWaiter:
     def __init__(self, events: Events) -> None:
         self._events = events
         self._left: float = PATIENCE_SECONDS

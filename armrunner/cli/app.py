@@ -4,7 +4,7 @@ import io
 import signal
 import sys
 
-from armrunner.collector import collect_rarely, keep_what_exists
+from armrunner.gc_tuning import collect_garbage_rarely, freeze_existing_objects
 
 _INTERRUPTED = 130
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -14,7 +14,7 @@ def main() -> None:
     try:
         try:
             _prepare()
-            from armrunner.cli.commands import run_command
+            from armrunner.cli.command_table import run_command
 
             status = run_command(sys.argv[1:])
         finally:
@@ -25,12 +25,12 @@ def main() -> None:
 
         status = _INTERRUPTED if is_interruption(error) else explain(error)
     if status:
-        from armrunner.temporary import remove_unfinished
+        from armrunner.files.temporary import remove_unfinished
 
         remove_unfinished()
     for number in _SIGNALS:  # Python may yet wait for a thread
         signal.signal(number, signal.SIG_DFL)
-    keep_what_exists()
+    freeze_existing_objects()
     sys.exit(status)
 
 
@@ -39,7 +39,7 @@ def _prepare() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     sys.unraisablehook = _interrupt_again
-    collect_rarely()
+    collect_garbage_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -56,14 +56,14 @@ def bisect(
     """Find the first commit that breaks a task. The checkout is left alone."""
     from armrunner.cli.progress import TerminalProgress
     from armrunner.cli.terminal import INCOMPLETE, announce, shown_path
-    from armrunner.run.bisect.answer import describe
-    from armrunner.run.bisect.drive import Driver
-    from armrunner.run.bisect.request import make_request
-    from armrunner.run.conduct import INTERRUPTED
+    from armrunner.commands.bisect.answer import describe
+    from armrunner.commands.bisect.driver import Driver
+    from armrunner.commands.bisect.options import make_options
+    from armrunner.execution.run import INTERRUPTED
     from armrunner.settings.project import Project
 
     flags = options.given(**{name: value for name, value in context.params.items() if name not in _OWN})
-    request = make_request(Project.find(Path.cwd()), flags, good=good, bad=bad, arm=arm, skip=skip or [])
+    request = make_options(Project.find(Path.cwd()), flags, good=good, bad=bad, arm=arm, skip=skip or [])
     driver = Driver(request, announce, TerminalProgress, confidence=confidence, most_steps=max_steps)
     ending = driver.run(approve=(lambda outlook: None) if yes else _ask)
     text = describe(request, ending, shown_path)

@@ -15,12 +15,12 @@ def check(
 ) -> None:
     """Show what each arm gives the model, for free."""
     from armrunner.cli.terminal import announce
+    from armrunner.planning.plan import check_arms
     from armrunner.report.loadouts import describe_loadouts
-    from armrunner.run.plan import check_arms
     from armrunner.settings.project import Project
 
     flags = options.given(arms=arms, agent=agent, model=model, baseline=baseline, thinking=thinking, sandbox=sandbox)
-    lineup = check_arms(Project.find(Path.cwd()), flags, announce)
-    for note in lineup.notes:
+    prepared = check_arms(Project.find(Path.cwd()), flags, announce)
+    for note in prepared.notes:
         announce(note)
-    print(describe_loadouts(lineup.arms, lineup.baseline, lineup.loadouts, lineup.differences), end="")
+    print(describe_loadouts(prepared.arms, prepared.baseline, prepared.loadouts, prepared.differences), end="")

@@ -9,8 +9,8 @@ import typer
 def clean(dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False) -> None:
     """Remove the cached snapshots that no unfinished run needs. Runs are kept."""
     from armrunner.cli.terminal import shown_path
+    from armrunner.commands.clean import clean as clean_cache
     from armrunner.report.formatting import plural
-    from armrunner.run.clean import clean as clean_cache
     from armrunner.settings.project import Project
 
     removed, spared = clean_cache(Project.find(Path.cwd()), dry_run=dry_run)

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import typer
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.cli.progress import TerminalProgress
 from armrunner.cli.terminal import announce, conclude, exit_status, print_summary
 from armrunner.errors import UsageError
+from armrunner.execution.run import INTERRUPTED, execute_plan
+from armrunner.planning.forecast import forecast, is_worth_asking
+from armrunner.planning.plan import Plan, new_settings, plan_run
+from armrunner.planning.readiness import readiness
+from armrunner.planning.resume import plan_resume
+from armrunner.planning.tasks import choose_tasks
 from armrunner.report.caveats import identical_arms
 from armrunner.report.formatting import printable
 from armrunner.report.templating import render
-from armrunner.run.choice import choose_tasks
-from armrunner.run.conduct import INTERRUPTED, conduct
-from armrunner.run.forecast import forecast, is_worth_asking
-from armrunner.run.plan import Plan, new_settings, plan_run
-from armrunner.run.readiness import readiness
-from armrunner.run.resume import plan_resume
 from armrunner.settings.flags import Flags
 from armrunner.settings.project import Project
 from armrunner.stats.power import ASSUMED_FLIP_RATE
@@ -25,8 +25,8 @@ from armrunner.stats.power import ASSUMED_FLIP_RATE
 
 def list_tasks(flags: Flags) -> None:
     project = Project.find(Path.cwd())
-    for offer in choose_tasks(new_settings(project, flags), project):
-        print(printable(offer.id))
+    for task_ref in choose_tasks(new_settings(project, flags), project):
+        print(printable(task_ref.id))
 
 
 def make_plan(flags: Flags, *, resume: bool, rerun: list[str], smoke: bool) -> Plan:
@@ -40,7 +40,7 @@ def make_plan(flags: Flags, *, resume: bool, rerun: list[str], smoke: bool) -> P
     return plan_run(project, flags, announce, smoke=smoke)
 
 
-def carry_out(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
+def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
     warnings = [*plan.record.notes, *identical_arms(plan.record.identical_arms())]
     if plan.record.no_sandbox and not plan.sandbox.program and plan.record.settings.sandbox == "auto":
         warnings.append(f"Warning: {plan.record.no_sandbox}")
@@ -56,7 +56,7 @@ def carry_out(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
     if asking and not _confirmed():
         raise UsageError("Nothing was run.")
     with TerminalProgress() as progress:
-        report = conduct(plan, progress)
+        report = execute_plan(plan, progress)
     print_summary(report)
     if smoke:
         for arm in report.summary.arms:
@@ -68,14 +68,14 @@ def carry_out(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
 
 
 def _describe(plan: Plan) -> str:
-    ledger = Ledger(plan.record, [])
+    run_results = RunResults(plan.record, [])
     return render(
         "forecast.txt",
         record=plan.record,
         forecast=forecast(plan),
-        baseline=ledger.baseline,
+        baseline=run_results.baseline,
         done=len(plan.done),
-        judged=ledger.gives_verdict and bool(ledger.candidates),
+        judged=run_results.gives_verdict and bool(run_results.candidates),
         flip_rate=ASSUMED_FLIP_RATE,
     ).rstrip()
 

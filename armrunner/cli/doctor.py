@@ -14,8 +14,8 @@ def doctor(
     sandbox: options.Sandbox = None,
 ) -> None:
     """Say what a run would use here, and what to fix."""
+    from armrunner.commands.doctor import examine
     from armrunner.report.formatting import printable
-    from armrunner.run.doctor import examine
     from armrunner.settings.project import Project
 
     levels = set()

@@ -21,8 +21,8 @@ def export(
 ) -> None:
     """Write a publishable bundle, ATIF trajectories or Harbor tasks."""
     from armrunner.cli.terminal import announce
+    from armrunner.commands.export import export_as
     from armrunner.report.formatting import printable
-    from armrunner.run.exporting import export_as
     from armrunner.settings.project import Project
 
     selection = options.given(tasks=tasks, sample=sample, bench_dir=bench_dir)

@@ -6,8 +6,8 @@ import tempfile
 import traceback
 from contextlib import suppress
 
-from armrunner import __version__
 from armrunner.errors import INTERNAL_ERROR, USAGE, UsageError
+from armrunner.version import __version__
 
 
 def is_interruption(error: BaseException | None) -> bool:

@@ -14,7 +14,7 @@ Mcp = Annotated[str | None, Option(help="Load the MCP server that this starts, a
 def init(agent: Agent = None, mcp: Mcp = None) -> None:
     """Write armrunner.toml and a starter script for this repository."""
     from armrunner.cli.terminal import announce
-    from armrunner.run.init.initialise import initialise
+    from armrunner.commands.init.initialise import initialise
 
     outcome = initialise(Path.cwd(), agent, mcp, announce)
     print(outcome.text, end="", flush=True)

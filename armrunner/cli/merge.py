@@ -17,7 +17,7 @@ def merge(
 ) -> None:
     """Join the shards of a run into one run."""
     from armrunner.cli.terminal import announce, conclude, exit_status, print_summary
-    from armrunner.run.merge import merge_shards
+    from armrunner.commands.merge import merge_shards
     from armrunner.settings.project import Project
 
     report = merge_shards(shards, Project.find(Path.cwd()), options.given(out=out, fail_on=fail_on), announce)

@@ -5,10 +5,10 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.cli.terminal import announce
 from armrunner.report.formatting import dollars, duration, plural, printable
-from armrunner.trial.result import Result
+from armrunner.store.result import Result
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -33,13 +33,13 @@ class TerminalProgress:
     def announce(self, message: str) -> None:
         announce(message)
 
-    def started(self, ledger: Ledger, trials: int) -> None:
+    def started(self, run_results: RunResults, trials: int) -> None:
         self._total, self._started = trials, time.monotonic()
-        self._tallies = {arm: Counter() for arm in ledger.arms}
-        for line in ledger.lines:
-            self._count(line, final=line.is_scored and ledger.latest[line.key] is line)
-        bound = "up to " if ledger.record.settings.early_stop else ""
-        done = ledger.record.planned_trials - trials
+        self._tallies = {arm: Counter() for arm in run_results.arms}
+        for line in run_results.lines:
+            self._count(line, final=line.is_scored and run_results.latest[line.key] is line)
+        bound = "up to " if run_results.record.settings.early_stop else ""
+        done = run_results.record.planned_trials - trials
         announce(f"Running {bound}{plural(trials, 'trial')}{f'; {done} already done' if done else ''}.")
         if sys.stderr.isatty():
             from rich.console import Console

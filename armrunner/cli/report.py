@@ -17,7 +17,7 @@ def report(
 ) -> None:
     """Write a run's summary again, and print it."""
     from armrunner.cli.terminal import exit_status, print_summary
-    from armrunner.run.review import review
+    from armrunner.commands.report import review
     from armrunner.settings.project import Project
 
     found = review(run, Project.find(Path.cwd()), options.given(fail_on=fail_on))

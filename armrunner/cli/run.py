@@ -2,9 +2,9 @@
 
 import typer
 
-from armrunner import __version__
 from armrunner.cli import options
 from armrunner.errors import UsageError
+from armrunner.version import __version__
 
 _ACTIONS = ("resume", "dry_run", "smoke", "list_only", "yes", "rerun", "version")
 
@@ -70,4 +70,4 @@ def run(
         comparison.list_tasks(flags)
         return
     plan = comparison.make_plan(flags, resume=resume, rerun=rerun or [], smoke=smoke)
-    raise typer.Exit(comparison.carry_out(plan, dry_run=dry_run, smoke=smoke, ask=not yes))
+    raise typer.Exit(comparison.run_and_print(plan, dry_run=dry_run, smoke=smoke, ask=not yes))

@@ -12,7 +12,7 @@ from armrunner.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from armrunner.settings.project import Project
-    from armrunner.tasks.catalog import Offer
+    from armrunner.tasks.catalog import TaskRef
 
 app = typer.Typer(help="List, show, make and check tasks.", no_args_is_help=True, rich_markup_mode=None)
 Selectors = Annotated[list[str] | None, typer.Argument(help="Ids, globs, suites or paths. [all]", show_default=False)]
@@ -24,7 +24,7 @@ def list_tasks(selectors: Selectors = None, tasks: SelectorsFlag = None, bench_d
     """Print each task's id, family and suite."""
     from armrunner.report.formatting import printable
 
-    rows = [(printable(o.id), printable(o.family), o.suite.name) for o in _offers(selectors, tasks, bench_dir)]
+    rows = [(printable(o.id), printable(o.family), o.suite.name) for o in _task_refs(selectors, tasks, bench_dir)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip())
@@ -35,7 +35,10 @@ def show(task: str, bench_dir: options.BenchDir = None) -> None:
     """Print a task's prompt, files, graders and reference change."""
     from armrunner.report.task import describe_task
 
-    print("\n".join(describe_task(offer.load(), offer.origin) for offer in _offers([task], None, bench_dir)), end="")
+    print(
+        "\n".join(describe_task(task_ref.load(), task_ref.origin) for task_ref in _task_refs([task], None, bench_dir)),
+        end="",
+    )
 
 
 @app.command()
@@ -46,7 +49,7 @@ def check(
     sandbox: options.Sandbox = None,
 ) -> None:
     """Prove that each reference passes and each untouched workspace fails."""
-    _check(_offers(selectors, tasks, bench_dir), sandbox)
+    _check(_task_refs(selectors, tasks, bench_dir), sandbox)
 
 
 @app.command()
@@ -77,7 +80,7 @@ def from_commit(
     print(f"Wrote {shown_path(fix.folder)}.")
     print(f"Hidden: {', '.join(fix.hidden) or 'nothing'}\nReference: {', '.join(fix.reference)}")
     print("Read its prompt.md: a commit message may give the answer away, or say too little.")
-    _check(_offers([str(fix.folder)], None, None))
+    _check(_task_refs([str(fix.folder)], None, None))
 
 
 @app.command("import")
@@ -105,8 +108,8 @@ def _project() -> "Project":
     return Project.find(Path.cwd())
 
 
-def _offers(selectors: list[str] | None, tasks: list[str] | None, bench_dir: str | None) -> list["Offer"]:
-    from armrunner.run.choice import choose_tasks
+def _task_refs(selectors: list[str] | None, tasks: list[str] | None, bench_dir: str | None) -> list["TaskRef"]:
+    from armrunner.planning.tasks import choose_tasks
     from armrunner.settings.flags import configured_settings, with_flags
 
     flags = options.given(tasks=[*(selectors or []), *(tasks or [])] or ["*"], bench_dir=bench_dir)
@@ -114,15 +117,15 @@ def _offers(selectors: list[str] | None, tasks: list[str] | None, bench_dir: str
     return choose_tasks(with_flags(configured_settings(project), flags), project)
 
 
-def _check(offers: list["Offer"], sandbox: str | None = None) -> None:
+def _check(task_refs: list["TaskRef"], sandbox: str | None = None) -> None:
     from armrunner.cli.terminal import announce
+    from armrunner.commands.check_tasks import check_tasks
     from armrunner.report.formatting import printable
-    from armrunner.run.soundness import check_tasks
     from armrunner.settings.flags import with_flags
 
     project, counts = _project(), Counter[bool]()
     settings = with_flags(project.config, options.given(sandbox=sandbox))
-    for task, (sound, remark) in check_tasks(offers, project, settings, announce):
+    for task, (sound, remark) in check_tasks(task_refs, project, settings, announce):
         counts[sound] += 1
         print(printable(f"{'ok ' if sound else 'BAD'} {task}: {remark}"))
     print(f"{counts[True]} sound, {counts[False]} not.")

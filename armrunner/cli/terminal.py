@@ -40,7 +40,7 @@ def print_summary(report: Report) -> None:
         if sys.stdout.isatty():
             from armrunner.cli.rendering import print_markdown
 
-            text = to_markdown(report.ledger, report.summary, _CELLS_ON_A_SCREEN)
+            text = to_markdown(report.run_results, report.summary, _CELLS_ON_A_SCREEN)
             print_markdown("\n\n".join([text, "---", *headlines(report.summary)]))
         else:
             print(report.render("md"), end="", flush=True)

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from armrunner.cache import Announce
-from armrunner.errors import UsageError
+from armrunner.errors import Announce, UsageError
 from armrunner.events import Event, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
+from armrunner.events.fields import text
 from armrunner.export.destination import new_folder
-from armrunner.fields import text
-from armrunner.models import is_scripted
+from armrunner.providers.names import is_scripted
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
-from armrunner.trial.result import Result
-from armrunner.trial.trace import ROUND, read_events, read_records
-from armrunner.trial.transcript import read_transcript
+from armrunner.store.result import Result
+from armrunner.store.trace import ROUND, read_events, read_records
+from armrunner.store.transcript import read_transcript
 
 VERSION = "ATIF-v1.8"
 Table = dict[str, Any]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from armrunner.errors import UsageError
-from armrunner.files import remove
+from armrunner.files.operations import remove
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.files.temporary import temporary_folder
 from armrunner.git.command import Git
-from armrunner.temporary import temporary_folder
 
 # These outrank every .gitattributes, so `git archive` drops and rewrites nothing.
 _VERBATIM = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"

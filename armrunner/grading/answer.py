@@ -5,9 +5,9 @@ import signal
 import sys
 from pathlib import Path
 
-from armrunner.environment import base_environment
 from armrunner.grading.evidence import Context, Evidence, Finding
 from armrunner.grading.visible import visible
+from armrunner.processes.environment import base_environment
 from armrunner.processes.run import Job, run_job
 from armrunner.tasks.task import Task
 

@@ -3,10 +3,10 @@
 from anyio import to_thread
 from msgspec.structs import replace
 
-from armrunner.files import copy_folder, remove
+from armrunner.files.operations import copy_folder, remove
 from armrunner.grading.command import run_check
 from armrunner.grading.evidence import Context, Evidence, Finding
-from armrunner.grading.reward import run_verifier
+from armrunner.grading.harbor_reward import run_verifier
 from armrunner.tasks.task import Task
 
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from anyio import to_thread
 
-from armrunner.environment import base_environment, make_home
-from armrunner.files import remove
+from armrunner.files.disk import apply_changes
+from armrunner.files.operations import remove
 from armrunner.grading.evidence import Finding
+from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.runtime import own_runtime
-from armrunner.tasks.disk import apply_changes
 from armrunner.tasks.task import Check
 
 _LINES_KEPT = 200

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.files.tree import Changes, Entry
 from armrunner.sandbox.bubblewrap import Sandbox
-from armrunner.tasks.tree import Changes, Entry
 
 
 @dataclass(frozen=True, kw_only=True)

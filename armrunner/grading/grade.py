@@ -9,14 +9,14 @@ from anyio import to_thread
 from msgspec import Struct
 from msgspec.structs import replace
 
+from armrunner.files.disk import FolderTree
+from armrunner.files.tree import Changes, Entry
 from armrunner.grading.answer import grade_answer
 from armrunner.grading.check import grade_check
 from armrunner.grading.evidence import Context, Evidence, Finding
-from armrunner.grading.ignored import ignored_by_git
+from armrunner.grading.gitignore import ignored_by_git
 from armrunner.grading.tree import Difference, compare_tree, graded_files
-from armrunner.tasks.disk import FolderTree
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes, Entry
 
 UNTOUCHED = "The agent changed no file."
 Grader = Callable[[Task, Evidence, Context], Awaitable[Finding | None]]

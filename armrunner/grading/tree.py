@@ -7,10 +7,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from armrunner.files.globs import matches_any
+from armrunner.files.tree import Changes, Entry, folders_of
 from armrunner.grading.visible import contrast, visible
-from armrunner.tasks.globs import matches_any
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes, Entry, folders_of
 
 
 class Difference(Struct, frozen=True):

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from armrunner.errors import UsageError
-from armrunner.files import remove
+from armrunner.files.operations import remove
+from armrunner.files.temporary import temporary_folder
 from armrunner.processes.strays import sweep
-from armrunner.temporary import temporary_folder
 
 # The shell costs next to nothing while it waits. Python starts only if the pipe closes without a word.
 # It is made an orphan, as Ray and other supervisors kill a process's children along with it.

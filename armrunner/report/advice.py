@@ -1,6 +1,6 @@
 """What to do about a run in which nothing passed. Sentences are Markdown."""
 
-from armrunner.analysis.causes import Cause
+from armrunner.analysis.fail_causes import Cause
 from armrunner.report.formatting import code, plural
 
 _LONGEST_EXAMPLE = 200

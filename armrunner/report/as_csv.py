@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Callable
 
-from armrunner.analysis.ledger import MEASURES, Ledger
+from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import printable
-from armrunner.trial.result import Result
+from armrunner.store.result import Result
 
 Cell = str | float | None
 
@@ -39,13 +39,13 @@ _COLUMNS: dict[str, Callable[[Result], Cell]] = {
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def to_csv(ledger: Ledger, summary: Summary) -> str:
+def to_csv(run_results: RunResults, summary: Summary) -> str:
     text = io.StringIO()
     # Quoted text stays in one cell even where the spreadsheet splits at semicolons.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow([*_COLUMNS, "scripted"])
-    for arm in ledger.arms:
-        for result in (result for task in ledger.record.tasks for result in ledger.trials(arm, task.id)):
+    for arm in run_results.arms:
+        for result in (result for task in run_results.record.tasks for result in run_results.trials(arm, task.id)):
             writer.writerow([*(_inert(column(result)) for column in _COLUMNS.values()), int(summary.scripted)])
     return text.getvalue()
 

@@ -4,12 +4,12 @@ import json
 
 import msgspec
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
 from armrunner.report.verdict import headlines
 
 
-def to_json(ledger: Ledger, summary: Summary) -> str:
-    words = {"headlines": headlines(summary), "notes": caveats(summary, ledger.record)}
+def to_json(run_results: RunResults, summary: Summary) -> str:
+    words = {"headlines": headlines(summary), "notes": caveats(summary, run_results.record)}
     return json.dumps(words | msgspec.to_builtins(summary), indent=2) + "\n"

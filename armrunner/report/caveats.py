@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import code, dollars, listed, plural, prose
-from armrunner.store.limits import TrialLimits
 from armrunner.store.record import RunRecord
+from armrunner.store.trial_limits import TrialLimits
 
 
 def caveats(summary: Summary, record: RunRecord) -> list[str]:

@@ -2,11 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.errors import UsageError
 from armrunner.report.templating import render
-from armrunner.trial.result import Key, Result
+from armrunner.store.result import Key, Result
 
 
 class Case(NamedTuple):
@@ -18,11 +18,11 @@ class Case(NamedTuple):
     """Why it is skipped."""
 
 
-def to_junit(ledger: Ledger, summary: Summary) -> str:
-    return render("junit.xml", summary=summary, cases=_cases(ledger), unmeasured=[])
+def to_junit(run_results: RunResults, summary: Summary) -> str:
+    return render("junit.xml", summary=summary, cases=_cases(run_results), unmeasured=[])
 
 
-def to_junit_regressions(ledger: Ledger, summary: Summary) -> str:
+def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
     """Of the trials, only those are red that a candidate fails and the baseline passes, on a task that it loses."""
     if not summary.comparisons:
         raise UsageError("A regression is against a baseline, and this run has one arm. Use --format junit.")
@@ -30,26 +30,26 @@ def to_junit_regressions(ledger: Ledger, summary: Summary) -> str:
     lost = {(each.arm, task) for each in candidates for task in each.losses}
 
     def excused(arm: str, case: Case) -> Case:
-        if case.tag in ("failure", "error") and (excuse := _excuse(ledger, (arm, case.task, case.attempt), lost)):
+        if case.tag in ("failure", "error") and (excuse := _excuse(run_results, (arm, case.task, case.attempt), lost)):
             return case._replace(tag="skipped", excuse=excuse)
         return case
 
-    cases = {arm: [excused(arm, case) for case in cases] for arm, cases in _cases(ledger).items()}
+    cases = {arm: [excused(arm, case) for case in cases] for arm, cases in _cases(run_results).items()}
     # With everything skipped, a run that measured nothing would be green.
     unmeasured = [each.arm for each in candidates if each.nothing_passed or not each.basis]
     return render("junit.xml", summary=summary, cases=cases, unmeasured=unmeasured)
 
 
-def _cases(ledger: Ledger) -> dict[str, list[Case]]:
-    planned = {(block.task, block.attempt) for block in ledger.record.planned_blocks()}
+def _cases(run_results: RunResults) -> dict[str, list[Case]]:
+    planned = {(block.task, block.attempt) for block in run_results.record.planned_blocks()}
     return {
         arm: [
-            _case(task.id, attempt, ledger.latest.get((arm, task.id, attempt)))
-            for task in ledger.record.tasks
-            for attempt in ledger.attempts
+            _case(task.id, attempt, run_results.latest.get((arm, task.id, attempt)))
+            for task in run_results.record.tasks
+            for attempt in run_results.attempts
             if (task.id, attempt) in planned
         ]
-        for arm in ledger.arms
+        for arm in run_results.arms
     }
 
 
@@ -59,12 +59,12 @@ def _case(task: str, attempt: int, result: Result | None) -> Case:
     return Case(task, attempt, result, None if result.passed else "failure" if result.is_scored else "error")
 
 
-def _excuse(ledger: Ledger, key: Key, lost: set[tuple[str, str]]) -> str | None:
-    if not ledger.latest[key].is_scored:
+def _excuse(run_results: RunResults, key: Key, lost: set[tuple[str, str]]) -> str | None:
+    if not run_results.latest[key].is_scored:
         return "an error, not scored"
-    if key[0] not in ledger.candidates:
+    if key[0] not in run_results.candidates:
         return "fails, but is no candidate"
-    if not (match := ledger.match(*key)):
+    if not (match := run_results.match(*key)):
         return "fails, with no trial of the baseline to compare"
     if not match[1].passed:
         return "the baseline fails too"

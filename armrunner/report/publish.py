@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary, summarise
 from armrunner.errors import UsageError, suggest
 from armrunner.report.as_csv import to_csv
@@ -15,7 +15,7 @@ from armrunner.report.junit import to_junit, to_junit_regressions
 from armrunner.report.markdown import to_markdown
 from armrunner.store.folder import RunFolder
 
-FORMATS: dict[str, Callable[[Ledger, Summary], str]] = {
+FORMATS: dict[str, Callable[[RunResults, Summary], str]] = {
     "md": to_markdown,
     "json": to_json,
     "csv": to_csv,
@@ -29,24 +29,24 @@ _STEP_SUMMARY_CELLS = 200
 @dataclass(frozen=True)
 class Report:
     folder: RunFolder
-    ledger: Ledger
+    run_results: RunResults
     summary: Summary
     _rendered: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, folder: RunFolder, ledger: Ledger | None = None) -> "Report":
-        ledger = ledger or Ledger(folder.read_record(), folder.read_results())
-        return cls(folder, ledger, summarise(ledger))
+    def of(cls, folder: RunFolder, run_results: RunResults | None = None) -> "Report":
+        run_results = run_results or RunResults(folder.read_record(), folder.read_results())
+        return cls(folder, run_results, summarise(run_results))
 
     def render(self, format_name: str) -> str:
         if format_name == "html":  # the one format that reads the traces too
             from armrunner.report.page.document import standalone_page  # slow
 
-            return standalone_page(self.folder, self.ledger, self.summary)
+            return standalone_page(self.folder, self.run_results, self.summary)
         if format_name not in FORMATS:
             raise UsageError(f"Unknown format '{format_name}'. {suggest(format_name, [*FORMATS, 'html'])}")
         if format_name not in self._rendered:
-            self._rendered[format_name] = FORMATS[format_name](self.ledger, self.summary)
+            self._rendered[format_name] = FORMATS[format_name](self.run_results, self.summary)
         return self._rendered[format_name]
 
     def save(self) -> None:
@@ -56,9 +56,9 @@ class Report:
     def save_page(self, *, every_trace: bool) -> None:
         from armrunner.report.page.document import save_page  # slow
 
-        save_page(self.folder, self.ledger, self.summary, everything=every_trace)
+        save_page(self.folder, self.run_results, self.summary, everything=every_trace)
 
     def append_to_step_summary(self) -> None:
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
             with suppress(OSError), Path(path).open("a", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(f"\n{to_markdown(self.ledger, self.summary, _STEP_SUMMARY_CELLS)}")
+                file.write(f"\n{to_markdown(self.run_results, self.summary, _STEP_SUMMARY_CELLS)}")

@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Iterator
 
+from armrunner.files.tree import Entry
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import printable
 from armrunner.report.templating import render
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Entry
 
 _MOST_DIFF_LINES = 80
 _LONGEST_DIFF_LINE = 200

@@ -1,7 +1,7 @@
 """The answer, in words. Sentences are Markdown."""
 
 from armrunner.analysis.comparisons import Comparison, Efficiency
-from armrunner.analysis.free import ReplayTally
+from armrunner.analysis.scripted import ReplayTally
 from armrunner.analysis.summary import Summary
 from armrunner.grading.visible import contrast
 from armrunner.report.advice import advice

@@ -4,7 +4,7 @@ import os
 import sys
 import webbrowser
 
-from armrunner.cache import Announce
+from armrunner.errors import Announce
 from armrunner.report.formatting import plural
 from armrunner.report.page.document import link_to
 from armrunner.report.publish import Report
@@ -20,7 +20,7 @@ def prepare_page(run: str | None, task: str | None, project: Project, announce: 
     folder = find_run(run, project)
     fragment = link_to(task_named(task, folder)) if task else ""
     report = Report.of(folder)
-    if (trials := len(report.ledger.latest)) > _TRIALS_WORTH_A_WORD:
+    if (trials := len(report.run_results.latest)) > _TRIALS_WORTH_A_WORD:
         announce(f"Preparing the traces of {plural(trials, 'trial')}.")
     try:
         report.save_page(every_trace=True)

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from armrunner.errors import UsageError
-from armrunner.files import remove
+from armrunner.files.disk import write_tree
+from armrunner.files.operations import remove
+from armrunner.files.tree import Tree
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.runtime import common_runtime, own_runtime
-from armrunner.tasks.disk import write_tree
 from armrunner.tasks.task import Harbor, Task
-from armrunner.tasks.tree import Tree
 
 _SOURCES = Path("/usr/src")
 """Images often work in there, and no program needs what the system keeps in it."""

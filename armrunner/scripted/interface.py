@@ -5,9 +5,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
+from armrunner.files.tree import Changes, Entry, with_changes
 from armrunner.tasks.edits import Edit, edits_through
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes, Entry, with_changes
 
 
 class ScriptTask:

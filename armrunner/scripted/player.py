@@ -11,11 +11,11 @@ from typing import Any
 
 from armrunner.errors import suggest
 from armrunner.events import Event, ToolCall, ToolResult
+from armrunner.events.tool_names import authors_name, plain
+from armrunner.gateway.messages import Answer, Reply, Request
 from armrunner.scripted.interface import BuiltinFunction, OwnSteps, ScriptFunction, ScriptTask, Step, ToolOutput
 from armrunner.scripted.loading import describe_fault
-from armrunner.scripted.messages import Answer, Reply, Request
 from armrunner.tasks.edits import Edit
-from armrunner.toolnames import authors_name, plain
 
 _PATIENCE = 5
 

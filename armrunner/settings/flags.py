@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from armrunner import limits
 from armrunner.errors import UsageError
+from armrunner.files import limits
 from armrunner.settings.project import CONFIG_FILE, Project
 from armrunner.settings.schema import Settings
 from armrunner.settings.shard import Shard
-from armrunner.tomlfiles import BadValueError, check
+from armrunner.settings.toml import BadValueError, check
 
 Flags = Mapping[str, Any]
 """Settings by name. Those that the user did not give are absent."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from armrunner.errors import UsageError
-from armrunner.fields import items
-from armrunner.limits import TEXT_BYTES
-from armrunner.textfiles import read_text
+from armrunner.events.fields import items
+from armrunner.files.limits import TEXT_BYTES
+from armrunner.files.text import read_text
 
 USES_PI = r"pi-coding-agent|\bpi\.(register\w+|on)\("
 """What shows that source code is written for Pi."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from armrunner.filenames import refuse_misnamed
+from armrunner.files.misnamed import refuse_misnamed
 from armrunner.settings.packages import is_pi_extension, is_pi_package
 from armrunner.settings.schema import Config
-from armrunner.tomlfiles import read_toml
+from armrunner.settings.toml import read_toml
 
 CONFIG_FILE = "armrunner.toml"
 SNAPSHOTS = "tmp/bench-arms"

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from armrunner import limits
-from armrunner.tomlfiles import Command, Names
+from armrunner.files import limits
+from armrunner.settings.toml import Command, Names
 
 Count = Annotated[int, Meta(ge=1)]
 CountFromZero = Annotated[int, Meta(ge=0)]

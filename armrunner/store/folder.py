@@ -10,21 +10,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import jsonlines
 import msgspec
 
 from armrunner.errors import UsageError
-from armrunner.files import locked, write_atomically
-from armrunner.store.names import safe_names
-from armrunner.store.page import PAGE, PAGE_DATA, PageFiles, stamp_of
+from armrunner.files.operations import locked, write_atomically
+from armrunner.files.text import read_text
+from armrunner.files.tree import is_safe_path
+from armrunner.store.file_names import safe_names
+from armrunner.store.page_files import PAGE, PAGE_DATA, PageFiles, stamp_of
 from armrunner.store.record import SCHEMA, RunRecord
+from armrunner.store.result import Key, Result
+from armrunner.store.trace import decode_line, encode_line, read_records
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import is_safe_path
-from armrunner.textfiles import read_text
-from armrunner.trial.result import Key, Result
-from armrunner.trial.spec import TrialFiles
-from armrunner.trial.trace import decode_line, encode_line, read_records
 
 RECORD = "run.json"
 _RESULTS = "results.jsonl"
@@ -32,6 +32,14 @@ _TASKS = "tasks.jsonl"
 _LOCK = ".armrunner.lock"
 _OF_TRIALS = ("traces", "changes")
 _OURS = (RECORD, _RESULTS, _TASKS, *_OF_TRIALS, "summary.md", "summary.json", PAGE, PAGE_DATA, ".gitignore")
+
+
+class TrialFiles(NamedTuple):
+    """Where one try writes, relative to `folder`."""
+
+    folder: Path
+    trace: str
+    changes: str
 
 
 class RunFolder:

@@ -8,12 +8,12 @@ from typing import Literal
 from msgspec import Struct
 
 from armrunner.arms.arm import Arm
-from armrunner.schedule import Block, blocks
 from armrunner.settings.schema import Settings
 from armrunner.settings.shard import Shard
-from armrunner.store.limits import BlockKey, KeptLimits, TrialLimits
+from armrunner.store.result import Key
+from armrunner.store.schedule import Block, blocks
+from armrunner.store.trial_limits import BlockKey, KeptLimits, TrialLimits
 from armrunner.tasks.task import Suite
-from armrunner.trial.result import Key
 
 SCHEMA = 1
 

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from armrunner.errors import UsageError, suggest
-from armrunner.files import make_ignored_folder
+from armrunner.files.operations import make_ignored_folder
 from armrunner.settings.project import Project
 from armrunner.store.folder import RECORD, RunFolder
 

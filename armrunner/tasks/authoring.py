@@ -8,13 +8,13 @@ from typing import NamedTuple
 import tomli_w
 
 from armrunner.errors import UsageError
+from armrunner.files.disk import write_tree
+from armrunner.files.globs import matches_any
+from armrunner.files.tree import VERBATIM, Entry, Tree, tree_of
 from armrunner.git.command import Git
 from armrunner.git.refs import resolve_commit
 from armrunner.git.scratch import Blob, Scratch, scratch_repository
 from armrunner.settings.project import Project
-from armrunner.tasks.disk import write_tree
-from armrunner.tasks.globs import matches_any
-from armrunner.tasks.tree import VERBATIM, Entry, Tree, tree_of
 
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testdata|__snapshots__)/"

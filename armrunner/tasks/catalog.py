@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from armrunner import limits
 from armrunner.errors import UsageError
+from armrunner.files import limits
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
 from armrunner.tasks.formats import Format, dump, folder, format_of
@@ -23,7 +23,7 @@ SUITE_NAMES = (*SUITES, UPSTREAM)
 
 
 @dataclass(frozen=True)
-class Offer:
+class TaskRef:
     """A task that can be selected."""
 
     id: str
@@ -33,7 +33,7 @@ class Offer:
     load: Callable[[], Task]
 
     @classmethod
-    def of(cls, task: Task, suite: Suite, origin: str) -> "Offer":
+    def of(cls, task: Task, suite: Suite, origin: str) -> "TaskRef":
         return cls(task.id, task.family, suite, origin, lambda: task)
 
 
@@ -42,7 +42,7 @@ class Catalog:
         self._project = project
         self._bench_dir = bench_dir
 
-    def suite(self, name: str) -> list[Offer]:
+    def suite(self, name: str) -> list[TaskRef]:
         if name in ("exact-edit", UPSTREAM) and self._upstream:
             return self._upstream
         if name == UPSTREAM:
@@ -51,32 +51,34 @@ class Catalog:
         ids = module.ids()
         suite = Suite(name, len(ids), module.NOTE)
         origin = f"the {name} suite"
-        return [Offer(each, module.family(each), suite, origin, partial(module.build, each)) for each in ids]
+        return [TaskRef(each, module.family(each), suite, origin, partial(module.build, each)) for each in ids]
 
-    def at(self, path: Path) -> list[Offer]:
+    def at(self, path: Path) -> list[TaskRef]:
         found = dict(_find(path))
         if not found:
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
         return self._offers(path, found)
 
     @cached_property
-    def by_id(self) -> dict[str, Offer]:
+    def by_id(self) -> dict[str, TaskRef]:
         """What a bare id may mean. The project's own tasks come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
         found = {path: kind for path, kind in _find(own) if folder.has_prompt(path)}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
-        offers = self._offers(own, found)
-        offers += [offer for path in configured if path.exists() for offer in self.at(path)]
-        ids = unique(offers)
-        return ids | {offer.id: offer for name in SUITES for offer in self.suite(name) if offer.id not in ids}
+        task_refs = self._offers(own, found)
+        task_refs += [task_ref for path in configured if path.exists() for task_ref in self.at(path)]
+        ids = unique(task_refs)
+        return ids | {
+            task_ref.id: task_ref for name in SUITES for task_ref in self.suite(name) if task_ref.id not in ids
+        }
 
     @cached_property
-    def _upstream(self) -> list[Offer]:
+    def _upstream(self) -> list[TaskRef]:
         path = dump_for(Path(self._bench_dir), self._project) if self._bench_dir else imported_dump(self._project)
         return self._offers(path, {path: dump}) if path.exists() else []
 
-    def _offers(self, home: Path, found: dict[Path, Format]) -> list[Offer]:
+    def _offers(self, home: Path, found: dict[Path, Format]) -> list[TaskRef]:
         if list(found) == [home]:  # one task's suite is the folder around it
             home = home.parent
             size = max(1, len([*home.glob("*/prompt.md"), *home.glob("*/instruction.md")]))
@@ -86,19 +88,21 @@ class Catalog:
         around = Suite(f"{home.relative_to(root) if home.is_relative_to(root) else home}/", size)
         loaded = (kind.load(path) for path, kind in found.items())
         return [
-            Offer(task.id, task.family, suite or around, task.origin, task.load)
+            TaskRef(task.id, task.family, suite or around, task.origin, task.load)
             for tasks, suite in loaded
             for task in tasks
         ]
 
 
-def unique(offers: list[Offer]) -> dict[str, Offer]:
+def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
     """By id. A task that was named twice counts once; two tasks with one id are refused."""
-    by_id: dict[str, Offer] = {}
-    for offer in offers:
-        first = by_id.setdefault(offer.id, offer)
-        if first.origin != offer.origin:
-            raise UsageError(f"Two tasks have the id '{offer.id}': {first.origin} and {offer.origin}. Rename one.")
+    by_id: dict[str, TaskRef] = {}
+    for task_ref in task_refs:
+        first = by_id.setdefault(task_ref.id, task_ref)
+        if first.origin != task_ref.origin:
+            raise UsageError(
+                f"Two tasks have the id '{task_ref.id}': {first.origin} and {task_ref.origin}. Rename one."
+            )
     return by_id
 
 

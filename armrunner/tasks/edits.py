@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from armrunner.tasks.tree import Entry, Tree, changes_between
+from armrunner.files.tree import Entry, Tree, changes_between
 
 # Every call resends the conversation, so a thousand hits must not become a thousand calls.
 EDITS_PER_STEP = 24

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from armrunner.archives import pack
-from armrunner.cache import Announce, SetupError, build_once, cache_key, run_setup
-from armrunner.errors import UsageError
-from armrunner.files import copy_folder, locked, made_writable, make_ignored_folder
+from armrunner.errors import Announce, UsageError
+from armrunner.files.archives import pack
+from armrunner.files.cache import SetupError, build_once, cache_key, run_setup
+from armrunner.files.disk import apply_changes, scan
+from armrunner.files.operations import copy_folder, locked, made_writable, make_ignored_folder
+from armrunner.files.temporary import temporary_folder
 from armrunner.git.command import Git, GitError
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import scratch_repository
-from armrunner.tasks.disk import apply_changes, scan
 from armrunner.tasks.task import Repository, Task
-from armrunner.temporary import temporary_folder
 
 _LARGEST_RELOCATED_FILE = 1 << 16
 _BASELINE_ENV = {

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from armrunner.errors import UsageError, suggest
-from armrunner.filenames import plain_name
-from armrunner.tasks.catalog import SUITE_NAMES, Catalog, Offer
+from armrunner.files.misnamed import plain_name
+from armrunner.tasks.catalog import SUITE_NAMES, Catalog, TaskRef
 
 DEFAULT_SAMPLE = 2
 
@@ -17,19 +17,19 @@ class MissingTaskError(UsageError):
     """A selector names nothing."""
 
 
-def sampled(offers: list[Offer], size: int) -> list[Offer]:
+def sampled(task_refs: list[TaskRef], size: int) -> list[TaskRef]:
     """`size` of each family, by the hash of the id, so a larger sample holds every smaller one."""
-    families: dict[str, list[Offer]] = defaultdict(list)
-    for offer in offers:
-        families[offer.family].append(offer)
+    families: dict[str, list[TaskRef]] = defaultdict(list)
+    for task_ref in task_refs:
+        families[task_ref.family].append(task_ref)
     return [
-        offer
+        task_ref
         for family in families.values()
-        for offer in sorted(family, key=lambda offer: hashlib.sha256(offer.id.encode()).digest())[:size]
+        for task_ref in sorted(family, key=lambda task_ref: hashlib.sha256(task_ref.id.encode()).digest())[:size]
     ]
 
 
-def named(selector: str, catalog: Catalog) -> list[Offer]:
+def named(selector: str, catalog: Catalog) -> list[TaskRef]:
     if selector.startswith("/"):
         paths = [selector] if Path(selector).exists() else sorted(glob.glob(selector))  # noqa: PTH207
         if len(paths) > 1:  # a glob also catches the notes that lie beside tasks
@@ -39,12 +39,12 @@ def named(selector: str, catalog: Catalog) -> list[Offer]:
         if not paths:
             beside = (path.name for path in Path(selector).parent.glob("[!.]*"))
             raise MissingTaskError(f"No tasks at {selector}. {suggest(Path(selector).name, beside)}")
-        return [offer for path in paths for offer in catalog.at(Path(path))]
+        return [task_ref for path in paths for task_ref in catalog.at(Path(path))]
     if selector in SUITE_NAMES:
         return catalog.suite(selector)
     if selector in catalog.by_id:
         return [catalog.by_id[selector]]
-    if matches := [offer for offer in catalog.by_id.values() if fnmatchcase(offer.id, selector)]:
+    if matches := [task_ref for task_ref in catalog.by_id.values() if fnmatchcase(task_ref.id, selector)]:
         return matches
     if Path(selector).is_dir():
         return catalog.at(Path(selector).resolve())

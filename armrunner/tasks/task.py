@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from armrunner.files.tree import Changes, Tree, changes_between, tree_of, with_changes
 from armrunner.settings.schema import Call
-from armrunner.tasks.tree import Changes, Tree, changes_between, tree_of, with_changes
 
 
 class Check(Struct, frozen=True, omit_defaults=True):

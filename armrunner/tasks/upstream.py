@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from armrunner.cache import build_once, cache_key
 from armrunner.errors import UsageError
-from armrunner.files import make_ignored_folder, remove, write_atomically
+from armrunner.files.cache import build_once, cache_key
+from armrunner.files.operations import make_ignored_folder, remove, write_atomically
 from armrunner.git.command import Git, GitError
 from armrunner.settings.project import Project
 from armrunner.tasks.formats.dump import load_dump

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from armrunner.models import is_scripted, same_model
 from armrunner.processes.run import Exit
-from armrunner.trial.observer import Observer
+from armrunner.providers.names import is_scripted, same_model
+from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.tally import Tally
 
 _LONGEST_DETAIL = 400
@@ -24,56 +24,56 @@ def fault(kind: str, detail: str) -> Fault:
     return Fault(kind, detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}...")
 
 
-def blame(observer: Observer, ending: Exit, model: str, timeout: float, script_fault: str | None) -> Fault | None:
-    tally, problem = observer.tally, observer.tally.problem
+def blame(output: AgentOutput, ending: Exit, model: str, timeout: float, script_fault: str | None) -> Fault | None:
+    tally, problem = output.tally, output.tally.problem
     aliases = tally._arm.provider.aliases
     others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.
-        words = observer.last_complaint
+        words = output.last_complaint
         telling = re.search(r"(Error|Exception)\b.*:|not found", words) and words[:100] not in problem.message
         return fault(problem.kind, f"{problem.message} Last on stderr: {words}" if telling else problem.message)
     if script_fault:
         return fault("script", script_fault)
     if others:
         return fault("model-mismatch", f"Asked for {model}, but {', '.join(others)} answered.")
-    if observer.exceeded:
-        return fault("over-limit", observer.exceeded)
-    if observer.is_out_of_turns:
-        return fault("too-many-turns", f"The round went past --max-turns, {observer.most_turns}.{_loop(tally)}")
+    if output.exceeded:
+        return fault("over-limit", output.exceeded)
+    if output.is_out_of_turns:
+        return fault("too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_loop(tally)}")
     if problem:
         return fault(problem.kind, problem.message or "The agent reported an error.")
-    if observer.waits.too_long and ending.code is None:
+    if output.waits.too_long and ending.code is None:
         return fault("provider", "The provider asked for a long wait, so the agent was ended.")
-    return _unfinished(observer, ending, timeout)
+    return _unfinished(output, ending, timeout)
 
 
-def out_of_time(observer: Observer, ending: Exit, timeout: float) -> Fault:
+def out_of_time(output: AgentOutput, ending: Exit, timeout: float) -> Fault:
     """A timeout is the arm's only if the arm had all of the time."""
     if ending.suspended:
         return fault("runner", "The agent timed out, but the machine was suspended meanwhile.")
-    if observer.waits.seconds >= _A_NOTABLE_WAIT:
-        waited = f"{observer.waits.seconds:.0f} s of its {timeout:g} s"
+    if output.waits.seconds >= _A_NOTABLE_WAIT:
+        waited = f"{output.waits.seconds:.0f} s of its {timeout:g} s"
         return fault("provider", f"The agent timed out, but spent {waited} waiting for the provider.")
-    if observer.tally.finished:
+    if output.tally.finished:
         return fault("timeout", f"The agent had answered, but work that it began was still under way at {timeout:g} s.")
-    silent = observer.translator.sends_closing_event and not observer.tally.model_calls
+    silent = output.translator.sends_closing_event and not output.tally.model_calls
     hint = ", and the model never answered: if the provider was stalling, use --rerun timeout" if silent else ""
-    return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_loop(observer.tally)}")
+    return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_loop(output.tally)}")
 
 
-def _unfinished(observer: Observer, ending: Exit, timeout: float) -> Fault | None:
-    finished = observer.tally.finished
+def _unfinished(output: AgentOutput, ending: Exit, timeout: float) -> Fault | None:
+    finished = output.tally.finished
     if ending.timed_out and not finished:
-        return out_of_time(observer, ending, timeout)
-    last_words = f": {observer.last_complaint}" if observer.last_complaint else "."
+        return out_of_time(output, ending, timeout)
+    last_words = f": {output.last_complaint}" if output.last_complaint else "."
     if ending.code and "No space left on device" in last_words:
         return fault("runner", f"The disk is full{last_words}")
     if ending.code:
         how = f"was killed by signal {-ending.code}" if ending.code < 0 else f"exited with status {ending.code}"
         return fault("crash", f"The agent {how}{last_words}")
-    if observer.translator.sends_closing_event and not finished:
-        if observer.cut_off:
+    if output.translator.sends_closing_event and not finished:
+        if output.cut_off:
             return fault("runner", "The agent exited before it had written all its output, so the rest is lost.")
         return fault("crash", f"The agent's stream ended without its closing event{last_words}")
     return None

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from armrunner.events import Event, ToolCall, ToolResult
-from armrunner.tasks.disk import apply_changes, read_entry
+from armrunner.events.tool_names import is_edit_tool, is_planning_tool, is_read_tool
+from armrunner.files.disk import apply_changes, read_entry
+from armrunner.files.tree import Entry
 from armrunner.tasks.task import Drift
-from armrunner.tasks.tree import Entry
-from armrunner.toolnames import is_edit_tool, is_planning_tool, is_read_tool
 
 _TELLING_LINE = 8
 """A shorter line could come from anywhere."""

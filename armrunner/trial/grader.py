@@ -10,14 +10,13 @@ from msgspec import structs
 from armrunner.grading.evidence import Context, Evidence
 from armrunner.grading.grade import Grade, grade, grade_files
 from armrunner.grading.tree import Difference
+from armrunner.store.result import status_of
+from armrunner.store.trace import CHECK, Trace
+from armrunner.tasks.workspace import MASKED_FILES, EndState, Workspace, WorkspaceTooLargeError
 from armrunner.trial.blame import Fault, fault
-from armrunner.trial.kept import MASKED_FILES, Left
 from armrunner.trial.masking import Mask
 from armrunner.trial.outcome import Outcome
-from armrunner.trial.result import status_of
 from armrunner.trial.spec import TrialSpec
-from armrunner.trial.trace import CHECK, Trace
-from armrunner.trial.workspace import Workspace, WorkspaceTooLargeError
 
 _FULL_DISK = 1 << 20
 
@@ -59,7 +58,7 @@ class RoundGrader:
             cause = Fault(cause.kind, f"{cause.detail} The files were right.")
         return Outcome(cause, graded, left)
 
-    def _masked(self, graded: Grade, left: Left, evidence: Evidence) -> tuple[Grade, Left]:
+    def _masked(self, graded: Grade, left: EndState, evidence: Evidence) -> tuple[Grade, EndState]:
         task = self.spec.task
         changes = self.mask.changes(left.changes, task.reference or {})
         modes = {self.mask.text(path): mode for path, mode in left.modes.items()}
@@ -69,4 +68,4 @@ class RoundGrader:
             shown = grade_files(task, evidence.start, changes, drifted=evidence.drifted).differences
             unquoted = [Difference(each.kind, self.mask.text(each.path)) for each in graded.differences]
             graded = structs.replace(graded, differences=shown or unquoted)
-        return graded, Left(changes, modes, [*left.unkept, MASKED_FILES])
+        return graded, EndState(changes, modes, [*left.unkept, MASKED_FILES])

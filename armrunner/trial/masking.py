@@ -5,11 +5,11 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from armrunner.environment import MASK
 from armrunner.events import Record
+from armrunner.files.tree import Changes, Entry
+from armrunner.providers.secrets import MASK
+from armrunner.store.trace import encode_line
 from armrunner.tasks.task import Answer, Task
-from armrunner.tasks.tree import Changes, Entry
-from armrunner.trial.trace import encode_line
 
 
 class Mask:

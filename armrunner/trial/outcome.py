@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from armrunner.grading.grade import Grade
+from armrunner.store.result import Round, Staleness, status_of
+from armrunner.tasks.workspace import EndState
 from armrunner.trial.blame import Fault
-from armrunner.trial.kept import Left
-from armrunner.trial.result import Round, graded_fields, status_of
+
+_MOST_DIFFS = 200
 
 _RECOVERABLE = ("mismatch", "check-failed", "timeout", "too-many-turns", "crash")
 
@@ -16,7 +18,7 @@ class Outcome:
     cause: Fault | None = None
     """What ended the round, whatever its grade."""
     grade: Grade | None = None
-    left: Left | None = None
+    left: EndState | None = None
 
     @property
     def failure(self) -> str | None:
@@ -46,3 +48,14 @@ class Outcome:
             "eof_pass": self.round_fields()["eof_pass"],
             "round_details": rounds,
         }
+
+
+def graded_fields(grade: Grade) -> dict[str, Any]:
+    """The fields of a result that describe its files."""
+    diffs = [str(difference) for difference in grade.differences[:_MOST_DIFFS]]
+    return {"diffs": diffs, "files_matched": grade.files_matched, "files_graded": grade.files_graded}
+
+
+def staleness_of(grade: Grade, *, recovered: bool) -> Staleness | None:
+    outcomes: dict[str | None, Staleness] = {"refused": "refused", "lost": "silently-wrong"}
+    return ("recovered" if recovered else "applied") if grade.drift == "kept" else outcomes.get(grade.drift)

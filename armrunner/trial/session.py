@@ -10,25 +10,26 @@ from anyio import to_thread
 
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_text
+from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
-from armrunner.agents.servers import declared_servers
-from armrunner.environment import base_environment, looks_like_a_token, make_home, secrets_in, secrets_in_file
 from armrunner.events import Event, Problem
+from armrunner.files.disk import scan
+from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
+from armrunner.providers.secrets import looks_like_a_token, secrets_in, secrets_in_file
 from armrunner.sandbox.harbor import harbor_sandbox
 from armrunner.sandbox.loopback import listening_first
 from armrunner.sandbox.runtime import own_runtime, package_around, program_runtime, snapshot_runtime
 from armrunner.scripted.interface import ScriptTask
-from armrunner.tasks.disk import scan
+from armrunner.store.trace import EXIT, ROUND, Trace
+from armrunner.tasks.workspace import Workspace
+from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
-from armrunner.trial.model import Connection, ModelAccess
-from armrunner.trial.observer import Observer
+from armrunner.trial.model_access import Connection, ModelAccess
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
-from armrunner.trial.trace import EXIT, ROUND, Trace
-from armrunner.trial.workspace import Workspace
 
 _LAPSED = Problem("provider", "The login expired, or was renewed elsewhere, during this round.")
 
@@ -55,12 +56,12 @@ class Session:
         self.exit_listeners: list[Callable[[], None]] = []
         """Told when a round's process has ended, before the events that it left behind."""
 
-    async def run_round(self, prompt: str) -> tuple[Observer, Exit]:
+    async def run_round(self, prompt: str) -> tuple[AgentOutput, Exit]:
         self._rounds += 1
         if self._rounds > 1:  # the agent may have filled its HOME
             await to_thread.run_sync(self._remove_its_links)
         self._prepare_state()
-        observer = Observer(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
+        output = AgentOutput(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
         async with self._model.for_round(self.timeout) as connection:
             self._hand_over(connection.credential)
             context = Context(
@@ -79,16 +80,16 @@ class Session:
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
             self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
             self._trace.flush()
-            ending = await run_job(job, observer.on_line, observer.should_stop, self._trace.flush)
+            ending = await run_job(job, output.on_line, output.should_stop, self._trace.flush)
         for listener in self.exit_listeners:
             listener()
-        observer.close(self._agent.leftovers(context), ending.code)
-        problem = observer.tally.problem
+        output.close(self._agent.leftovers(context), ending.code)
+        problem = output.tally.problem
         if problem and problem.kind == "provider" and self._model.has_lapsed(connection.credential):
-            observer.tally.problem = _LAPSED  # as a refused credential, it would stop the run
+            output.tally.problem = _LAPSED  # as a refused credential, it would stop the run
         self._trace.write({"type": EXIT, "code": ending.code, "timed_out": ending.timed_out, "seconds": ending.seconds})
         self._trace.flush()
-        return observer, ending
+        return output, ending
 
     def _remove_its_links(self) -> None:
         """The adapter writes into the state from outside the sandbox, so no link of the agent's may stay there."""

@@ -1,8 +1,5 @@
 """All that a trial depends on, in a form that can be sent to another machine."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from armrunner.arms.arm import Arm
@@ -23,11 +20,3 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     """The calls to replay."""
     start: str | None = None
     """The prepared folder of a repository task."""
-
-
-class TrialFiles(NamedTuple):
-    """Where one try writes, relative to `folder`."""
-
-    folder: Path
-    trace: str
-    changes: str

@@ -4,8 +4,8 @@ from collections import Counter
 
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage, Working
-from armrunner.prices import estimate_cost, is_free
-from armrunner.shellcommands import shell_command, writes_files, wrote_nothing
+from armrunner.events.shell import shell_command, writes_files, wrote_nothing
+from armrunner.providers.prices import estimate_cost, is_free
 
 
 class Tally:

@@ -12,30 +12,31 @@ import anyio
 from anyio import to_thread
 from msgspec import structs
 
-from armrunner.environment import MASK
 from armrunner.events import ModelCall
-from armrunner.files import remove
-from armrunner.models import is_scripted
+from armrunner.files.operations import remove
+from armrunner.grading.reference import ReferenceCheck
 from armrunner.processes.run import Exit
+from armrunner.providers.names import is_scripted
+from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
+from armrunner.store.changes import first_round_folder, keep
+from armrunner.store.folder import TrialFiles
+from armrunner.store.recording import read_recording
+from armrunner.store.result import Result, Round, Staleness, status_of
+from armrunner.store.trace import Trace, events_of, read_events, read_records
+from armrunner.tasks.workspace import Workspace
+from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.blame import Fault, blame, fault, out_of_time
 from armrunner.trial.drift import Drifter
-from armrunner.trial.feedback import recovery_prompt
 from armrunner.trial.grader import RoundGrader
-from armrunner.trial.kept import first_round_folder, keep
 from armrunner.trial.masking import Mask
-from armrunner.trial.observer import Observer
-from armrunner.trial.outcome import Outcome
-from armrunner.trial.peeking import PeekWatch
-from armrunner.trial.probe import CheckProbe
-from armrunner.trial.recording import read_recording
-from armrunner.trial.result import Result, Round, Staleness, staleness_of, status_of
+from armrunner.trial.outcome import Outcome, staleness_of
+from armrunner.trial.private_paths import PrivatePathWatch
+from armrunner.trial.recovery_prompt import recovery_prompt
 from armrunner.trial.session import Session
-from armrunner.trial.spec import TrialFiles, TrialSpec
+from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
-from armrunner.trial.trace import Trace, events_of, read_events, read_records
-from armrunner.trial.workspace import Workspace
 
 
 class Trial:
@@ -46,7 +47,7 @@ class Trial:
         self._started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._mask = Mask(spec.task)
         self._tally = Tally(spec.arm)
-        self._peeks = PeekWatch(spec)
+        self._private_paths = PrivatePathWatch(spec)
         self._rounds: list[Round] = []
         self._killed = self._met_read_only = self._began = False
         self._drifter: Drifter | None = None
@@ -54,16 +55,16 @@ class Trial:
         self.player: Player | None = None
         """The scripted model, once it has run."""
 
-    async def run(self, scratch: Path, probe: CheckProbe | None = None) -> Result:
+    async def run(self, scratch: Path, reference: ReferenceCheck | None = None) -> Result:
         """Never raises but for cancellation: our own faults must not end a run that has cost money."""
         spec, workspace = self._spec, None
         try:
-            if probe and not is_scripted(spec.arm.model) and (obstacle := await probe.obstacle()):
+            if reference and not is_scripted(spec.arm.model) and (obstacle := await reference.obstacle()):
                 return self.never_started(obstacle, "grader")
             self._began = True
             workspace = Workspace(self._spec.task, self._spec.start, Path(tempfile.mkdtemp(prefix="", dir=scratch)))
             with self._open_trace() as file:
-                return self._result(await self._play_rounds(workspace, Trace(file), probe))
+                return self._result(await self._play_rounds(workspace, Trace(file), reference))
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
@@ -98,11 +99,11 @@ class Trial:
             self._trace.parent.mkdir(parents=True, exist_ok=True)
             return self._trace.open("wb")
 
-    async def _play_rounds(self, workspace: Workspace, trace: Trace, probe: CheckProbe | None) -> Outcome:
+    async def _play_rounds(self, workspace: Workspace, trace: Trace, reference: ReferenceCheck | None) -> Outcome:
         spec, kept = self._spec, self._files.folder / self._files.changes
         await workspace.without_blocking(workspace.create)
         session = self._open_session(workspace, trace)
-        grader = RoundGrader(spec, workspace, trace, self._mask, probe.reference_cannot_run if probe else None)
+        grader = RoundGrader(spec, workspace, trace, self._mask, reference.reference_cannot_run if reference else None)
         prompt = spec.task.prompt
         while True:
             may_recover = len(self._rounds) < spec.settings.oracle_recoveries
@@ -119,7 +120,7 @@ class Trial:
 
     def _open_session(self, workspace: Workspace, trace: Trace) -> Session:
         session = Session(self._spec, workspace, trace, self._mask, self._tally)
-        session.listeners.append(self._peeks.observe)
+        session.listeners.append(self._private_paths.observe)
         self.player = session.player
         if self._spec.task.drift:
             self._drifter = Drifter(self._spec.task.drift, workspace.start, workspace.path)
@@ -129,25 +130,25 @@ class Trial:
         return session
 
     async def _play_round(self, prompt: str, session: Session, grader: RoundGrader, may_recover: bool) -> Outcome:
-        observer, ending = await session.run_round(prompt)
-        self._killed |= ending.timed_out or (ending.code is None and not observer.tally.finished)
-        self._met_read_only |= observer.met_read_only
+        output, ending = await session.run_round(prompt)
+        self._killed |= ending.timed_out or (ending.code is None and not output.tally.finished)
+        self._met_read_only |= output.met_read_only
         player, drifter = self.player, self._drifter
-        cause = blame(observer, ending, self._spec.arm.model, session.timeout, player.fault if player else None)
-        message, drifted = await self._message(observer), bool(drifter and drifter.landed)
+        cause = blame(output, ending, self._spec.arm.model, session.timeout, player.fault if player else None)
+        message, drifted = await self._message(output), bool(drifter and drifter.landed)
         outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
         if ending.timed_out and outcome.failure in ("mismatch", "check-failed"):
             # It had answered, so right files count. Wrong ones might yet have been put right.
-            cause = out_of_time(observer, ending, session.timeout)
+            cause = out_of_time(output, ending, session.timeout)
             outcome = replace(outcome, cause=cause) if cause.kind == "timeout" else Outcome(cause)
         if drifter and not self._rounds and outcome.grade and not cause:
             self._staleness = staleness_of(outcome.grade, recovered=drifter.recovered)
-        self._rounds.append(_round(outcome, observer, ending))
+        self._rounds.append(_round(outcome, output, ending))
         return outcome
 
-    async def _message(self, observer: Observer) -> str:
+    async def _message(self, output: AgentOutput) -> str:
         """The answer to grade, as it was before masking."""
-        spec, said = self._spec, observer.tally.message
+        spec, said = self._spec, output.tally.message
         # A script cannot read an answer off its tools' output, so for a question that output is what is graded.
         if self.player and spec.task.calls is not None and not spec.recording:
             return "\n".join(self.player.returned)
@@ -184,7 +185,7 @@ class Trial:
             drift_landed=self._drifter.landed if self._drifter else None,
             staleness=self._staleness,
             replay=self._replayed(outcome),
-            peeked=self._peeks.found,
+            peeked=self._private_paths.found,
             met_read_only=self._met_read_only and bool(spec.sandbox.program),
             trace=self._files.trace,
             changes=self._files.changes if outcome.left else None,
@@ -199,11 +200,11 @@ class Trial:
         return compare_with(spec.recording, now)
 
 
-def _round(outcome: Outcome, observer: Observer, ending: Exit) -> Round:
-    tally = observer.tally
+def _round(outcome: Outcome, output: AgentOutput, ending: Exit) -> Round:
+    tally = output.tally
     return Round(
         **outcome.round_fields(),
-        seconds=round(max(0.0, ending.seconds - observer.waits.seconds), 3),
+        seconds=round(max(0.0, ending.seconds - output.waits.seconds), 3),
         exit_code=ending.code,
         model_calls=tally.model_calls,
         tool_calls=tally.tool_calls.total(),

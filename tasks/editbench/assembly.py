@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from armrunner.files.tree import changes_between, tree_of
 from armrunner.tasks.task import Check, Task
-from armrunner.tasks.tree import changes_between, tree_of
 
 _HERE = Path(__file__).parent
 _CHECK_SCRIPT = "check_behaviour.py"

@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+from armrunner.files.tree import Tree
 from armrunner.tasks.formats.folder import read_part
 from armrunner.tasks.formats.questions import QuestionFile, question_tasks, read_questions
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Tree
 
 NOTE = "An answer passes if it holds the expected names, places or lines; whatever else it says is not graded."
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from armrunner.files.tree import changes_between, tree_of
 from armrunner.tasks.task import Drift, Task
-from armrunner.tasks.tree import changes_between, tree_of
 
 _CLOSING = "Leave every other byte as it is, and leave no other file behind."
 

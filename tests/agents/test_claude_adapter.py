@@ -7,7 +7,7 @@ from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Finished, ModelCall, Problem, ToolCall, Usage, Wait
-from armrunner.models import Endpoint, same_model
+from armrunner.providers.names import Endpoint, same_model
 from armrunner.settings.schema import ArmConfig
 from armrunner.trial.tally import Tally
 

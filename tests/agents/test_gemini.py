@@ -12,8 +12,8 @@ from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Finished, ModelCall, Problem, Spend, Usage
 from armrunner.settings.schema import ArmConfig
+from armrunner.store.trace import read_events
 from armrunner.trial.tally import Tally
-from armrunner.trial.trace import read_events
 from tests.agents.traits import DECOY
 from tests.support.provider import KEY
 

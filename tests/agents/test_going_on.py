@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from armrunner.trial.observer import LINGER_SECONDS
+from armrunner.trial.agent_output import LINGER_SECONDS
 from tests.agents.switchboard import Switchboard
 from tests.support.provider import KEY, Slowly
 

@@ -9,7 +9,7 @@ from armrunner.agents.adapters.opencode.events import OpenCodeTranslator
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.events import Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
-from armrunner.models import Endpoint
+from armrunner.providers.names import Endpoint
 from tests.support.provider import KEY
 
 PLUGIN = """

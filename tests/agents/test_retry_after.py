@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from armrunner.scripted.server import RefusalError
+from armrunner.gateway.server import RefusalError
 from tests.support.provider import KEY
 
 pytestmark = pytest.mark.agents

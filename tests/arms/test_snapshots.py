@@ -8,8 +8,8 @@ import pytest
 
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
+from armrunner.files.disk import read_tree
 from armrunner.settings.project import Project
-from armrunner.tasks.disk import read_tree
 
 
 @pytest.fixture

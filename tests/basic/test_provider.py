@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from armrunner.agents.problems import model_problem
+from armrunner.agents.provider_errors import model_problem
 from tests.basic.harness import DONE, call, completion
 
 KEY = "dummy-key-0123456789"

@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from armrunner import __version__
+from armrunner.version import __version__
 
 
 def test_the_first_screen_of_the_help_has_an_example_and_the_common_options(repo):

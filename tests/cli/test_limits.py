@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from armrunner import limits
 from armrunner.errors import UsageError
+from armrunner.files import limits
 from armrunner.settings.project import Project
+from armrunner.settings.toml import read_table
 from armrunner.tasks.catalog import Catalog
-from armrunner.tomlfiles import read_table
 from tests.support.repo import wait_until
 from tests.support.shell_agent import CONFIG, SOLVE
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from armrunner.export.harbor.files import rules_of
 from armrunner.export.harbor.verify import tree_faults
+from armrunner.files.disk import write_tree
+from armrunner.files.tree import Entry, changes_between, folders_of
 from armrunner.grading.grade import grade_files
 from armrunner.tasks.catalog import SUITES
-from armrunner.tasks.disk import write_tree
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Entry, changes_between, folders_of
 from tests.export.harbor import in_harbor
 from tests.support.shell_agent import CONFIG, answer
 

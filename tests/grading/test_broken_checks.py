@@ -2,7 +2,7 @@
 
 import pytest
 
-from armrunner.grading.shell import lost_line, may_not_run
+from armrunner.grading.check_lint import lost_line, may_not_run
 from tests.support.shell_agent import CONFIG, SOLVE, answer
 
 

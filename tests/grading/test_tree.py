@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from armrunner.files.tree import Entry, changes_between, tree_of
 from armrunner.grading.tree import compare_tree
 from armrunner.tasks.task import edit_task
-from armrunner.tasks.tree import Entry, changes_between, tree_of
 
 
 def differences(expected, actual, start=None, **graders):

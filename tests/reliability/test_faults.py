@@ -14,8 +14,9 @@ import pytest
 from armrunner.arms.arm import Arm
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.settings.schema import Settings
+from armrunner.store.folder import TrialFiles
 from armrunner.tasks.task import edit_task
-from armrunner.trial.spec import TrialFiles, TrialSpec
+from armrunner.trial.spec import TrialSpec
 from armrunner.trial.trial import Trial
 from tests.support.repo import AGENTS, COMMAND, is_alive, read_lines, wait_until
 from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, say, two_arms

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from armrunner.agents.registry import ADAPTERS, adapter
 from armrunner.arms.arm import Arm
+from armrunner.planning.resume import is_final
 from armrunner.processes.lines import LineSplitter
-from armrunner.run.resume import is_final
 from armrunner.store.folder import RunFolder
 from armrunner.trial.tally import Tally
-from tests.support.ledgers import ledger_of
+from tests.support.results import results_of
 
 
 @given(st.lists(st.lists(st.sampled_from(b"a\n\r\xe2\x80\xa8")).map(bytes)), st.integers(1, 12))
@@ -30,18 +30,20 @@ def test_lines_are_the_same_however_the_stream_is_cut(chunks, longest):
 
 @given(st.lists(st.text("+-E.", min_size=2, max_size=2), min_size=6, max_size=6), st.floats(0, 1))
 def test_a_run_cut_at_any_byte_resumes_with_exactly_what_is_not_finished(words, cut):
-    ledger = ledger_of({"old": " ".join(words[:3]), "new": " ".join(words[3:])}, detail="é\u2028")
-    data = "".join(json.dumps(msgspec.to_builtins(line), ensure_ascii=False) + "\n" for line in ledger.lines).encode()
+    run_results = results_of({"old": " ".join(words[:3]), "new": " ".join(words[3:])}, detail="é\u2028")
+    data = "".join(
+        json.dumps(msgspec.to_builtins(line), ensure_ascii=False) + "\n" for line in run_results.lines
+    ).encode()
     kept = data[: round(cut * len(data))]
-    whole = ledger.lines[: (kept + data[len(kept) :][:1]).count(b"\n")]
-    everything = ledger_of({"old": "++ ++ ++", "new": "++ ++ ++"}).latest
+    whole = run_results.lines[: (kept + data[len(kept) :][:1]).count(b"\n")]
+    everything = results_of({"old": "++ ++ ++", "new": "++ ++ ++"}).latest
 
     with tempfile.TemporaryDirectory() as path:
         (Path(path) / "results.jsonl").write_bytes(kept)
         folder = RunFolder(Path(path))
         with folder.owned():
             done = {line.key for line in folder.read_results() if is_final(line, [])}
-            pending = [key for block in ledger.record.pending_blocks(done) for key in block.trials]
+            pending = [key for block in run_results.record.pending_blocks(done) for key in block.trials]
             for key in pending:
                 folder.append(everything[key])
         lines = folder.read_results()

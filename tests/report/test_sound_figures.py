@@ -8,20 +8,21 @@ from xml.etree import ElementTree
 import pytest
 from msgspec.structs import replace
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import summarise
 from armrunner.report.publish import FORMATS
-from tests.support.ledgers import ledger_of
+from tests.support.results import results_of
 from tests.support.shell_agent import SOLVE, answer, refuse, say, two_arms
 
 
-def report(ledger, name="md"):
-    return FORMATS[name](ledger, summarise(ledger))
+def report(run_results, name="md"):
+    return FORMATS[name](run_results, summarise(run_results))
 
 
-def changed(ledger, only=None, **fields):
-    return Ledger(
-        ledger.record, [replace(line, **fields) if only in (None, line.arm) else line for line in ledger.lines]
+def changed(run_results, only=None, **fields):
+    return RunResults(
+        run_results.record,
+        [replace(line, **fields) if only in (None, line.arm) else line for line in run_results.lines],
     )
 
 
@@ -52,7 +53,7 @@ def test_every_gate_trips_where_nothing_passed(repo, model):
     ],
 )
 def test_a_gate_goes_by_the_two_arms_and_the_blocks_that_it_compares(arms, tripped):
-    assert [gate.tripped for gate in summarise(ledger_of(arms, fail_on=["worse"])).gates] == tripped
+    assert [gate.tripped for gate in summarise(results_of(arms, fail_on=["worse"])).gates] == tripped
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_a_gate_goes_by_the_two_arms_and_the_blocks_that_it_compares(arms, tripp
     ],
 )
 def test_the_advice_fits_the_cause(fields, words):
-    text = report(changed(ledger_of({"old": "- -", "new": "- -"}), **fields))
+    text = report(changed(results_of({"old": "- -", "new": "- -"}), **fields))
 
     assert words in text.splitlines()[0]
     assert ("easier" in text) == (not fields)
@@ -81,11 +82,11 @@ def test_the_advice_fits_the_cause(fields, words):
     ],
 )
 def test_a_loss_in_pass_rate_leads_a_saving(old, new, lead, overall):
-    ledger = changed(changed(ledger_of({"old": old, "new": new}, metric="cost"), cost=1.0), "new", cost=0.1)
+    run_results = changed(changed(results_of({"old": old, "new": new}, metric="cost"), cost=1.0), "new", cost=0.1)
 
-    (comparison,) = summarise(ledger).comparisons
+    (comparison,) = summarise(run_results).comparisons
 
-    assert report(ledger).startswith(lead)
+    assert report(run_results).startswith(lead)
     assert (comparison.verdict, comparison.overall_verdict) == ("better", overall)
 
 
@@ -107,24 +108,24 @@ def test_with_errors_in_one_arm_every_report_shows_the_headlines_trials(repo):
 
 
 def test_arms_disagree_only_on_attempts_that_both_had_scored():
-    summary = summarise(ledger_of({"old": "+- -+ --", "new": "+E +E -E"}))
+    summary = summarise(results_of({"old": "+- -+ --", "new": "+E +E -E"}))
 
     kinds = (summary.unpaired_fails, summary.disagreements, summary.shared_fails)
     assert [[each.task for each in kind] for kind in kinds] == [["t-0"], ["t-1"], ["t-2"]]
 
 
 def test_the_same_outcome_names_the_tasks_that_both_fail():
-    ledger = ledger_of({"old": "+ -", "new": "+ -"})
+    run_results = results_of({"old": "+ -", "new": "+ -"})
 
     assert (
-        report(Ledger(replace(ledger.record, diagnostic=True), ledger.lines))
+        report(RunResults(replace(run_results.record, diagnostic=True), run_results.lines))
         .splitlines()[0]
         .endswith("Both fail: `t-1`.")
     )
 
 
 def test_a_rate_that_is_not_its_tally_says_why():
-    text = report(ledger_of({"old": "+++ -..", "new": "+++ -.."}))
+    text = report(results_of({"old": "+++ -..", "new": "+++ -.."}))
 
     assert rows(text)[0] == ("old", "3/4", "50")
     assert "weighs every task the same" in text
@@ -136,11 +137,11 @@ def test_a_difference_is_that_of_the_table_or_has_its_own_rates_beside_it(early_
     for _ in range(40):
         names = ["old", "a", "b"][: draw.choice([2, 3])]
         arms = {name: " ".join("".join(draw.choices("+-E.", [9, 6, 1, 1], k=2)) for _ in range(5)) for name in names}
-        ledger = ledger_of(arms, early_stop=early_stop)
-        text = report(ledger)
+        run_results = results_of(arms, early_stop=early_stop)
+        text = report(run_results)
 
         table = {name: float(rate) for name, _, rate in rows(text)}
-        for each in summarise(ledger).comparisons:
+        for each in summarise(run_results).comparisons:
             if each.difference is not None:
                 apart = re.search(rf"between `{each.arm}` and `old` .* pass ([\d.]+)% and ([\d.]+)%", text)
                 ours, theirs = map(float, apart.groups()) if apart else (table[each.arm], table["old"])
@@ -149,7 +150,7 @@ def test_a_difference_is_that_of_the_table_or_has_its_own_rates_beside_it(early_
 
 def test_in_the_junit_of_regressions_nothing_else_is_red():
     def red(arms):
-        suites = ElementTree.fromstring(report(ledger_of(arms), "junit-regressions"))
+        suites = ElementTree.fromstring(report(results_of(arms), "junit-regressions"))
         cases = [*suites.iterfind(".//failure/.."), *suites.iterfind(".//error/..")]
         assert sum(int(suite.get(kind)) for suite in suites for kind in ("failures", "errors")) == len(cases)
         return [(case.get("classname"), case.get("name")) for case in cases]

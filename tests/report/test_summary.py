@@ -9,17 +9,17 @@ from scipy.stats import binomtest
 
 from armrunner.analysis.summary import summarise
 from armrunner.report.publish import FORMATS
-from tests.support.ledgers import ledger_of
+from tests.support.results import results_of
 from tests.support.shell_agent import SOLVE, refuse, two_arms
 
 
-def reports(ledger):
-    summary = summarise(ledger)
-    return {name: render(ledger, summary) for name, render in FORMATS.items()}
+def reports(run_results):
+    summary = summarise(run_results)
+    return {name: render(run_results, summary) for name, render in FORMATS.items()}
 
 
-def comparison(ledger):
-    return json.loads(reports(ledger)["json"])["comparisons"][0]
+def comparison(run_results):
+    return json.loads(reports(run_results)["json"])["comparisons"][0]
 
 
 def test_a_disagreement_says_why_and_links_every_arms_trace(repo):
@@ -39,14 +39,14 @@ def test_a_disagreement_says_why_and_links_every_arms_trace(repo):
 
 
 def test_one_try_each_is_the_exact_mcnemar_test():
-    found = comparison(ledger_of({"old": "- " * 11 + "+ " * 9, "new": "+ " * 11 + "- " * 2 + "+ " * 7}))
+    found = comparison(results_of({"old": "- " * 11 + "+ " * 9, "new": "+ " * 11 + "- " * 2 + "+ " * 7}))
 
     assert found["p"] == pytest.approx(binomtest(11, 13).pvalue)
     assert (found["verdict"], found["difference"]) == ("better", pytest.approx(9 / 20))
 
 
 def test_an_inconclusive_verdict_says_what_it_could_have_seen_and_what_would_settle_it():
-    text = reports(ledger_of({"old": "- " * 6 + "+ " * 36, "new": "+ " * 6 + "- " * 3 + "+ " * 33}))["md"]
+    text = reports(results_of({"old": "- " * 6 + "+ " * 36, "new": "+ " * 6 + "- " * 3 + "+ " * 33}))["md"]
 
     assert text.startswith("**Inconclusive: `new` cannot be told apart from `old`**: +7.1 points")
     assert re.search(r"could have seen a gap of about \d+ points; .* about [\d,]+ more tasks", text.splitlines()[0])
@@ -65,18 +65,18 @@ def test_an_inconclusive_verdict_says_what_it_could_have_seen_and_what_would_set
     ids=["one task", "no differing task", "all errors", "nothing run", "partial", "unequal repeats"],
 )
 def test_the_edges_are_inconclusive_and_render(old, new, tasks, difference, words):
-    ledger = ledger_of({"old": old, "new": new})
+    run_results = results_of({"old": old, "new": new})
 
-    found = comparison(ledger)
+    found = comparison(run_results)
 
     assert (found["verdict"], found["tasks"], found["difference"]) == ("inconclusive", tasks, pytest.approx(difference))
-    assert words in reports(ledger)["md"]
+    assert words in reports(run_results)["md"]
 
 
 def test_repeats_tell_steady_disagreements_from_noise():
-    ledger = ledger_of({"old": "++ -- +- +- ++", "new": "-- ++ ++ -+ ++"})
+    run_results = results_of({"old": "++ -- +- +- ++", "new": "-- ++ ++ -+ ++"})
 
-    text = reports(ledger)["md"]
+    text = reports(run_results)["md"]
 
     every_time, unsteady = text.split("### Every time")[1].split("## Noise")[0].split("### While an arm")
     assert (re.findall(r"t-\d", every_time), re.findall(r"t-\d", unsteady)) == (["t-0", "t-1"], ["t-2"])
@@ -87,12 +87,12 @@ def test_repeats_tell_steady_disagreements_from_noise():
 def test_several_candidates_share_the_risk():
     six = {"old": "- " * 6, "a": "+ " * 6}
 
-    assert comparison(ledger_of(six))["verdict"] == "better"
-    assert comparison(ledger_of(six | {"b": "- " * 6}))["verdict"] == "inconclusive"
+    assert comparison(results_of(six))["verdict"] == "better"
+    assert comparison(results_of(six | {"b": "- " * 6}))["verdict"] == "inconclusive"
 
 
 def test_a_limit_that_cannot_be_measured_does_not_pass():
-    (gate,) = summarise(ledger_of({"old": "+", "new": "+"}, fail_on=["cost>10%"])).gates
+    (gate,) = summarise(results_of({"old": "+", "new": "+"}, fail_on=["cost>10%"])).gates
 
     assert gate.tripped
     assert "reported no cost" in gate.detail
@@ -100,7 +100,7 @@ def test_a_limit_that_cannot_be_measured_does_not_pass():
 
 def test_names_and_details_stay_text():
     name, detail = "a|b`<img>*x*", "</failure><script>`\x1b[31m\n# [x](y)"
-    found = reports(ledger_of({"<b>|": "+ E .", "new": "- + ."}, [name, "e", "n"], detail, fail_on=["may-drop>5"]))
+    found = reports(results_of({"<b>|": "+ E .", "new": "- + ."}, [name, "e", "n"], detail, fail_on=["may-drop>5"]))
 
     html = MarkdownIt("commonmark").enable("table").render(found["md"])
     suites = ElementTree.fromstring(found["junit"])

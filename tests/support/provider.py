@@ -8,8 +8,8 @@ import anyio
 from anyio.from_thread import start_blocking_portal
 
 from armrunner.events import ToolCall, Usage
-from armrunner.scripted.messages import Answer
-from armrunner.scripted.server import RefusalError, ScriptedServer
+from armrunner.gateway.messages import Answer
+from armrunner.gateway.server import Gateway, RefusalError
 
 KEY = "dummy-key-for-tests"
 USAGE = Usage(input=600, output=50, cache_read=400, cache_write=0)
@@ -36,7 +36,7 @@ class Provider:
         self._stack = ExitStack()
         listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         portal = self._stack.enter_context(start_blocking_portal())
-        self.server = ScriptedServer(self._answer, KEY)
+        self.server = Gateway(self._answer, KEY)
         self._stack.enter_context(portal.wrap_async_context_manager(self.server.serving(listener)))
         self.host = f"127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"http://{self.host}/v1"

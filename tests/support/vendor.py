@@ -22,8 +22,8 @@ import zstandard
 from msgspec.structs import replace
 
 from armrunner.events import ToolCall
-from armrunner.scripted.messages import Answer
-from armrunner.scripted.wires import anthropic_messages, chat_completions, gemini, responses
+from armrunner.gateway.messages import Answer
+from armrunner.gateway.wires import anthropic_messages, chat_completions, gemini, responses
 from tests.support.provider import USAGE
 from tests.support.vendor_pages import ACCOUNT, PAGES
 

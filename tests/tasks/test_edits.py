@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from armrunner.files.tree import Entry, tree_of
 from armrunner.tasks.edits import EDITS_PER_STEP, LONG_FILE_LINES, Edit, edits_through
-from armrunner.tasks.tree import Entry, tree_of
 
 BOM = b"\xef\xbb\xbf"
 

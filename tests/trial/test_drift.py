@@ -3,9 +3,9 @@
 import pytest
 
 from armrunner.events import ToolCall, ToolResult
-from armrunner.tasks.disk import write_tree
+from armrunner.files.disk import write_tree
+from armrunner.files.tree import tree_of
 from armrunner.tasks.task import Drift
-from armrunner.tasks.tree import tree_of
 from armrunner.trial.drift import Drifter
 from tests.support.provider import KEY
 from tests.support.shell_agent import CONFIG, answer, say

@@ -1,6 +1,6 @@
 import pytest
 
-from armrunner.models import same_model
+from armrunner.providers.names import same_model
 from tests.support.shell_agent import SOLVE, answer, refuse, say
 
 

@@ -4,19 +4,20 @@ import os
 
 import msgspec
 
-from armrunner.agents.contents import python_extensions
+from armrunner.agents.arm_contents import python_extensions
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.sources import endpoint_credential
 from armrunner.agents.custom import PlainTranslator
+from armrunner.agents.endpoints import PUBLIC_URLS, must_know_provider, public_endpoint
 from armrunner.agents.files import write_json
+from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.providers import PUBLIC_URLS, must_know_provider, public_endpoint
-from armrunner.agents.refusals import refuse_keys, refuse_native_extensions, refuse_unknown_builtins
-from armrunner.agents.servers import declared_servers, python_env, python_module
+from armrunner.agents.unsupported import refuse_keys, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.basic.config import API_KEY_VARIABLE, BUILTIN_TOOLS, NO_THINKING, Config, Server
 from armrunner.errors import UsageError, suggest
-from armrunner.models import OLLAMA, Endpoint, split_model
+from armrunner.processes.python import python_env, python_module
+from armrunner.providers.names import OLLAMA, Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 
 _FIRST_VERSION = "1.0.0"

@@ -7,9 +7,9 @@ from pathlib import Path
 from armrunner.agents.credentials.clouds import cloud_credential
 from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
 from armrunner.agents.credentials.sources import first_set
-from armrunner.environment import variable_prefix
 from armrunner.events import Record
-from armrunner.fields import amount, mapping
+from armrunner.events.fields import amount, mapping
+from armrunner.providers.keys import variable_prefix
 
 COMMON_PROVIDERS = ("anthropic", "openai", "openai-codex", "google", "openrouter", "github-copilot")
 _KEY_VARIABLES = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from armrunner.agents.credentials.credential import Credential, CredentialError, shown
 from armrunner.agents.credentials.sources import first_set, output_of
 from armrunner.agents.files import parse_object, text_of, users_folder
-from armrunner.fields import text
+from armrunner.events.fields import text
 
 _Profiles = dict[str, dict[str, str]]
 _GOOGLE_LOGIN = "application_default_credentials.json"

@@ -19,10 +19,12 @@ import msgspec
 from armrunner.agents.credentials.credential import Login, Renewal
 from armrunner.agents.credentials.sources import read_json
 from armrunner.agents.files import link_in, text_of, write_text
-from armrunner.environment import MASK, base_environment, proxy_environment, secrets_in_file
 from armrunner.events import Record
-from armrunner.fields import mapping
-from armrunner.files import write_atomically
+from armrunner.events.fields import mapping
+from armrunner.files.operations import write_atomically
+from armrunner.processes.environment import base_environment
+from armrunner.providers.keys import proxy_environment
+from armrunner.providers.secrets import MASK, secrets_in_file
 
 _PATIENCE_SECONDS = 120
 _OWNER_ONLY = 0o077

@@ -12,9 +12,9 @@ from armrunner.agents.credentials.credential import Credential, CredentialError,
 from armrunner.agents.files import parse_object
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.fields import mapping
-from armrunner.models import endpoint_for
-from armrunner.textfiles import read_text
+from armrunner.events.fields import mapping
+from armrunner.files.text import read_text
+from armrunner.providers.names import endpoint_for
 
 _COMMAND_SECONDS = 60
 

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from armrunner.arms.arm import Arm
 from armrunner.export.bundle.layout import ArmRow, Configuration, Identity, Profile
-from armrunner.models import split_model
+from armrunner.providers.names import split_model
 from armrunner.store.record import RunRecord
 
 

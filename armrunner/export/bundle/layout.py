@@ -7,8 +7,8 @@ from msgspec import Struct
 from armrunner.events import Usage
 from armrunner.settings.schema import Count, Metric, Thinking
 from armrunner.store.record import Loadout, TaskInfo
+from armrunner.store.result import Key, Staleness
 from armrunner.tasks.task import Suite
-from armrunner.trial.result import Key, Staleness
 
 SCHEMA_VERSION = 2
 MANIFEST = "manifest.json"

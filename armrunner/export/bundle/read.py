@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import asdict, replace
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.arms.arm import Arm, Script, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Usage
@@ -16,7 +16,7 @@ from armrunner.export.bundle import layout
 from armrunner.export.bundle.write import fingerprint
 from armrunner.settings.schema import Settings
 from armrunner.store.record import RunRecord, Stop
-from armrunner.trial.result import Result, Round, status_of
+from armrunner.store.result import Result, Round, status_of
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def is_bundle(path: Path) -> bool:
     return (path / layout.MANIFEST).is_file() and not (path / "run.json").exists()
 
 
-def read_bundle(path: Path) -> Ledger:
+def read_bundle(path: Path) -> RunResults:
     try:
         manifest = msgspec.json.decode((path / layout.MANIFEST).read_bytes(), type=layout.Manifest)
         files = _verified(path, manifest)
@@ -36,7 +36,7 @@ def read_bundle(path: Path) -> Ledger:
         if manifest.schema_version != layout.SCHEMA_VERSION or supplement.schema > 1:
             raise UsageError(f"{path} was written by a later armrunner. Upgrade to open it.")
         record = _record(manifest, supplement, _rows(files[layout.PROFILES], layout.Profile))
-        return Ledger(record, list(_results(files, supplement, record)))
+        return RunResults(record, list(_results(files, supplement, record)))
     except (ValueError, LookupError, StopIteration) as error:
         raise UsageError(f"{path} is no bundle that armrunner wrote, or is damaged: {error}. {_FIX}") from error
 

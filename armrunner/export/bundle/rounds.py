@@ -12,8 +12,8 @@ from armrunner.export.bundle.layout import RoundRow, ToolCallRow
 from armrunner.export.bundle.tools import category_of, features_of, public_name
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Loadout, RunRecord
-from armrunner.trial.result import Result, Round, status_of
-from armrunner.trial.trace import read_events
+from armrunner.store.result import Result, Round, status_of
+from armrunner.store.trace import read_events
 
 
 def rounds_of(

@@ -3,9 +3,9 @@
 import re
 
 from armrunner.events import ToolCall
-from armrunner.shellcommands import shell_command, writes_files
+from armrunner.events.shell import shell_command, writes_files
+from armrunner.events.tool_names import authors_name, is_edit_tool, is_shell_tool, plain, words_in
 from armrunner.store.record import Loadout
-from armrunner.toolnames import authors_name, is_edit_tool, is_shell_tool, plain, words_in
 
 UNLISTED = "unlisted"
 _CATEGORIES = {

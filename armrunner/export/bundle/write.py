@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from armrunner.analysis.comparisons import compare_arms
-from armrunner.analysis.doubts import doubts_about
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.doubtful_blocks import doubts_about
+from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError
 from armrunner.export.bundle import layout
 from armrunner.export.bundle.arms import configuration_of, profile_of, row_of
@@ -18,29 +18,33 @@ from armrunner.export.bundle.tools import public_name
 from armrunner.export.destination import new_folder
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Loadout, RunRecord
+from armrunner.store.result import Key, Result
 from armrunner.tasks.catalog import SUITES
 from armrunner.tasks.task import Suite
-from armrunner.trial.result import Key, Result
 
 
 def write_bundle(folder: RunFolder, out: Path) -> int:
     """Returns the number of trials."""
     record = folder.read_record()
-    ledger = Ledger(record, folder.read_results())
-    if not ledger.lines:
+    run_results = RunResults(record, folder.read_results())
+    if not run_results.lines:
         raise UsageError(f"{folder.path} has no trials yet. Run some with --resume.")
-    ids = {key: f"trial-{number}" for number, key in enumerate(ledger.latest, 1)}
+    ids = {key: f"trial-{number}" for number, key in enumerate(run_results.latest, 1)}
     hashes = {task.id: task.hash for task in record.tasks}
-    rounds = [each for key, result in ledger.latest.items() for each in rounds_of(ids[key], result, record, folder)]
+    rounds = [
+        each for key, result in run_results.latest.items() for each in rounds_of(ids[key], result, record, folder)
+    ]
     tables: dict[str, list[layout.Row]] = {
         layout.CONFIGURATIONS: [configuration_of(arm, record) for arm in record.arms],
         layout.PROFILES: [profile_of(arm, record) for arm in record.arms],
-        layout.TRIALS: [_trial(ids[key], result, hashes[result.task], record) for key, result in ledger.latest.items()],
+        layout.TRIALS: [
+            _trial(ids[key], result, hashes[result.task], record) for key, result in run_results.latest.items()
+        ],
         layout.ROUNDS: [row for row, _ in rounds],
         layout.TOOL_CALLS: [call for _, calls in rounds for call in calls],
     }
     files = {name: msgspec.json.Encoder().encode_lines(rows) for name, rows in tables.items()}
-    files[layout.SUPPLEMENT] = msgspec.json.encode(_supplement(ledger, ids)) + b"\n"
+    files[layout.SUPPLEMENT] = msgspec.json.encode(_supplement(run_results, ids)) + b"\n"
     settings = record.settings
     manifest = layout.Manifest(
         schema_version=layout.SCHEMA_VERSION,
@@ -89,8 +93,8 @@ def _completeness(rounds: list[layout.RoundRow]) -> layout.Completeness:
     )
 
 
-def _supplement(ledger: Ledger, ids: dict[Key, str]) -> layout.Supplement:
-    record, settings = ledger.record, ledger.record.settings
+def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Supplement:
+    record, settings = run_results.record, run_results.record.settings
     # Any other suite is named by its path.
     suites = {
         suite.name: suite if suite.name in SUITES else Suite(f"suite-{number}", suite.size)
@@ -98,23 +102,23 @@ def _supplement(ledger: Ledger, ids: dict[Key, str]) -> layout.Supplement:
     }
     return layout.Supplement(
         created_at=record.created_at,
-        baseline=ledger.baseline,
+        baseline=run_results.baseline,
         repeat=settings.repeat,
         seed=settings.seed,
         metric=settings.metric,
         early_stop=settings.early_stop,
         fail_on=settings.fail_on,
         diagnostic=record.diagnostic,
-        extended=record.extended or doubts_about(ledger, compare_arms(ledger)).decisive,
+        extended=record.extended or doubts_about(run_results, compare_arms(run_results)).decisive,
         settled_without=record.settled_without,
         sandboxed=record.no_sandbox is None,
-        replayed=any(line.replay for line in ledger.lines),
+        replayed=any(line.replay for line in run_results.lines),
         withheld_notes=len(record.notes),
         stop=record.stop.reason if record.stop else None,
         suites=[replace(suites[suite.name], size=suite.size) for suite in record.suites],
         tasks=[replace(task, suite=suites[task.suite].name) for task in record.tasks],
         arms=[row_of(arm, record) for arm in record.arms],
-        tries=[_try(ids[line.key], line, record.preflight.get(line.arm)) for line in ledger.lines],
+        tries=[_try(ids[line.key], line, record.preflight.get(line.arm)) for line in run_results.lines],
     )
 
 

@@ -9,9 +9,9 @@ import msgspec
 import tomli_w
 
 from armrunner.export.harbor import verify
-from armrunner.tasks import globs
+from armrunner.files import globs
+from armrunner.files.tree import Changes, Entry, Tree, folders_of, tree_of, with_changes
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import Changes, Entry, Tree, folders_of, tree_of, with_changes
 
 ANSWER_FILE = "armrunner-answer.txt"
 _SECONDS_TO_COMPARE = 60

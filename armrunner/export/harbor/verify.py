@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from armrunner.tasks.globs import matches_any
+from armrunner.files.globs import matches_any
 
 Rules = dict[str, Any]
 

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from armrunner.cache import Announce
-from armrunner.errors import UsageError
+from armrunner.errors import Announce, UsageError
 from armrunner.export.destination import new_folder
 from armrunner.export.harbor.files import task_files
-from armrunner.store.names import safe_names
-from armrunner.tasks.disk import read_tree, write_tree
+from armrunner.files.disk import read_tree, write_tree
+from armrunner.files.tree import VERBATIM, Tree
+from armrunner.store.file_names import safe_names
 from armrunner.tasks.repository import prepare_start
 from armrunner.tasks.task import Task
-from armrunner.tasks.tree import VERBATIM, Tree
-from armrunner.trial.workspace import Workspace
+from armrunner.tasks.workspace import Workspace
 
 
 def write_harbor_tasks(tasks: Collection[Task], out: Path, cache: Path, announce: Announce) -> int:

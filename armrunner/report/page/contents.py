@@ -8,12 +8,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from armrunner import __version__
-from armrunner.analysis.insights import Insights, InsightTally
 from armrunner.analysis.summary import Summary
+from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.report.page.data import as_script_data, block_data
 from armrunner.report.traces.blocks import Block, TraceReader
-from armrunner.store.page import size_of
+from armrunner.store.page_files import size_of
+from armrunner.version import __version__
 
 _QUICK_TRIALS = 1500
 _QUICK_BYTES = 50e6
@@ -39,7 +39,7 @@ class _Entry(NamedTuple):
 def written_contents(reader: TraceReader, summary: Summary, *, everything: bool) -> Contents:
     """Writes a script file a block, unless those of an earlier call still hold."""
     files, entries = reader.folder.page, _entries(reader, summary)
-    stamp = f"{__version__} {reader.folder.stamp(result.trace for result in reader.ledger.latest.values())}"
+    stamp = f"{__version__} {reader.folder.stamp(result.trace for result in reader.run_results.latest.values())}"
     with suppress(ValueError, msgspec.ValidationError):
         kept = msgspec.convert(json.loads(files.read_index()), Contents)
         enough = kept.insights is not None or not everything
@@ -72,15 +72,15 @@ def embedded_contents(reader: TraceReader, summary: Summary) -> tuple[Contents, 
 
 def _entries(reader: TraceReader, summary: Summary) -> list[_Entry]:
     """The blocks that have a result, those most worth reading first."""
-    ledger = reader.ledger
+    run_results = reader.run_results
     disagreeing = {outcome.task for outcome in summary.disagreements}
-    begun = {key[1:] for key in ledger.latest}
-    failing = {key[1:] for key, result in ledger.latest.items() if not result.passed}
+    begun = {key[1:] for key in run_results.latest}
+    failing = {key[1:] for key, result in run_results.latest.items() if not result.passed}
     failing_tasks = {task for task, _ in failing}
     entries = [
         _Entry(f"{number}-{attempt}", task.id, attempt, task.id in failing_tasks)
-        for number, task in enumerate(ledger.record.tasks)
-        for attempt in ledger.attempts
+        for number, task in enumerate(run_results.record.tasks)
+        for attempt in run_results.attempts
         if (task.id, attempt) in begun
     ]
     return sorted(
@@ -92,7 +92,7 @@ def _affordable(entries: list[_Entry], reader: TraceReader) -> Iterator[_Entry]:
     """Of a run too large to read whole, only what someone would open first."""
     room, most = _QUICK_BYTES, _QUICK_TRIALS // len(reader.arms)
     for entry in entries if len(entries) <= most else [entry for entry in entries if entry.telling][:most]:
-        results = (reader.ledger.latest.get((arm, entry.task, entry.attempt)) for arm in reader.arms)
+        results = (reader.run_results.latest.get((arm, entry.task, entry.attempt)) for arm in reader.arms)
         needed = sum(size_of(reader.folder.within(result.trace)) for result in results if result)
         if needed <= room:
             room -= needed

@@ -7,13 +7,13 @@ from urllib.parse import quote
 import msgspec
 
 from armrunner.analysis.alignment import Row, is_shared
-from armrunner.analysis.insights import failure_kind
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
+from armrunner.analysis.trace_insights import failure_kind
 from armrunner.report.formatting import plural, printable, size
 from armrunner.report.traces.blocks import Block, Column, readable, sameness, title_of
-from armrunner.trial.result import Result
-from armrunner.trial.transcript import Step
+from armrunner.store.result import Result
+from armrunner.store.transcript import Step
 
 _LONGEST_TEXT = 6000
 _LONGEST_DETAIL = 200
@@ -27,11 +27,11 @@ def as_script_data(value: object) -> str:
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def grid_of(ledger: Ledger, summary: Summary, arms: list[str]) -> list[dict[str, Any]]:
+def grid_of(run_results: RunResults, summary: Summary, arms: list[str]) -> list[dict[str, Any]]:
     disagreeing = {outcome.task for outcome in summary.disagreements}
     rows = []
-    for task in ledger.record.tasks:
-        trials = [[ledger.latest.get((arm, task.id, attempt)) for attempt in ledger.attempts] for arm in arms]
+    for task in run_results.record.tasks:
+        trials = [[run_results.latest.get((arm, task.id, attempt)) for attempt in run_results.attempts] for arm in arms]
         failed = [result for results in trials for result in results if result and result.failure]
         rows.append(
             {

@@ -9,12 +9,11 @@ from urllib.parse import urlencode
 from markdown_it import MarkdownIt
 
 from armrunner.analysis.diffs import LEGEND
-from armrunner.analysis.ledger import Ledger
 from armrunner.analysis.paired import common_blocks
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.rounds import passed_by_round
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
-from armrunner.report.footing import footing
 from armrunner.report.formatting import printable
 from armrunner.report.page.contents import Contents, embedded_contents, written_contents
 from armrunner.report.page.data import as_script_data, grid_of
@@ -22,21 +21,22 @@ from armrunner.report.page.scatter import scatter_of
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
 from armrunner.report.traces.blocks import TraceReader
+from armrunner.report.uneven_trials import uneven_trials
 from armrunner.report.verdict import headlines
 from armrunner.store.folder import RunFolder
-from armrunner.store.page import PAGE_DATA
+from armrunner.store.page_files import PAGE_DATA
 
 _SCRIPTS = ("dom.js", "grid.js", "block.js", "main.js")
 
 
-def save_page(folder: RunFolder, ledger: Ledger, summary: Summary, *, everything: bool) -> None:
-    reader = TraceReader(folder, ledger)
+def save_page(folder: RunFolder, run_results: RunResults, summary: Summary, *, everything: bool) -> None:
+    reader = TraceReader(folder, run_results)
     contents = written_contents(reader, summary, everything=everything)
     folder.page.write_page(_page(reader, summary, contents, None))
 
 
-def standalone_page(folder: RunFolder, ledger: Ledger, summary: Summary) -> str:
-    reader = TraceReader(folder, ledger)
+def standalone_page(folder: RunFolder, run_results: RunResults, summary: Summary) -> str:
+    reader = TraceReader(folder, run_results)
     if not folder.holds_a_run:  # a published bundle has no traces
         return _page(reader, summary, Contents([], []), {})
     return _page(reader, summary, *embedded_contents(reader, summary))
@@ -48,14 +48,14 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
 
 
 def _page(reader: TraceReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
-    ledger, names = reader.ledger, reader.arms
+    run_results, names = reader.run_results, reader.arms
     arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
-    shown = common_blocks(ledger) if summary.paired and summary.paired.blocks else ledger
+    shown = common_blocks(run_results) if summary.paired and summary.paired.blocks else run_results
     letters = [ascii_uppercase[index] if index < 26 else str(index + 1) for index in range(len(names))]
     script = f'"use strict";\n{"".join(map(_asset, _SCRIPTS))}'
     data = {
         "arms": [{"name": printable(name), "letter": letter} for name, letter in zip(names, letters, strict=True)],
-        "tasks": grid_of(ledger, summary, names),
+        "tasks": grid_of(run_results, summary, names),
         "blocks": contents.blocks,
         "folder": PAGE_DATA if embedded is None else None,
         "legend": LEGEND,
@@ -63,15 +63,15 @@ def _page(reader: TraceReader, summary: Summary, contents: Contents, embedded: d
     return render(
         "page/report.html",
         name=reader.folder.path.name,
-        record=ledger.record,
+        record=run_results.record,
         summary=summary,
         arms=arms,
         names=names,
         letters=letters,
         headlines=headlines(summary),
-        caveats=caveats(summary, ledger.record),
-        footing=footing(summary),
-        scripts=scripts_run(summary, ledger.record),
+        caveats=caveats(summary, run_results.record),
+        uneven_trials=uneven_trials(summary),
+        scripts=scripts_run(summary, run_results.record),
         # Only the marks that our own sentences use: no HTML, link or image can come of a name.
         inline=MarkdownIt("zero").enable(["backticks", "emphasis", "escape"]).renderInline,
         scatter=scatter_of(arms, intervals=not summary.scripted),

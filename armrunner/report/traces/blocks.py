@@ -7,16 +7,16 @@ from msgspec import Struct
 
 from armrunner.analysis.alignment import Parting, Row, align, parting_of
 from armrunner.analysis.diffs import Diff, diff_of
-from armrunner.analysis.insights import Insights, InsightTally
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
+from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.errors import UsageError
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
+from armrunner.store.changes import kept_changes
 from armrunner.store.folder import RunFolder
+from armrunner.store.result import Key, Result
+from armrunner.store.transcript import Step, Transcript, read_transcript
 from armrunner.tasks.task import Task
-from armrunner.trial.kept import kept_changes
-from armrunner.trial.result import Key, Result
-from armrunner.trial.transcript import Step, Transcript, read_transcript
 
 _MOST_FILES = 8
 _MOST_DIFF_LINES = 60
@@ -72,17 +72,17 @@ class Block(Struct, frozen=True):
 
 
 class TraceReader:
-    def __init__(self, folder: RunFolder, ledger: Ledger, *, whole_diffs: bool = False) -> None:
+    def __init__(self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False) -> None:
         self.folder = folder
-        self.ledger = ledger
-        self.arms = list(dict.fromkeys([ledger.baseline, *ledger.candidates, *ledger.arms]))
+        self.run_results = run_results
+        self.arms = list(dict.fromkeys([run_results.baseline, *run_results.candidates, *run_results.arms]))
         self._whole_diffs = whole_diffs
 
     def columns(self, task: str, attempt: int, arms: Iterable[str] = ()) -> list[Column]:
         return [self.column((arm, task, attempt)) for arm in arms or self.arms]
 
     def column(self, key: Key) -> Column:
-        result = self.ledger.latest.get(key)
+        result = self.run_results.latest.get(key)
         trace = result.trace if result else self.folder.last_trace(key)
         transcript = self.transcript(key[0], trace) if trace else Transcript()
         notes = _damage(transcript, finished=result is not None)
@@ -93,17 +93,17 @@ class TraceReader:
         return Column(key[0], result, trace, transcript, diff, notes)
 
     def transcript(self, arm_name: str, trace: str) -> Transcript:
-        arm = self.ledger.record.arm(arm_name)
+        arm = self.run_results.record.arm(arm_name)
         path = self.folder.within(trace)
         if not path:
             return Transcript(missing=True)
-        return read_transcript(path, arm, self.ledger.record.agent_versions[arm.agent])
+        return read_transcript(path, arm, self.run_results.record.agent_versions[arm.agent])
 
     def insights(self, arms: Iterable[str] = ()) -> list[Insights]:
         tallies = {arm: InsightTally(arm) for arm in arms or self.arms}
-        for task in self.ledger.record.tasks:
+        for task in self.run_results.record.tasks:
             for arm, tally in tallies.items():
-                for result in self.ledger.scored(arm, task.id):
+                for result in self.run_results.scored(arm, task.id):
                     tally.add(result, self.transcript(arm, result.trace))
         return [tally.insights() for tally in tallies.values()]
 
@@ -112,10 +112,10 @@ class TraceReader:
         arms = list(arms or self.arms)
 
         def interest(attempt: int) -> tuple[bool, bool, bool]:
-            statuses = {result.status for arm in arms if (result := self.ledger.latest.get((arm, task, attempt)))}
+            statuses = {result.status for arm in arms if (result := self.run_results.latest.get((arm, task, attempt)))}
             return statuses >= {"pass", "fail"}, "fail" in statuses, "error" in statuses
 
-        return max(self.ledger.attempts, key=interest)
+        return max(self.run_results.attempts, key=interest)
 
     @cached_property
     def _tasks(self) -> dict[str, Task]:

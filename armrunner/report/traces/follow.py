@@ -7,13 +7,13 @@ from typing import BinaryIO
 
 from rich.text import Text
 
-from armrunner.analysis.ledger import Ledger
+from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError
 from armrunner.report.traces.blocks import TraceReader
 from armrunner.report.traces.text import TextView
 from armrunner.store.folder import RunFolder
-from armrunner.trial.result import Key
-from armrunner.trial.transcript import Step, TranscriptReader
+from armrunner.store.result import Key
+from armrunner.store.transcript import Step, TranscriptReader
 
 _POLL_SECONDS = 0.2
 
@@ -22,9 +22,9 @@ def follow(
     reader: TraceReader, view: TextView, arms: list[str], task: str | None, attempt: int | None
 ) -> Iterator[Text]:
     """Follows a trial that is under way, waiting for one if need be, and ends with its outcome."""
-    folder, record = reader.folder, reader.ledger.record
+    folder, record = reader.folder, reader.run_results.record
     tasks = [task] if task else [each.id for each in record.tasks]
-    key, trace = _await_trial(folder, list(product(arms, tasks, [attempt] if attempt else reader.ledger.attempts)))
+    key, trace = _await_trial(folder, list(product(arms, tasks, [attempt] if attempt else reader.run_results.attempts)))
     path = folder.within(trace)
     if not (path and path.is_file()):
         raise UsageError(f"The trace {trace} is missing from {folder.path}. Leave out --follow to see the rest.")
@@ -34,7 +34,7 @@ def follow(
     with path.open("rb") as file:
         for line in _tail(file, folder, trace):
             yield from _news(view, transcript.feed(line))
-    column = TraceReader(folder, Ledger(record, folder.read_results()), whole_diffs=True).column(key)
+    column = TraceReader(folder, RunResults(record, folder.read_results()), whole_diffs=True).column(key)
     yield Text()
     yield from view.outcome(column)
     yield from view.diffs([column])

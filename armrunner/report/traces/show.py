@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from armrunner.analysis.ledger import Ledger
 from armrunner.analysis.paired import common_blocks
+from armrunner.analysis.results import RunResults
 from armrunner.analysis.tasks import task_outcomes
 from armrunner.errors import UsageError, suggest
 from armrunner.report.templating import render
@@ -30,13 +30,13 @@ class Request:
 
 def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     folder, task = _run_and_task(request.names, project)
-    ledger = Ledger(folder.read_record(), folder.read_results())
-    chosen = _arms(request.arms, ledger)
+    run_results = RunResults(folder.read_record(), folder.read_results())
+    chosen = _arms(request.arms, run_results)
     whole = request.full or len(chosen) == 1
-    reader = TraceReader(folder, ledger, whole_diffs=whole)
+    reader = TraceReader(folder, run_results, whole_diffs=whole)
     arms = chosen or reader.arms
-    if request.attempt is not None and request.attempt not in ledger.attempts:
-        raise UsageError(f"There is no attempt {request.attempt}. Choose from 1 to {len(ledger.attempts)}.")
+    if request.attempt is not None and request.attempt not in run_results.attempts:
+        raise UsageError(f"There is no attempt {request.attempt}. Choose from 1 to {len(run_results.attempts)}.")
     if request.follow:
         yield from follow(reader, TextView(width, fold=not request.full), arms, task, request.attempt)
         return
@@ -44,14 +44,14 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     if task is None:
         if request.attempt:
             raise UsageError("--attempt picks a repeat of one task. Name the task: armrunner show TASK --attempt N")
-        uneven = len(common_blocks(ledger).lines) < sum(result.is_scored for result in ledger.latest.values())
-        disagreements = task_outcomes(ledger).disagreements
+        uneven = len(common_blocks(run_results).lines) < sum(result.is_scored for result in run_results.latest.values())
+        disagreements = task_outcomes(run_results).disagreements
         text = render("insights.txt", insights=reader.insights(arms), disagreements=disagreements, uneven=uneven)
         yield from view.lines(text.rstrip())
         return
     attempt = request.attempt or reader.telling_attempt(task, arms)
-    yield from view.lines(f"{task}, attempt {attempt} of {len(ledger.attempts)}, in {folder.path.name}", "bold")
-    if ledger.scripted:
+    yield from view.lines(f"{task}, attempt {attempt} of {len(run_results.attempts)}, in {folder.path.name}", "bold")
+    if run_results.scripted:
         yield from view.lines("No model made these decisions: the run was scripted or replayed.", "dim")
     yield Text()
     yield from view.block(task, attempt, reader.columns(task, attempt, arms))
@@ -80,9 +80,9 @@ def _run_and_task(names: list[str], project: Project) -> tuple[RunFolder, str | 
     return folder, task_named(names[0], folder)
 
 
-def _arms(given: list[str], ledger: Ledger) -> list[str]:
-    names = [name for each in given for name in ([each] if each in ledger.arms else each.split(","))]
+def _arms(given: list[str], run_results: RunResults) -> list[str]:
+    names = [name for each in given for name in ([each] if each in run_results.arms else each.split(","))]
     for name in names:
-        if name not in ledger.arms:
-            raise UsageError(f"The run has no arm '{name}'. {suggest(name, ledger.arms)}")
+        if name not in run_results.arms:
+            raise UsageError(f"The run has no arm '{name}'. {suggest(name, run_results.arms)}")
     return list(dict.fromkeys(names))

@@ -10,7 +10,7 @@ from armrunner.analysis.alignment import is_shared
 from armrunner.analysis.diffs import LEGEND, FileDiff
 from armrunner.report.formatting import plural, printable, size
 from armrunner.report.traces.blocks import Block, Column, readable, sameness, title_of
-from armrunner.trial.transcript import Step
+from armrunner.store.transcript import Step
 
 _NARROWEST_COLUMN = 36
 _DIVIDER = " │ "

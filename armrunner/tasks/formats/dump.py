@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from armrunner import limits
 from armrunner.errors import UsageError
+from armrunner.files import limits
+from armrunner.files.text import decode_text, read_at_most
+from armrunner.files.tree import folders_of, is_safe_path
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Suite, Task, edit_task
-from armrunner.tasks.tree import folders_of, is_safe_path
-from armrunner.textfiles import decode_text, read_at_most
 
 OFFICIAL_SHA256 = "2c0c975ca7ab2398eef54cadbe68ca20fec8082121ee63d6045c91b9cde2faff"
 _HASHED_KEYS = ("id", "category", "scale", "scaleUnit", "language", "variant", "input", "expected", "prompt")

@@ -8,16 +8,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from armrunner import limits
 from armrunner.errors import UsageError
-from armrunner.filenames import misnamed, plain_name, refuse_misnamed
+from armrunner.files import limits
+from armrunner.files.disk import Stats, read_entry, scan
+from armrunner.files.misnamed import misnamed, plain_name, refuse_misnamed
+from armrunner.files.text import read_text
+from armrunner.files.tree import Changes, Tree, changes_between, is_safe_path
 from armrunner.settings.schema import Amount
-from armrunner.tasks.disk import Stats, read_entry, scan
+from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.task import Answer, Check, Drift, Repository, Task, family_of
-from armrunner.tasks.tree import Changes, Tree, changes_between, is_safe_path
-from armrunner.textfiles import read_text
-from armrunner.tomlfiles import read_toml
 
 _LITTER = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
 _TASK_PARTS = ("prompt.md", "task.toml", "workspace", "expected")

@@ -7,15 +7,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from armrunner.errors import UsageError, suggest
-from armrunner.filenames import plain_name
+from armrunner.files.disk import scan
+from armrunner.files.misnamed import plain_name
+from armrunner.files.tree import Changes, Tree
 from armrunner.git.command import Git
 from armrunner.settings.schema import Calls
-from armrunner.tasks.disk import scan
+from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.formats.folder import read_files
 from armrunner.tasks.task import Answer, Suite, Task
-from armrunner.tasks.tree import Changes, Tree
-from armrunner.tomlfiles import read_toml
 
 _NAME = re.compile(r"\w[\w.-]*")
 

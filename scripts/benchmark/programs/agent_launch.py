@@ -7,8 +7,8 @@ from pathlib import Path
 from armrunner.agents.protocol import Context
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
-from armrunner.environment import base_environment
-from armrunner.models import Endpoint
+from armrunner.processes.environment import base_environment
+from armrunner.providers.names import Endpoint
 from armrunner.settings.schema import ArmConfig, Provider
 
 name, url, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])

@@ -9,17 +9,17 @@ from armrunner.agents.adapters.claude import credentials
 from armrunner.agents.adapters.claude.contents import plugin_servers, skill_folders
 from armrunner.agents.adapters.claude.events import ClaudeTranslator
 from armrunner.agents.adapters.claude.script import solve
-from armrunner.agents.contents import joined_instructions
+from armrunner.agents.arm_contents import joined_instructions
 from armrunner.agents.credentials.credential import Credential
+from armrunner.agents.endpoints import key_of, must_know_provider
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
+from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.providers import key_of, must_know_provider
-from armrunner.agents.refusals import refuse_native_extensions, refuse_unknown_builtins
-from armrunner.agents.servers import mcp_servers
+from armrunner.agents.unsupported import refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import CLAUDE_FAMILIES, split_model
+from armrunner.providers.names import CLAUDE_FAMILIES, split_model
 from armrunner.settings.schema import McpServer
 
 _INSTALL = "npm install -g @anthropic-ai/claude-code@latest"

@@ -1,7 +1,7 @@
 """What keeps Claude Code going after a `result`. It waits for all of these, and then exits or answers again."""
 
 from armrunner.events import Record
-from armrunner.fields import items, mapping, records, text
+from armrunner.events.fields import items, mapping, records, text
 
 
 class Background:

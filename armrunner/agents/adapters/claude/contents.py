@@ -7,7 +7,7 @@ from typing import Any
 
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.fields import mapping, text
+from armrunner.events.fields import mapping, text
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _PLUGIN_PARTS = (_MANIFEST, ".mcp.json", ".lsp.json", "SKILL.md", "skills", "commands", "agents", "hooks")

@@ -10,11 +10,11 @@ from pathlib import Path
 from armrunner.agents.credentials.clouds import aws_credential, google_credential
 from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
 from armrunner.agents.credentials.sources import endpoint_credential, exported, first_set, output_of, read_json
+from armrunner.agents.endpoints import KEY_VARIABLE
 from armrunner.agents.files import users_folder
-from armrunner.agents.providers import KEY_VARIABLE
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.fields import amount, items, mapping, text
+from armrunner.events.fields import amount, items, mapping, text
 
 QUIET = {
     "DISABLE_AUTOUPDATER": "1",

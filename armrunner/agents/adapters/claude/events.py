@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from armrunner.agents.adapters.claude.background import Background
 from armrunner.agents.adapters.claude.spending import Spending
-from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem, with_status
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, ToolCall, ToolResult, Wait, Working
-from armrunner.fields import count, items, joined_text, mapping, records, text
-from armrunner.models import WIDE_CONTEXT
+from armrunner.events.fields import count, items, joined_text, mapping, records, text
+from armrunner.providers.names import WIDE_CONTEXT
 
 _LONGEST_OWN_BACK_OFF_MS = 1500
 """A longer delay before one of its first two retries is the provider's Retry-After."""

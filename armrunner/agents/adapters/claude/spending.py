@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from armrunner.agents.tokens import NO_TOKENS, excess
 from armrunner.events import Record, Spend, Usage
-from armrunner.fields import amount, count, mapping
-from armrunner.models import split_model
-from armrunner.prices import estimate_cost
+from armrunner.events.fields import amount, count, mapping
+from armrunner.providers.names import split_model
+from armrunner.providers.prices import estimate_cost
 
 _MESSAGE_BUCKETS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _RESULT_BUCKETS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")

@@ -9,17 +9,17 @@ import tomli_w
 
 from armrunner.agents.adapters.codex import catalog, credentials, plugins, providers, rollouts, tools
 from armrunner.agents.adapters.codex.events import LOG_FILTER, CodexTranslator
-from armrunner.agents.contents import joined_instructions, skill_paths
+from armrunner.agents.arm_contents import joined_instructions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
+from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.refusals import refuse_native_extensions
-from armrunner.agents.servers import mcp_servers
+from armrunner.agents.unsupported import refuse_native_extensions
 from armrunner.arms.arm import Arm
-from armrunner.environment import base_environment
 from armrunner.events import Record
-from armrunner.models import split_model
+from armrunner.processes.environment import base_environment
+from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 
 _INSTALL = "npm install -g @openai/codex@latest"

@@ -6,8 +6,8 @@ from functools import cache
 from armrunner.agents.installation import NoAnswerError, ask_once
 from armrunner.errors import UsageError
 from armrunner.events import Record
-from armrunner.fields import count, mapping, records, text
-from armrunner.models import SCRIPTED, split_model
+from armrunner.events.fields import count, mapping, records, text
+from armrunner.providers.names import SCRIPTED, split_model
 
 
 def entry_for(model: str) -> Record | None:

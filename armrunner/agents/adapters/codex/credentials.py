@@ -12,7 +12,7 @@ from armrunner.agents.credentials.sources import endpoint_credential, exported, 
 from armrunner.agents.files import parse_object, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.fields import amount, mapping, text
+from armrunner.events.fields import amount, mapping, text
 
 _COPY = "codex/auth.json"
 _ADVICE = "Run `codex login`, or export CODEX_API_KEY."

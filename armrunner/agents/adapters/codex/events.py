@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 
 from armrunner.agents.adapters.codex.rollouts import ROLLOUT
-from armrunner.agents.problems import model_problem, wait_in_header
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem, wait_in_header
 from armrunner.agents.tokens import split_prompt
 from armrunner.events import (
     Event,
@@ -25,9 +25,9 @@ from armrunner.events import (
     Wait,
     Working,
 )
-from armrunner.fields import amount, count, joined_text, mapping, text
-from armrunner.models import split_model
-from armrunner.scripted.wires.responses import namespaced
+from armrunner.events.fields import amount, count, joined_text, mapping, text
+from armrunner.gateway.wires.responses import namespaced
+from armrunner.providers.names import split_model
 
 LOG_FILTER = "error,opentelemetry_sdk=off,opentelemetry_otlp=off,codex_http_client::client=debug"
 """For RUST_LOG: Codex's default, and a line for each response, which alone shows a Retry-After."""

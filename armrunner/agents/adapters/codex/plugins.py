@@ -9,7 +9,7 @@ from armrunner.agents.files import read_object, write_json
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
-from armrunner.fields import items, mapping, text
+from armrunner.events.fields import items, mapping, text
 
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 _MARKETPLACE = "local"

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from armrunner.agents.endpoints import KEY_VARIABLE, key_of, must_know_provider
 from armrunner.agents.protocol import Context
-from armrunner.agents.providers import KEY_VARIABLE, key_of, must_know_provider
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import split_model
+from armrunner.providers.names import split_model
 
 _OPENAI = {
     "name": "OpenAI",

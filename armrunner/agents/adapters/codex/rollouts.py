@@ -5,7 +5,7 @@ from pathlib import Path
 
 from armrunner.agents.files import lines_of, parse_object, read_object, write_json
 from armrunner.events import Record
-from armrunner.fields import count, mapping, text
+from armrunner.events.fields import count, mapping, text
 
 ROLLOUT = "rollout"
 """The type of these records in the trace."""

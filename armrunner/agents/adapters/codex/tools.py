@@ -3,12 +3,12 @@
 from typing import Any
 
 from armrunner.agents.adapters.codex import catalog
-from armrunner.agents.refusals import refuse_unknown_builtins
-from armrunner.agents.servers import server_names
+from armrunner.agents.mcp_servers import server_names
+from armrunner.agents.unsupported import refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
-from armrunner.fields import items
+from armrunner.events.fields import items
 
 PATCH = "apply_patch"
 SHELL = ("exec_command", "write_stdin")

@@ -18,17 +18,17 @@ from armrunner.agents.adapters.copilot.plugins import (
     install_extension,
     plugin_servers,
 )
-from armrunner.agents.contents import joined_instructions, native_extensions, skill_paths
+from armrunner.agents.arm_contents import joined_instructions, native_extensions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import read_objects, write_json
 from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.refusals import refuse_unknown_builtins
-from armrunner.agents.servers import mcp_servers, server_names
+from armrunner.agents.unsupported import refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
-from armrunner.models import is_local, is_scripted
+from armrunner.providers.names import is_local, is_scripted
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 
 _SHELL_TOOLS = ("bash", "read_bash", "stop_bash", "list_bash")

@@ -18,8 +18,8 @@ from armrunner.agents.credentials.sources import (
 )
 from armrunner.agents.files import users_folder
 from armrunner.arms.arm import Arm
-from armrunner.fields import mapping, text
-from armrunner.models import split_model
+from armrunner.events.fields import mapping, text
+from armrunner.providers.names import split_model
 
 GITHUB = "github-copilot"
 _TOKEN_VARIABLES = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem, with_status
 from armrunner.agents.tokens import split_prompt
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Wait, Working
-from armrunner.fields import count, mapping, records, text
-from armrunner.models import split_model
+from armrunner.events.fields import count, mapping, records, text
+from armrunner.providers.names import split_model
 
 USAGE_RECORD = "session.usage_record"
 EXTENSION_ERROR = "armrunner.extension_error"

@@ -7,7 +7,7 @@ from typing import Any
 from armrunner.agents.files import read_object, write_text
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.fields import mapping
+from armrunner.events.fields import mapping
 
 _MANIFESTS = (".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json")
 _SERVER_FILES = (".mcp.json", "mcp.json", ".github/mcp.json")

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from armrunner.agents.adapters.copilot.credentials import GITHUB, find
+from armrunner.agents.endpoints import key_of, must_know_provider, public_endpoint
 from armrunner.agents.protocol import Context
-from armrunner.agents.providers import key_of, must_know_provider, public_endpoint
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import OLLAMA, Endpoint, split_model
+from armrunner.providers.names import OLLAMA, Endpoint, split_model
 
 
 class _Protocol(NamedTuple):

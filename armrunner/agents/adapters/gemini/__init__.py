@@ -11,17 +11,17 @@ from urllib.parse import quote
 from armrunner.agents.adapters.gemini import credentials, extensions, providers
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE, GeminiTranslator
 from armrunner.agents.adapters.gemini.leftovers import load_failures, saved_answers, server_logs
-from armrunner.agents.contents import joined_instructions, native_extensions, skill_paths
+from armrunner.agents.arm_contents import joined_instructions, native_extensions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.refusals import refuse_keys, refuse_unknown_builtins
-from armrunner.agents.servers import mcp_servers, server_names
+from armrunner.agents.unsupported import refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
-from armrunner.models import split_model
+from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.settings.schema import McpServer
 

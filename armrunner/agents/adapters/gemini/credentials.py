@@ -10,8 +10,8 @@ from armrunner.agents.credentials.credential import Credential, CredentialError,
 from armrunner.agents.credentials.sources import endpoint_credential, exported, read_json
 from armrunner.agents.files import text_of, users_folder
 from armrunner.arms.arm import Arm
-from armrunner.fields import amount, mapping, text
-from armrunner.models import split_model
+from armrunner.events.fields import amount, mapping, text
+from armrunner.providers.names import split_model
 
 VERTEX = "google-vertex"
 KEY_TYPE = "gemini-api-key"

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem
 from armrunner.agents.tokens import NO_TOKENS, excess, split_prompt
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
-from armrunner.fields import count, mapping, records, text
-from armrunner.models import same_model, split_model
+from armrunner.events.fields import count, mapping, records, text
+from armrunner.providers.names import same_model, split_model
 
 LOAD_FAILURE = (
     r"^[^ ]+ [^ ]+ (.MCP error. |Warning: )"

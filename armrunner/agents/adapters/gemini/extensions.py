@@ -5,7 +5,7 @@ from pathlib import Path
 from armrunner.agents.files import read_object, write_json
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.fields import items, mapping, text
+from armrunner.events.fields import items, mapping, text
 
 _MANIFEST = "gemini-extension.json"
 

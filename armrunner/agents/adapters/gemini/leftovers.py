@@ -8,7 +8,7 @@ from pathlib import Path
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE
 from armrunner.agents.files import lines_of, read_objects
 from armrunner.events import Record
-from armrunner.fields import mapping, records, text
+from armrunner.events.fields import mapping, records, text
 
 _LAST_LINES = 20
 

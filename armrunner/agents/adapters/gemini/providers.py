@@ -3,11 +3,11 @@
 from typing import Any
 
 from armrunner.agents.adapters.gemini.credentials import KEY_TYPE, VERTEX
+from armrunner.agents.endpoints import key_of, must_know_provider
 from armrunner.agents.protocol import Context
-from armrunner.agents.providers import key_of, must_know_provider
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import split_model
+from armrunner.providers.names import split_model
 
 _PROVIDERS = ("google", "gemini", VERTEX)
 

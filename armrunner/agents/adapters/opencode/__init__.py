@@ -7,17 +7,17 @@ from typing import Any
 
 from armrunner.agents.adapters.opencode import credentials, providers
 from armrunner.agents.adapters.opencode.events import OpenCodeTranslator
-from armrunner.agents.contents import skill_paths
+from armrunner.agents.arm_contents import skill_paths
 from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, users_folder, write_text
 from armrunner.agents.installation import installed_version
+from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.refusals import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
-from armrunner.agents.servers import mcp_servers
+from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.fields import mapping, text
+from armrunner.events.fields import mapping, text
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.settings.packages import read_package_json
 

@@ -12,8 +12,8 @@ from armrunner.agents.credentials.sources import endpoint_credential, exported, 
 from armrunner.agents.files import parse_object, text_of, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.fields import mapping
-from armrunner.models import split_model
+from armrunner.events.fields import mapping
+from armrunner.providers.names import split_model
 
 SWITCHED_OFF = {
     f"OPENCODE_DISABLE_{feature}": "1"

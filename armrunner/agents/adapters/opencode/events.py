@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from armrunner.agents.problems import model_problem, with_status
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem, with_status
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
-from armrunner.fields import amount, count, mapping, text
+from armrunner.events.fields import amount, count, mapping, text
 
 _PLUGIN_THREW = 'message="failed to load plugin"'
 

@@ -4,13 +4,13 @@ import json
 from functools import cache
 from typing import Any, NamedTuple
 
+from armrunner.agents.endpoints import KEY_VARIABLE, key_of, must_know_provider
 from armrunner.agents.files import users_folder, write_json
 from armrunner.agents.installation import NoAnswerError, ask
 from armrunner.agents.protocol import Context
-from armrunner.agents.providers import KEY_VARIABLE, key_of, must_know_provider
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import OLLAMA, split_model
+from armrunner.providers.names import OLLAMA, split_model
 
 # Not the model's own prefix, for which OpenCode may have another protocol in store.
 _ENDPOINT = "endpoint"

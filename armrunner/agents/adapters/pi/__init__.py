@@ -7,21 +7,21 @@ from typing import Any
 
 from armrunner.agents.adapters.pi import credentials, providers
 from armrunner.agents.adapters.pi.events import PiTranslator
-from armrunner.agents.contents import native_extensions
+from armrunner.agents.arm_contents import native_extensions
 from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_json
 from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
-from armrunner.agents.refusals import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
-from armrunner.agents.servers import mcp_servers, server_names
+from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.fields import items, mapping, text
-from armrunner.models import split_model
+from armrunner.events.fields import items, mapping, text
+from armrunner.events.tool_names import plain
+from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.settings.packages import read_package_json
-from armrunner.toolnames import plain
 
 _INSTALL = "npm install -g @earendil-works/pi-coding-agent@latest"
 _BUILTIN_TOOLS = ("read", "bash", "edit", "write", "grep", "find", "ls")

@@ -9,12 +9,12 @@ from pathlib import Path
 from armrunner.agents.credentials.auth_files import stored_keys, stored_login, unstored_credential
 from armrunner.agents.credentials.credential import Credential, Renewal, shown
 from armrunner.agents.credentials.sources import endpoint_credential, exported, output_of, read_json
+from armrunner.agents.endpoints import KEY_VARIABLE
 from armrunner.agents.files import text_of, users_folder
-from armrunner.agents.providers import KEY_VARIABLE
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.fields import mapping, text
-from armrunner.models import split_model
+from armrunner.events.fields import mapping, text
+from armrunner.providers.names import split_model
 
 OFFLINE = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
 _COPY = "pi/auth.json"

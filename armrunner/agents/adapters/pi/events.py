@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from armrunner.agents.files import parse_object
-from armrunner.agents.problems import model_problem
 from armrunner.agents.protocol import Translator
+from armrunner.agents.provider_errors import model_problem
 from armrunner.events import (
     Event,
     Finished,
@@ -21,7 +21,7 @@ from armrunner.events import (
     Wait,
     Working,
 )
-from armrunner.fields import amount, count, items, joined_text, mapping, text
+from armrunner.events.fields import amount, count, items, joined_text, mapping, text
 
 _PROBE_MARK = "ARMRUNNER_TOOLS "
 _WAIT_MARK = "ARMRUNNER_WAIT "

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from armrunner.agents.adapters.pi.credentials import USERS_MODELS, users_agent_folder
+from armrunner.agents.endpoints import KEY_VARIABLE, key_of
 from armrunner.agents.files import link_in, write_json
 from armrunner.agents.protocol import Context
-from armrunner.agents.providers import KEY_VARIABLE, key_of
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.models import OLLAMA, Endpoint, split_model
+from armrunner.providers.names import OLLAMA, Endpoint, split_model
 
 # The runner retries, from a fresh workspace; a local or scripted server needs no patience from Pi.
 _NO_RETRIES = {"retry": {"enabled": False, "provider": {"maxRetries": 0}}}

@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from armrunner.errors import UsageError
-from armrunner.filenames import refuse_misnamed
-from armrunner.limits import TEXT_BYTES
+from armrunner.files.limits import TEXT_BYTES
+from armrunner.files.misnamed import refuse_misnamed
+from armrunner.files.text import read_text
+from armrunner.files.tree import Changes, Entry, Tree, folders_of, is_safe_path
 from armrunner.tasks.formats import Contents, Listed
 from armrunner.tasks.formats.folder import read_part
 from armrunner.tasks.formats.harbor.config import Config, Ours, read_config
 from armrunner.tasks.formats.harbor.dockerfile import Image, UnsupportedError, absolute, build
 from armrunner.tasks.task import Check, Harbor, Task, family_of
-from armrunner.tasks.tree import Changes, Entry, Tree, folders_of, is_safe_path
-from armrunner.textfiles import read_text
 
 _CANARY = re.compile(r"\A([ \t]*(<!--.*canary.*-->|#.*canary.*)[ \t\r]*\n)*([ \t\r]*\n)*", re.IGNORECASE)
 """Harbor keeps these leading lines from the agent."""

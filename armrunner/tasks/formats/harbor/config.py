@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from armrunner.errors import UsageError
 from armrunner.settings.schema import Amount
-from armrunner.tomlfiles import read_table
+from armrunner.settings.toml import read_table
 
 
 class Agent(Struct, frozen=True):

@@ -1,0 +1,30 @@
+"""What the adapters share on the way to a model."""
+
+import os
+
+from armrunner.arms.arm import Arm
+from armrunner.providers.names import Endpoint, endpoint_for, is_scripted
+
+KEY_VARIABLE = "ARMRUNNER_API_KEY"
+"""Holds an endpoint's key, which so stays out of the agent's files."""
+PUBLIC_URLS = {
+    "anthropic": "https://api.anthropic.com",
+    "openai": "https://api.openai.com/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+}
+
+
+def must_know_provider(arm: Arm) -> bool:
+    """Whether it is up to the agent to find the provider, as no server is declared for it."""
+    return not is_scripted(arm.model) and not endpoint_for(arm.model, arm.provider)
+
+
+def public_endpoint(provider: str) -> Endpoint:
+    """With the user's key, and at the address that they have exported, if any."""
+    base_url, key = (os.environ.get(f"{provider.upper()}_{name}", "") for name in ("BASE_URL", "API_KEY"))
+    return Endpoint(base_url.rstrip("/") or PUBLIC_URLS[provider], key)
+
+
+def key_of(endpoint: Endpoint) -> str:
+    """The CLIs will not start without a key, even for a server that wants none."""
+    return endpoint.api_key or "none"

@@ -1,0 +1,71 @@
+"""Whose fault a failed request is, and how long its provider wants to be left alone."""
+
+import math
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from armrunner.events import Problem
+from armrunner.events.fields import text
+
+_LONGEST_READ = 4000
+_INPUT = r"(prompt|input|request|messages|conversation|payload|body)"
+# The one list, for every agent. Providers have no common code for it, and each words it in its own way.
+_OVERFLOW_WORDINGS = (
+    r"context.(length|window|size|limit)",
+    rf"{_INPUT}[ _](is |are |was |entity )?too[ _](long|large|big)",
+    rf"max(imum)?( allowed)? ({_INPUT}|model|sequence) length",
+    rf"{_INPUT}\b[^.]{{0,60}}\bexceeds? (the )?(max|limit of|\d+ bytes)",
+    rf"(length of the|range of) {_INPUT}",
+    r"too many (input )?tokens|maximum number of tokens",
+    r"token limit exceeded|exceeded (the )?model token limit",
+    r"^\D{0,40}\b413\b",
+    r"^400 (status code )?\(no body\)",  # all that Cerebras says
+)
+_OVERFLOW = re.compile("|".join(_OVERFLOW_WORDINGS), re.IGNORECASE)
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"^\D{0,40}\b(40[123]|429)\b|rate.?limit|throttl|quota|too many requests|please wait|per (min|hour|day)",
+    re.IGNORECASE,
+)
+_UNITS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
+_UNITS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
+_SPAN = re.compile(rf"(\d{{1,12}}(?:\.\d+)?) ?({'|'.join(_UNITS)})s?(?![a-z])", re.IGNORECASE)
+_NAMED_WAIT = re.compile(
+    rf"(?:(?:try again|retry|resets?) (?:in|after)|retryDelay\W*)\W{{1,3}}((?:{_SPAN.pattern}(?:,? and|,)? ?)+)",
+    re.IGNORECASE,
+)
+_PLAN_USED_UP = re.compile(
+    r"(hit|reached) your (?![\w ]{0,20}rate.limit)[\w -]{0,20}limit|usage.limit.(has been )?reached"
+    r"|exhausted your daily quota",
+    re.IGNORECASE,
+)
+
+
+def model_problem(message: str) -> Problem:
+    """A full context window is the arm's doing; any other refusal is the provider's."""
+    start = message[:_LONGEST_READ]
+    if _OVERFLOW.search(start) and not _ABOUT_THE_ACCOUNT.search(start):
+        return Problem("crash", message, is_overflow=True)
+    return Problem("provider", message)
+
+
+def with_status(status: object, message: str) -> str:
+    """The HTTP status leads, as the runner looks for it there."""
+    return message if message.startswith(text(status)) else f"{text(status)} {message}".strip()
+
+
+def wait_named_in(message: str) -> float | None:
+    """The seconds that an error's own words ask for. Infinite for a plan's limit that names no span."""
+    if named := _NAMED_WAIT.search(message):
+        return sum(float(number) * _UNITS[unit.lower()] for number, unit in _SPAN.findall(named[1]))
+    return math.inf if _PLAN_USED_UP.search(message) else None
+
+
+def wait_in_header(retry_after: str) -> float | None:
+    """The header holds seconds or a date."""
+    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", retry_after.strip()):
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

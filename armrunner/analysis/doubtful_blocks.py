@@ -1,0 +1,49 @@
+"""Trials that an error or a resume may have favoured, and whether a verdict rests on them."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from armrunner.analysis.comparisons import Comparison, compare_arms
+from armrunner.analysis.results import RunResults
+from armrunner.store.result import Result
+from armrunner.store.trial_limits import BlockKey
+
+
+class Doubts(Struct, frozen=True):
+    uneven_blocks: int = 0
+    """Their trials ran under different conditions."""
+    fresh_passes: int = 0
+    """Trials that passed at once when they were started afresh, after their recovery had been cut off."""
+    decisive: bool = False
+    """A verdict falls if those blocks are left out and those passes count as fails."""
+
+
+def doubts_about(run_results: RunResults, comparisons: list[Comparison]) -> Doubts:
+    timed_out = {key[1:] for key, result in run_results.latest.items() if _timed_out(result)}
+    uneven = {*run_results.record.uneven, *timed_out.intersection(run_results.record.uneven_load)}
+    fresh = sum(map(_is_fresh_pass, run_results.latest.values()))
+    if not (uneven or fresh):
+        return Doubts()
+    cautious = compare_arms(
+        RunResults(run_results.record, [_cautious(result, uneven) for result in run_results.latest.values()])
+    )
+    decisive = any(
+        verdict in ("better", "worse") and verdict != other
+        for ours, theirs in zip(comparisons, cautious, strict=True)
+        for verdict, other in ((ours.verdict, theirs.verdict), (ours.pass_verdict, theirs.pass_verdict))
+    )
+    return Doubts(len(uneven), fresh, decisive)
+
+
+def _timed_out(result: Result) -> bool:
+    return result.failure == "timeout" or any(each.failure == "timeout" for each in result.round_details)
+
+
+def _is_fresh_pass(result: Result) -> bool:
+    return result.recovery_cut_off and result.passed and result.rounds == 1
+
+
+def _cautious(result: Result, uneven: set[BlockKey]) -> Result:
+    if result.key[1:] in uneven:
+        return replace(result, status="error", passed=False, failure="runner")
+    return replace(result, status="fail", passed=False, failure="mismatch") if _is_fresh_pass(result) else result

@@ -1,0 +1,1 @@
+"""What each subcommand does: one module or package for each."""

@@ -1,0 +1,89 @@
+"""`tasks check`: proof, with no agent, that a task can be passed and is not passed already."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from armrunner.commands.offline_grader import OfflineGrader, offline_grader
+from armrunner.errors import Announce
+from armrunner.files.cache import SetupError
+from armrunner.files.tree import Changes
+from armrunner.grading.check_lint import lost_line
+from armrunner.grading.grade import Grade
+from armrunner.grading.reference import with_known_solution
+from armrunner.planning.tasks import load_tasks
+from armrunner.settings.project import Project
+from armrunner.settings.schema import Settings
+from armrunner.tasks.catalog import TaskRef
+from armrunner.tasks.task import Task
+from armrunner.tasks.workspace import EndState
+
+_MOST_TRIES = 5
+_SECONDS_FOR_TRIES = 2
+"""A check is tried twice however slow it is, and again while it has taken less than this."""
+
+
+class _UnsteadyError(Exception):
+    pass
+
+
+class TaskCheck(NamedTuple):
+    sound: bool
+    remark: str
+
+
+def check_tasks(
+    task_refs: list[TaskRef], project: Project, settings: Settings, announce: Announce
+) -> Iterator[tuple[str, TaskCheck]]:
+    """By id, each as soon as it is known."""
+    tasks = load_tasks(task_refs, project).tasks
+    with offline_grader(project, settings, tasks, announce) as grader:
+        for task in tasks.values():
+            try:
+                yield task.id, _check_task(task, grader)
+            except (SetupError, _UnsteadyError) as error:
+                yield task.id, TaskCheck(False, str(error))
+
+
+def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
+    if task.check and (line := lost_line(task.check.command)):
+        return TaskCheck(
+            False,
+            f"only its check's last line counts, so a failure of `{line}` is lost. Start the check with `set -e`.",
+        )
+    untouched = _steady_grade(task, grader, "the untouched workspace", {}, "")
+    if untouched.broken:
+        return TaskCheck(False, f"the untouched workspace gets no grade. {untouched.detail}")
+    if task.noop and untouched.failure and not task.answer:
+        return TaskCheck(False, f"it is marked as a no-op, but the untouched workspace fails. {untouched.detail}")
+    if not untouched.failure and not task.noop:
+        return TaskCheck(False, "the untouched workspace passes. If that is meant, set noop = true in task.toml.")
+    solvable = with_known_solution(task)
+    if task.harbor and not solvable:
+        return TaskCheck(False, "it has no solution/solve.sh to prove it can be passed. Add one.")
+    task = solvable or task
+    if task.reference is None and task.check:
+        return TaskCheck(False, "it has no reference to prove it can be passed. Add the changed files in reference/.")
+    if task.answer and task.known_answer is None:
+        return TaskCheck(False, "it has no answer to prove it can be passed. Set reference_answer in task.toml.")
+    solved = _steady_grade(task, grader, "the reference", task.reference or {}, task.known_answer or "")
+    if solved.failure:
+        return TaskCheck(False, f"the reference fails. {solved.detail}")
+    if task.drift and grader.grade(task, EndState(task.drift.reference), task.known_answer or "", drifted=True).failure:
+        return TaskCheck(False, "the solution that keeps the change behind the agent's back fails.")
+    if task.noop:
+        return TaskCheck(True, "a no-op: the untouched workspace passes")
+    return TaskCheck(True, "the reference passes, the untouched workspace fails")
+
+
+def _steady_grade(task: Task, grader: OfflineGrader, subject: str, changes: Changes, message: str) -> Grade:
+    deadline = time.monotonic() + _SECONDS_FOR_TRIES
+    first = grader.grade(task, EndState(changes), message)
+    for _ in range(_MOST_TRIES - 1 if task.check else 0):
+        faults = [each.fault_of("check") for each in (first, grader.grade(task, EndState(changes), message))]
+        if any(faults) and not all(faults):
+            fault = next(filter(None, faults))
+            raise _UnsteadyError(f"its check varies between tries: {subject} both passed and failed it. {fault}")
+        if time.monotonic() > deadline:
+            break
+    return first

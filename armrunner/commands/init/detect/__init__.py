@@ -1,0 +1,22 @@
+"""Telling from a repository's files what it offers an agent, and how to load that."""
+
+from armrunner.commands.init.detect import content, node, packages, python
+from armrunner.commands.init.detect.finding import Finding
+from armrunner.commands.init.detect.folder import Folder
+
+
+def detect(folder: Folder, agent: str | None = None) -> list[Finding]:
+    """The likeliest subject of a comparison comes first, and what may only serve the repository's developers last."""
+    findings = (
+        packages.pi_package(folder),
+        packages.claude_plugin(folder),
+        packages.gemini_extension(folder),
+        node.own_server(folder),
+        python.own_server(folder),
+        content.published_skills(folder),
+        node.server_dependency(folder),
+        python.server_dependency(folder),
+        content.project_guidance(folder, agent),
+        packages.project_pi_extensions(folder),
+    )
+    return [finding for finding in findings if finding]

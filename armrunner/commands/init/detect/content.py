@@ -1,0 +1,53 @@
+"""Skills and instructions: text for the model, with nothing to build."""
+
+from pathlib import PurePosixPath
+
+from armrunner.commands.init.detect.finding import Finding
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.settings.schema import ArmConfig
+
+SKILL_FILE = "SKILL.md"
+# Each with the agent that it is written for.
+_INSTRUCTIONS = {"AGENTS.md": "codex", "CLAUDE.md": "claude", "GEMINI.md": "gemini"}
+_SKILL_HOMES = {
+    ".agents/skills": "codex",
+    ".claude/skills": "claude",
+    ".codex/skills": "codex",
+    ".gemini/skills": "gemini",
+    ".github/skills": "copilot",
+    ".opencode/skills": "opencode",
+    ".pi/skills": "pi",
+}
+
+
+def published_skills(folder: Folder) -> Finding | None:
+    skills = ["."] if SKILL_FILE in folder.files else _skills_under(folder, ".", "skills")
+    return Finding(_counted(skills), [ArmConfig(skills=skills)]) if skills else None
+
+
+def project_guidance(folder: Folder, agent: str | None) -> Finding | None:
+    """The instructions and the skills that an agent working in this repository would be given, together."""
+    instructions = _one_for(agent, {name: owner for name, owner in _INSTRUCTIONS.items() if name in folder.files})
+    agent = agent or _INSTRUCTIONS.get(instructions)
+    home = _one_for(agent, {home: owner for home, owner in _SKILL_HOMES.items() if _skills_under(folder, home)})
+    if not (instructions or home):
+        return None
+    skills = _skills_under(folder, home)
+    parts = (instructions and f"instructions in {instructions}", home and f"{_counted(skills)} in {home}/")
+    config = ArmConfig(instructions=[instructions] if instructions else [], skills=skills)
+    what = " and ".join(filter(None, parts))
+    return Finding(what, [config], prefers=agent or _SKILL_HOMES[home], is_for_developers=True)
+
+
+def _one_for(agent: str | None, owners: dict[str, str]) -> str:
+    """The agent's own, else the first; empty where there is none."""
+    return min(owners, key=lambda name: owners[name] != agent, default="")
+
+
+def _skills_under(folder: Folder, *homes: str) -> list[str]:
+    skills = (PurePosixPath(name).parent for name in folder.files if name.endswith(f"/{SKILL_FILE}"))
+    return [str(skill) for skill in skills if str(skill.parent) in homes]
+
+
+def _counted(skills: list[str]) -> str:
+    return "a skill" if len(skills) == 1 else f"{len(skills)} skills"

@@ -1,0 +1,71 @@
+"""What one agent alone can load: Pi packages, Claude plugins and Gemini extensions."""
+
+import re
+
+from msgspec.structs import replace
+
+from armrunner.commands.init.detect.finding import Finding
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.commands.init.detect.setups import node_setup
+from armrunner.settings.packages import USES_PI, is_pi_package
+from armrunner.settings.schema import ArmConfig
+
+CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+GEMINI_MANIFEST = "gemini-extension.json"
+_PI_SOURCES = (".ts", ".js")
+_PI_INDEXES = ("index.ts", "index.js", "src/index.ts")
+# With one dot in its name, it is no test and no tool's configuration.
+_PI_FILE = r"[^/.]+\.[tj]s"
+_IN_PI_FOLDER = rf"extensions/({_PI_FILE}|[^/]+/index\.[tj]s)"
+
+
+def pi_package(folder: Folder) -> Finding | None:
+    if is_pi_package(folder.path):
+        return _pi_finding("a Pi package", ["."], folder)
+    indexes = [name for name in _PI_INDEXES if re.search(USES_PI, folder.text(name))]
+    paths = indexes[:1] or _pi_extensions(folder, rf"(src/)?{_PI_FILE}|{_IN_PI_FOLDER}")
+    return _pi_finding(_counted(paths), paths, folder) if paths else None
+
+
+def project_pi_extensions(folder: Folder) -> Finding | None:
+    paths = _pi_extensions(folder, rf"\.pi/{_IN_PI_FOLDER}")
+    return _pi_finding(f"{_counted(paths)} in .pi/", paths, folder, is_for_developers=True) if paths else None
+
+
+def claude_plugin(folder: Folder) -> Finding | None:
+    """A marketplace holds its plugins in folders; the first is taken."""
+    manifest = next(folder.sources((CLAUDE_MANIFEST,)), None)
+    if not manifest:
+        return None
+    prefix = manifest.removesuffix(CLAUDE_MANIFEST)
+    config = ArmConfig(setup=node_setup(folder), plugins=[prefix.rstrip("/") or "."])
+    has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(manifest)
+    what = f"a Claude plugin in {prefix}" if prefix else "a Claude plugin"
+    return Finding(what, _configs(config, has_hooks=has_hooks), needs="claude")
+
+
+def gemini_extension(folder: Folder) -> Finding | None:
+    if GEMINI_MANIFEST not in folder.files:
+        return None
+    config = ArmConfig(setup=node_setup(folder), extensions=["."])
+    return Finding("a Gemini extension", _configs(config, has_hooks="hooks/hooks.json" in folder.files), needs="gemini")
+
+
+def _pi_extensions(folder: Folder, place: str) -> list[str]:
+    """A file that exports no default is a helper of one."""
+    placed = (name for name in folder.files if re.fullmatch(place, name))
+    return [name for name in placed if "export default" in (text := folder.text(name)) and re.search(USES_PI, text)]
+
+
+def _pi_finding(what: str, paths: list[str], folder: Folder, *, is_for_developers: bool = False) -> Finding:
+    config = ArmConfig(setup=None if is_for_developers else node_setup(folder), extensions=paths)
+    has_hooks = any(folder.sources(_PI_SOURCES, r"\bpi\.on\("))
+    return Finding(what, _configs(config, has_hooks=has_hooks), needs="pi", is_for_developers=is_for_developers)
+
+
+def _counted(extensions: list[str]) -> str:
+    return "a Pi extension" if len(extensions) == 1 else f"{len(extensions)} Pi extensions"
+
+
+def _configs(config: ArmConfig, *, has_hooks: bool) -> list[ArmConfig]:
+    return [config, replace(config, hooks_only=True)] if has_hooks else [config]

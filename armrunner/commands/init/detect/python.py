@@ -1,0 +1,63 @@
+"""The MCP server that a Python project is or depends on."""
+
+import re
+from pathlib import PurePosixPath
+
+from armrunner.commands.init.detect.finding import Finding
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.commands.init.detect.servers import dependency_finding, likeliest_program, server_finding
+from armrunner.commands.init.detect.setups import PYTHON_PROGRAMS, python_setup
+from armrunner.settings.schema import McpServer
+
+_IMPORTS_SDK = r"^\s*(from|import) (mcp\.server|fastmcp)\b|^\s*from mcp import .*[sS]erver"
+_STARTS_ITSELF = re.compile(r"__main__|^\w+\.run\(", re.MULTILINE)
+_SERVER_OBJECT = re.compile(r"^(\w+)(?::[^=\n]+)? *= *(?:\w+\.)*(?:MCPServer|FastMCP)\b", re.MULTILINE)
+_SERVER_PACKAGE = re.compile(r"mcp[-_]server[-_][\w-]+|[\w-]+[-_]mcp([-_]server)?(?![\w-])")
+
+
+def own_server(folder: Folder) -> Finding | None:
+    sources = list(folder.sources((".py",), _IMPORTS_SDK))
+    if not sources:
+        return None
+    setup = python_setup(folder)
+    servers = [_from_source(sources, folder, f"{PYTHON_PROGRAMS}/python" if setup else "python3")]
+    if programs := folder.pyproject.programs:  # likelier, but it may be the greeting that `uv init` leaves
+        servers.insert(0, McpServer([f"{PYTHON_PROGRAMS}/{likeliest_program(programs)}"]))
+    return server_finding("an MCP server in Python", folder.pyproject.name or folder.path.name, setup, *servers)
+
+
+def server_dependency(folder: Folder) -> Finding | None:
+    for requirement in (*folder.pyproject.dependencies, *folder.text("requirements.txt").splitlines()):
+        if named := _SERVER_PACKAGE.match(requirement):
+            return dependency_finding(named[0], python_setup(folder), f"{PYTHON_PROGRAMS}/{named[0]}")
+    return None
+
+
+def import_env(top: str) -> dict[str, str]:
+    """For `python -m` and `-c`, which would look in the workspace and not in the snapshot."""
+    return {"PYTHONPATH": str(PurePosixPath("{arm}", top)), "PYTHONSAFEPATH": "1"}
+
+
+def _from_source(sources: list[str], folder: Folder, python: str) -> McpServer:
+    mains = (str(PurePosixPath(name).with_name("__main__.py")) for name in sources)
+    entries = [name for name in mains if name in folder.files]
+    entries += [name for name in sources if _STARTS_ITSELF.search(folder.text(name))]
+    for name in [] if entries else sources:
+        # The SDK's own first example only defines its server, and leaves the start to `mcp run`.
+        if defined := _SERVER_OBJECT.search(folder.text(name)):
+            top, module = _importable(name, folder)
+            start = f"import importlib; importlib.import_module({module!r}).{defined[1]}.run()"
+            return McpServer([python, "-c", start], import_env(top))
+    entry = (entries or sources)[0]
+    top, module = _importable(entry, folder)
+    if "." not in module:
+        return McpServer([python, f"{{arm}}/{entry}"])
+    # A file within a package runs as a module, or its relative imports fail.
+    return McpServer([python, "-m", module.removesuffix(".__main__")], import_env(top))
+
+
+def _importable(name: str, folder: Folder) -> tuple[str, str]:
+    """The folder to import a file from, and its module's name there."""
+    file = PurePosixPath(name)
+    top = next((parent for parent in file.parents if f"{parent}/__init__.py" not in folder.files), file.parent)
+    return str(top), ".".join(file.relative_to(top).with_suffix("").parts)

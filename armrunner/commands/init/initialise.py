@@ -1,0 +1,72 @@
+"""Writing the files that a project lacks, and saying what to do next."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from armrunner.arms.freeze import BUILTIN_SCRIPT
+from armrunner.commands.init.calls import Calls, plain_calls
+from armrunner.commands.init.files import SCRIPT_FILE, create_config, create_script
+from armrunner.commands.init.location import folder_to_configure
+from armrunner.commands.init.probe import Probe, first_that_loads
+from armrunner.commands.init.proposal import propose
+from armrunner.errors import Announce, UsageError
+from armrunner.providers.names import SCRIPTED
+from armrunner.report.templating import render
+from armrunner.settings.project import CONFIG_FILE, Project
+from armrunner.settings.schema import Config
+
+
+class Outcome(NamedTuple):
+    text: str
+    problem: str | None
+    """Why the arm does not load."""
+
+
+def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce) -> Outcome:
+    folder = folder_to_configure(cwd)
+    project = Project(folder.path, folder.checkout)
+    config_path = project.root / CONFIG_FILE
+    proposal = None if os.path.lexists(config_path) else propose(folder, agent, mcp)
+    if proposal:
+        announce(f"Found {proposal.finding.what}. Loading that into {proposal.agent}, which costs nothing.")
+        configs = [Config(agent=proposal.agent, model=SCRIPTED, arm=arm) for arm in proposal.finding.configs]
+    elif agent is None and mcp is None:
+        configs = [project.config]
+    else:
+        raise UsageError(f"{config_path} exists, and is never overwritten. Edit it, or delete it first.")
+    probe = first_that_loads(project, configs, announce)
+    script = probe.config.arm.script or _script_for(probe)
+    calls = plain_calls(probe.tools)
+
+    wrote_config = proposal and create_config(config_path, proposal, replace(probe.config.arm, script=script))
+    script_path = project.root / script if script and script != BUILTIN_SCRIPT and not probe.problem else None
+    wrote_script = script_path and create_script(script_path, probe.tools, calls)
+    text = render(
+        "init/outcome.txt",
+        config_file=os.path.relpath(config_path, cwd),
+        wrote_config=wrote_config,
+        script_file=script_path and os.path.relpath(script_path, cwd),
+        wrote_script=wrote_script,
+        unset_script=None if proposal or probe.config.arm.script else script,
+        left_out=[finding.what for finding in proposal.left_out] if proposal else [],
+        probe=probe,
+        calls=calls,
+        arms=_first_arms(probe, calls),
+    )
+    return Outcome(text, probe.problem)
+
+
+def _script_for(probe: Probe) -> str | None:
+    if not probe.config.arm.loads_tools:
+        return None
+    return SCRIPT_FILE if probe.tools or probe.problem else BUILTIN_SCRIPT
+
+
+def _first_arms(probe: Probe, calls: Calls) -> str:
+    """A script can edit a file that it has not read. A model cannot, so such tools do not stand alone."""
+    if calls.read and calls.can_edit:
+        return "shell,tool-only,tool+shell"
+    return "shell,tool+shell" if probe.tools else "default,working"

@@ -1,0 +1,50 @@
+"""Choosing what to load, and with which agent."""
+
+from typing import NamedTuple
+
+from armrunner.agents.registry import ADAPTERS, adapter
+from armrunner.commands.init.detect import detect
+from armrunner.commands.init.detect.command import given_server
+from armrunner.commands.init.detect.finding import Finding
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.errors import UsageError, suggest
+
+_PREFERRED_AGENTS = ("claude", "codex", "pi", "gemini", "opencode", "copilot")
+_BUNDLED_AGENT = "basic"
+
+
+class Proposal(NamedTuple):
+    finding: Finding
+    agent: str
+    left_out: list[Finding]
+
+
+def propose(folder: Folder, agent: str | None, mcp: str | None) -> Proposal:
+    if agent is not None and agent not in ADAPTERS:
+        raise UsageError(f"Unknown agent '{agent}'. {suggest(agent, ADAPTERS)}")
+    findings = detect(folder, agent) if mcp is None else [given_server(mcp, folder)]
+    if not findings:
+        raise UsageError(
+            f"Found no Pi extension, Claude plugin, Gemini extension, MCP server, skill or AGENTS.md in {folder.path}. "
+            "Run this in the folder that holds yours, or name a server with --mcp COMMAND. "
+            'For a file of Python tools, put extensions = ["tools.py"] under [arm] in armrunner.toml.'
+        )
+    first = findings[0]
+    # The same tool may come in several wrappings. What serves its developers is not one of them.
+    wrappings = [each for each in findings if each.is_for_developers == first.is_for_developers]
+    if agent:
+        chosen = next((each for each in wrappings if each.needs in (None, agent)), None)
+        if not chosen:
+            raise UsageError(f"This is {first.what}, which {agent} cannot load. Use --agent {first.needs}.")
+    else:
+        chosen = next((each for each in wrappings if not each.needs or _is_installed(each.needs)), first)
+        preferred = filter(None, (chosen.prefers, *_PREFERRED_AGENTS))
+        agent = chosen.needs or next(filter(_is_installed, preferred), _BUNDLED_AGENT)
+    return Proposal(chosen, agent, [each for each in findings if each is not chosen])
+
+
+def _is_installed(agent: str) -> bool:
+    try:
+        return bool(adapter(agent).version())
+    except UsageError:
+        return False

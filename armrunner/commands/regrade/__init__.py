@@ -1,0 +1,1 @@
+"""`armrunner regrade`: grading a run's saved trials again."""

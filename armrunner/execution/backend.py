@@ -1,0 +1,76 @@
+"""Where trials run. The executor decides what to try and when; a backend, this machine or a cluster, tries it."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from armrunner.planning.plan import Plan
+from armrunner.providers.names import is_scripted
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.scripted.replay import Recording
+from armrunner.store.record import RunRecord
+from armrunner.store.result import Key, Result
+from armrunner.store.schedule import Block
+from armrunner.tasks.task import Task
+from armrunner.trial.spec import TrialSpec
+
+Keep = Callable[[Result], object]
+
+
+class BackendError(Exception):
+    """The backend can run no more trials. The message names the cause and the fix."""
+
+
+class Try(NamedTuple):
+    result: Result
+    retryable: bool = True
+    """False where another try would end the same way."""
+    lost: bool = False
+    """Its machine went away, which uses up none of `--retries`."""
+
+
+class Slot(Protocol):
+    """Runs trials one after another."""
+
+    async def run(self, key: Key, keep: Keep) -> Try:
+        """If this is cancelled or raises SiteError, `keep` is first given what the try may have cost."""
+
+
+class Backend(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many trials may run at once."""
+
+    def opened(self) -> AbstractAsyncContextManager[object]: ...
+
+    def split(self, block: Block) -> list[list[Key]]:
+        """The block's trials, by slot."""
+
+    def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
+        """Entering waits until the first trial could start."""
+
+
+def spec_of(plan: Plan, key: Key, start: Path | None = None) -> TrialSpec:
+    _, task, attempt = key
+    recording = plan.replay.recording(task, attempt) if plan.replay else None
+    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, recording, start)
+
+
+def trial_spec(
+    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, recording: Recording | None, start: Path | None
+) -> TrialSpec:
+    name, _, attempt = key
+    arm = record.arm(name)
+    return TrialSpec(
+        arm=arm,
+        agent_version=record.agent_versions[arm.agent],
+        task=task,
+        attempt=attempt,
+        settings=record.settings_of(key[1:]),
+        sandbox=replace(sandbox.for_start(start), offline=is_scripted(arm.model)),
+        recording=recording,
+        start=str(start) if start else None,
+    )

@@ -1,0 +1,94 @@
+"""What the driver and a block's Ray task tell each other.
+
+Ray runs a task again if its node is lost. Each such run is a *visit*: it reports for duty, and then does only what
+it is ordered to. So the driver alone decides what is paid for, and a finished trial is never run again.
+"""
+
+import pickle
+from typing import Any, NamedTuple
+
+from ray import ObjectRef
+
+from armrunner.files.tree import Tree
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.scripted.replay import Recording
+from armrunner.store.record import RunRecord
+from armrunner.store.result import Key, Result
+from armrunner.tasks.task import Task
+
+DRIVER = "driver"
+"""The box that visits write to. Each reads from a box of its own name."""
+
+ObjectRefs = dict[str, "ObjectRef[bytes]"]
+"""References to bytes in Ray's object store, which a node fetches only if it lacks them: BRIEF, TASK, START, and each
+snapshot by its likeness."""
+CONFIG, TASK, START = "brief", "task", "start"
+
+
+class WorkerConfig(NamedTuple):
+    """What every node must know of the run. It holds no credential."""
+
+    invocation: str
+    record: RunRecord
+    sandbox: Sandbox
+    """The driver's paths, for a node that can see them."""
+    outside: dict[str, str | None]
+    """The absolute paths that the arms name, with a hash where the content must match too."""
+    harbor_tasks: list[Task]
+    """Without their files."""
+
+
+class Order(NamedTuple):
+    key: Key
+    recording: Recording | None
+    trace: str
+    changes: str
+
+
+class Leave(NamedTuple):
+    """Ends the visit, and the try under way if there is one."""
+
+
+class Arrived(NamedTuple):
+    node: str
+    no_sandbox: str | None
+    """Why the node has none."""
+
+
+class Traced(NamedTuple):
+    lines: bytes
+
+
+class Waiting(NamedTuple):
+    """The try's provider has named a wait."""
+
+    seconds: float
+
+
+class Finished(NamedTuple):
+    result: Result
+    files: Tree
+    """For the run folder: all that the try wrote but its trace."""
+    retryable: bool
+    wrote_into_snapshot: bool
+
+
+class Failed(NamedTuple):
+    """No visit is to come: the node was refused, or Ray has given up."""
+
+    cause: str
+
+
+class News(NamedTuple):
+    slot: str
+    visit: str
+    event: Arrived | Traced | Waiting | Finished | Failed
+
+
+def encode(message: object) -> bytes:
+    """Not left to Ray, which would decode it before a node's version has been checked."""
+    return pickle.dumps(message)
+
+
+def decode(data: bytes) -> Any:
+    return pickle.loads(data)

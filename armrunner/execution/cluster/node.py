@@ -1,0 +1,113 @@
+"""Making a worker's machine ready for a run, with the same checks that a local run has."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+
+import ray
+from msgspec.structs import replace
+
+from armrunner import bundled
+from armrunner.agents.registry import agent_of
+from armrunner.arms.arm import Arm
+from armrunner.arms.credentials import with_credentials_from_environment
+from armrunner.arms.snapshots import unpack_snapshot
+from armrunner.errors import UsageError
+from armrunner.execution.cluster.messages import CONFIG, START, ObjectRefs, WorkerConfig, decode
+from armrunner.execution.cluster.uploads import content_hash
+from armrunner.files.archives import unpack
+from armrunner.files.operations import locked, make_ignored_folder, write_atomically
+from armrunner.planning.preflight import Preflight
+from armrunner.planning.readiness import require_readiness
+from armrunner.planning.validation import check_agent, check_model
+from armrunner.sandbox.bubblewrap import Sandbox, find_bubblewrap
+from armrunner.sandbox.harbor import check_room
+from armrunner.scripted.loading import load_script
+from armrunner.store.record import RunRecord
+from armrunner.tasks.repository import build_start
+from armrunner.tasks.task import Task
+
+
+class Node:
+    """Making one raises UsageError if the node is unfit. The checks run once a node and invocation."""
+
+    record: RunRecord
+    """With the arms as they are here: this node's snapshots and credentials."""
+    sandbox: Sandbox
+    no_sandbox: str | None
+
+    def __init__(self, refs: ObjectRefs) -> None:
+        self._refs = refs
+        self._config: WorkerConfig = decode(ray.get(refs[CONFIG]))
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self._cache = make_ignored_folder(caches.resolve() / "armrunner/cluster")
+        name = f"{self._config.invocation}-{ray.get_runtime_context().get_node_id()[:16]}"
+        passed = make_ignored_folder(self._cache / "checked") / name
+        with locked(passed.with_suffix(".lock")):
+            if passed.exists():
+                self._move_in(*json.loads(passed.read_text()), repair=False)
+                return
+            self._check_installation()
+            found = find_bubblewrap(self._config.record.settings.sandbox)
+            self._move_in(*found, repair=True)
+            self._check_arms()
+            write_atomically(passed, json.dumps(found))
+
+    def start_of(self, task: Task) -> Path | None:
+        """Raises SetupError where a repository task's `setup` fails."""
+        if not task.repository:
+            return None
+        return build_start(
+            task, task.repository, self._cache, lambda folder: unpack(self._fetch(START), folder), lambda _: None
+        )
+
+    def snapshot_move(self, name: str) -> dict[Path, Path]:
+        """From an arm's snapshot here to the driver's, if it has one."""
+        ours, drivers = self.record.arm(name).snapshot, self._config.record.arm(name).snapshot
+        return {ours.folder: drivers.folder} if ours and drivers else {}
+
+    def _fetch(self, name: str) -> bytes:
+        return ray.get(self._refs[name])
+
+    def _move_in(self, bubblewrap: str | None, obstacle: str, *, repair: bool) -> None:
+        record, drivers = self._config.record, self._config.sandbox
+        arms = [replace(arm, config=with_credentials_from_environment(arm.config)) for arm in record.arms]
+        self.record = replace(record, arms=[self._with_snapshot(arm, repair=repair) for arm in arms])
+        private = (str(path) for path in (Path.home(), self._cache, bundled.ROOT / "tasks") if path != Path("/"))
+        readable = (str(Path(path).expanduser()) for path in record.settings.readable if path.startswith("~"))
+        self.sandbox = Sandbox(bubblewrap, (*drivers.readable, *readable), (*drivers.private, *private))
+        self.no_sandbox = None if bubblewrap else obstacle
+
+    def _with_snapshot(self, arm: Arm, *, repair: bool) -> Arm:
+        if not arm.snapshot:
+            return arm
+        fetch = partial(self._fetch, arm.snapshot.likeness)
+        return replace(arm, snapshot=unpack_snapshot(arm.snapshot, arm.config.setup, fetch, self._cache, repair=repair))
+
+    def _check_installation(self) -> None:
+        record = self._config.record
+        for name, agent in {arm.agent: agent_of(arm) for arm in record.arms}.items():
+            if not agent.can_run_as(wanted := record.agent_versions[name]):
+                version = agent.version()
+                raise UsageError(f"It has {name} {version}, and this run uses {wanted}. Install {wanted} there.")
+        fix = "Only snapshots travel: put the same at that path on every worker, or move it into the repository."
+        for path, digest in self._config.outside.items():
+            if not Path(path).exists():
+                raise UsageError(f"It lacks {path}, which an arm needs. {fix}")
+            if digest and content_hash(Path(path)) != digest:
+                raise UsageError(f"Its {path} differs from the driver's. {fix}")
+
+    def _check_arms(self) -> None:
+        record = self.record
+        for task in self._config.harbor_tasks:
+            check_room(task, self.sandbox)
+        for arm in record.arms:
+            check_model(arm, record.settings)
+            check_agent(arm, record.agent_versions[arm.agent], record.settings)
+            if arm.script:
+                load_script(arm.script)
+        require_readiness(record, lambda _: None)
+        preflight = Preflight(record.arms, record.agent_versions, record.settings, self.sandbox)
+        for arm in preflight.arms:
+            list(preflight.verify(arm))  # what is merely odd has been noted by the driver

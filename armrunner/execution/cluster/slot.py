@@ -1,0 +1,135 @@
+"""A block on the cluster, as the driver sees it."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from msgspec.structs import replace
+
+from armrunner.execution.backend import BackendError, Keep, Try, spec_of
+from armrunner.execution.cluster.connection import last_line
+from armrunner.execution.cluster.futures import CLUSTER_FAULTS, value_of
+from armrunner.execution.cluster.messages import Arrived, Failed, Finished, Leave, News, Order, Traced, Waiting, encode
+from armrunner.execution.interrupted import may_have_cost, with_unknown_cost
+from armrunner.files.disk import write_tree
+from armrunner.planning.plan import Plan
+from armrunner.store.folder import RunFolder, TrialFiles
+from armrunner.store.result import Key, Result
+from armrunner.trial.provider_waits import report_wait
+from armrunner.trial.trial import Trial
+
+SECONDS_TO_STOP = 10
+_LOST_TOUCH = "The driver lost touch with the node {} during this trial."
+
+
+class ClusterSlot:
+    def __init__(self, plan: Plan, folder: RunFolder, mailbox: Any, note: Callable[[Arrived | Finished], None]) -> None:
+        self._plan = plan
+        self._folder = folder
+        self._mailbox = mailbox
+        self._note = note
+        self._deliveries, self._news = anyio.create_memory_object_stream[News](math.inf)
+        self._node = ""
+        self.visit: str | None = None
+
+    def deliver(self, news: News) -> None:
+        self._deliveries.send_nowait(news)
+
+    async def wait_for_worker(self) -> None:
+        """Also takes in a move to another node between two tries, which costs nothing."""
+        while not self.visit or self._news.statistics().current_buffer_used:
+            await self._next_event()
+
+    def close(self) -> None:
+        self._deliveries.close()
+        with self._news, suppress(anyio.EndOfStream, *CLUSTER_FAULTS):
+            self._dismiss(self.visit)
+            while True:
+                if isinstance((news := self._news.receive_nowait()).event, Arrived):
+                    self._dismiss(news.visit)
+
+    async def run(self, key: Key, keep: Keep) -> Try:
+        await self.wait_for_worker()
+        spec, files, node = spec_of(self._plan, key), self._folder.next_try(key), self._node
+        trial = Trial(spec, files)
+
+        def lost() -> Result:
+            return replace(with_unknown_cost(trial.abandoned(), spec.arm), detail=_LOST_TOUCH.format(node))
+
+        _append_to_trace(files, b"")  # first, so that a killed driver leaves a sign of the try
+        try:
+            await self._order(Order(key, spec.recording, files.trace, files.changes))
+            return await self._follow(files) or Try(lost(), lost=True)
+        except BackendError:
+            keep(lost())
+            raise
+        except anyio.get_cancelled_exc_class():
+            if not (stopped := await self._stop(files)):
+                keep(lost())
+            elif stopped.result.is_scored or may_have_cost(stopped.result, self._plan.record):
+                keep(stopped.result)
+            raise
+
+    async def _order(self, order: Order) -> None:
+        try:
+            await value_of(self._mailbox.post.remote(self.visit, encode(order)))
+        except CLUSTER_FAULTS as error:
+            raise BackendError(cluster_gone(error)) from error
+
+    async def _follow(self, files: TrialFiles) -> Try | None:
+        """None where Ray has moved the block to another node."""
+        while not isinstance(event := await self._next_event(), Arrived):
+            if isinstance(event, Traced):
+                _append_to_trace(files, event.lines)
+                continue
+            if isinstance(event, Waiting):
+                report_wait(event.seconds)
+                continue
+            try:
+                write_tree(files.folder, event.files)
+            except OSError as error:
+                raise _cannot_write(files, error) from error
+            self._note(event)
+            return Try(event.result, retryable=event.retryable)
+        return None
+
+    async def _stop(self, files: TrialFiles) -> Try | None:
+        with anyio.move_on_after(SECONDS_TO_STOP, shield=True), suppress(BackendError, *CLUSTER_FAULTS):
+            self._dismiss(self.visit)
+            return await self._follow(files)
+        return None
+
+    async def _next_event(self) -> Arrived | Traced | Waiting | Finished:
+        while True:
+            _, visit, event = await self._news.receive()
+            if isinstance(event, Failed):
+                raise BackendError(event.cause)
+            if isinstance(event, Arrived):
+                self.visit, self._node = visit, event.node
+                self._note(event)
+            if visit == self.visit:  # a node that Ray has given up on may yet speak
+                return event
+
+    def _dismiss(self, visit: str | None) -> None:
+        if visit:
+            self._mailbox.post.remote(visit, encode(Leave()))
+
+
+def cluster_gone(error: BaseException) -> str:
+    return f"The connection to the cluster broke: {last_line(error)}. Resume once it is back, or with --ray off."
+
+
+def _append_to_trace(files: TrialFiles, lines: bytes) -> None:
+    path = files.folder / files.trace
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(lines)
+    except OSError as error:
+        raise _cannot_write(files, error) from error
+
+
+def _cannot_write(files: TrialFiles, error: OSError) -> BackendError:
+    return BackendError(f"Cannot write to {files.folder}: {error.strerror}. Make room.")

@@ -1,0 +1,166 @@
+"""A block's Ray task, on the worker: it runs the tries that the driver orders, and sends back what they write."""
+
+import json
+import secrets
+from pathlib import Path
+from typing import Any
+
+import anyio
+import ray
+
+from armrunner.arms.tampering import was_written_to
+from armrunner.errors import UsageError
+from armrunner.execution.backend import trial_spec
+from armrunner.execution.cluster.messages import (
+    DRIVER,
+    TASK,
+    Arrived,
+    Finished,
+    Leave,
+    News,
+    ObjectRefs,
+    Order,
+    Traced,
+    Waiting,
+    decode,
+    encode,
+)
+from armrunner.execution.cluster.node import Node
+from armrunner.execution.cluster.remote import node_name
+from armrunner.files.cache import SetupError
+from armrunner.files.disk import read_tree
+from armrunner.files.operations import remove
+from armrunner.grading.reference import ReferenceCheck
+from armrunner.processes.watchdog import guarded_scratch
+from armrunner.store.folder import TrialFiles
+from armrunner.store.result import Result
+from armrunner.tasks.task import Task
+from armrunner.trial.provider_waits import listening_for_waits
+from armrunner.trial.trial import Trial
+
+_SECONDS_BETWEEN_SENDS = 0.25
+_BYTES_A_SEND = 1 << 22
+
+
+def prepare(refs: ObjectRefs) -> str | None:
+    """Returns why this node is unfit, if it is."""
+    try:
+        Node(refs)
+    except UsageError as error:
+        return str(error)
+    return None
+
+
+def serve(refs: ObjectRefs, mailbox: Any, slot: str) -> str | None:
+    """The same, or None once the driver has no more orders."""
+    try:
+        node = Node(refs)
+        with guarded_scratch() as scratch:
+            anyio.run(_Visit(node, decode(ray.get(refs[TASK])), mailbox, slot, scratch).serve)
+    except UsageError as error:
+        return str(error)
+    return None
+
+
+class _Visit:
+    def __init__(self, node: Node, task: Task, mailbox: Any, slot: str, scratch: Path) -> None:
+        self._node = node
+        self._task = task
+        self._mailbox = mailbox
+        self._slot = slot
+        self._name = secrets.token_hex(8)
+        self._scratch = scratch
+        self._start: Path | None = None
+        self._setup_error: SetupError | None = None
+        try:
+            self._start = node.start_of(task)
+        except SetupError as error:
+            self._setup_error = error
+        start = self._start
+        self._reference = ReferenceCheck(task, str(start) if start else None, scratch, node.sandbox.for_start(start))
+
+    async def serve(self) -> None:
+        await self._send(Arrived(node_name(), self._node.no_sandbox))
+        async with anyio.create_task_group() as tries:
+            while True:
+                for message in map(decode, await self._mailbox.take.remote(self._name)):
+                    if isinstance(message, Leave):
+                        tries.cancel_scope.cancel()
+                        return
+                    tries.start_soon(self._try, message)
+
+    async def _try(self, order: Order) -> None:
+        node, files = self._node, TrialFiles(self._scratch / "run", order.trace, order.changes)
+        spec = trial_spec(node.record, order.key, self._task, node.sandbox, order.recording, self._start)
+        trial, result = Trial(spec, files), None
+        tail = _Tail(files.folder / files.trace, node.snapshot_move(spec.arm.name))
+        try:
+            async with anyio.create_task_group() as sending:
+                sending.start_soon(self._follow, tail)
+                result = await self._run(trial)
+                sending.cancel_scope.cancel()
+        finally:
+            await self._send_trace(tail)
+            snapshot = None if node.sandbox.program else spec.arm.snapshot
+            await self._hand_over(
+                result or trial.interrupted(), files, bool(snapshot and was_written_to(snapshot.folder))
+            )
+
+    async def _run(self, trial: Trial) -> Result:
+        if self._setup_error:
+            return trial.never_started(f"On the node {node_name()}: {self._setup_error}")
+        posted = []
+        with listening_for_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
+            result = await trial.run(self._scratch, self._reference)
+        with anyio.CancelScope(shield=True):
+            for news in posted:  # the result must not overtake them
+                await news
+        return result
+
+    async def _follow(self, tail: "_Tail") -> None:
+        """If this node is lost, what the driver holds of the trace is all that is known of the try."""
+        while True:
+            await anyio.sleep(_SECONDS_BETWEEN_SENDS)
+            await self._send_trace(tail)
+
+    async def _send_trace(self, tail: "_Tail") -> None:
+        while lines := tail.read():
+            await self._send(Traced(lines))
+
+    async def _hand_over(self, result: Result, files: TrialFiles, wrote_into_snapshot: bool) -> None:
+        remove(files.folder / files.trace)
+        written = read_tree(files.folder)
+        remove(files.folder)  # the next arm must not find this one's solution
+        retryable = not (self._setup_error or self._reference.is_broken)
+        await self._send(Finished(result, written, retryable, wrote_into_snapshot))
+
+    async def _send(self, event: Arrived | Traced | Finished) -> None:
+        with anyio.CancelScope(shield=True):
+            await self._post(event)
+
+    def _post(self, event: Arrived | Traced | Waiting | Finished) -> Any:
+        return self._mailbox.post.remote(DRIVER, encode(News(self._slot, self._name, event)))
+
+
+class _Tail:
+    """A growing trace's whole lines. They name the driver's snapshot in place of ours, as run.json does."""
+
+    def __init__(self, path: Path, moves: dict[Path, Path]) -> None:
+        self._path = path
+        self._moves = {_in_json(ours): _in_json(drivers) for ours, drivers in moves.items()}
+        self._offset = 0
+
+    def read(self) -> bytes:
+        if not self._path.exists():
+            return b""
+        with self._path.open("rb") as file:
+            file.seek(self._offset)
+            lines = b"".join(line for line in file.readlines(_BYTES_A_SEND) if line.endswith(b"\n"))
+        self._offset += len(lines)
+        for ours, drivers in self._moves.items():
+            lines = lines.replace(ours, drivers)
+        return lines
+
+
+def _in_json(path: Path) -> bytes:
+    return json.dumps(str(path))[1:-1].encode()

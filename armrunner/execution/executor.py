@@ -1,0 +1,180 @@
+"""Deciding which trials to start, to retry and to leave, wherever they run."""
+
+import random
+import re
+from typing import Protocol
+
+import anyio
+from anyio.abc import TaskGroup
+
+from armrunner.analysis.early_stop import EarlyStop
+from armrunner.analysis.results import RunResults
+from armrunner.execution.backend import Backend, BackendError, Slot, Try
+from armrunner.execution.budget import Budget
+from armrunner.execution.error_streaks import CrashStreak, ErrorStreaks, is_misconfigured
+from armrunner.execution.interrupted import with_cut_off_recovery
+from armrunner.execution.model_aliases import ServerRenamesModel
+from armrunner.execution.rate_limits import RateLimitWaits
+from armrunner.providers.names import split_model
+from armrunner.store.folder import RunFolder
+from armrunner.store.record import Stop
+from armrunner.store.result import Key, Result
+from armrunner.store.schedule import Block
+from armrunner.trial.provider_waits import listening_for_waits
+
+_FIRST_BACK_OFF = 1.0
+_FIRST_BLIND_HOLD = 15.0
+"""With the next one it makes a minute, over which most rate limits are counted."""
+_LONGEST_BACK_OFF = 60.0
+_RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
+
+
+class Progress(Protocol):
+    def announce(self, message: str) -> None: ...
+
+    def started(self, run_results: RunResults, trials: int) -> None:
+        """That many trials are about to run."""
+
+    def recorded(self, result: Result, *, final: bool) -> None:
+        """A try is on disk. Unless it is final, another follows."""
+
+
+class Executor:
+    def __init__(
+        self, backend: Backend, folder: RunFolder, run_results: RunResults, progress: Progress, *, is_step: bool
+    ) -> None:
+        self._backend = backend
+        self._folder = folder
+        self._run_results = run_results
+        self._progress = progress
+        self._retries = run_results.record.settings.retries
+        self._budget = Budget(run_results.record.settings)
+        self._early_stop = EarlyStop(run_results)
+        self._renaming = ServerRenamesModel(run_results)
+        self._streaks = ErrorStreaks()
+        self._crashes = None if is_step else CrashStreak(run_results)  # to a search, a commit that crashes is a finding
+        self._rate_limits = RateLimitWaits(progress.announce)
+        self._open_slots = 0
+        self._running = 0
+        """The open slots' trials that have yet to end. The budget holds money back for each."""
+        self._change = anyio.Event()
+        self.stop: Stop | None = None
+        for line in run_results.lines:
+            self._budget.charge(line)
+
+    @property
+    def crashed_alike(self) -> list[str]:
+        return self._crashes.traces if self._crashes else []
+
+    async def run(self, blocks: list[Block]) -> None:
+        """A block that has begun is finished, so that the arms stay paired."""
+        self._run_results.under_way = {key for block in blocks for key in block.trials}
+        self._budget.allow_for(self._run_results.record.settings_of((task, attempt)) for task, attempt, _ in blocks)
+        try:
+            async with anyio.create_task_group() as slots:
+                for block in blocks:
+                    await self._free_slot()
+                    if await self._admit(block):
+                        await self._start(block, slots)
+                    elif self.stop and self.stop.reason != "settled":
+                        break
+            self.stop = self.stop or self._renaming.stop()  # no later block has asked about the last trials
+        finally:
+            self._run_results.under_way = set()
+
+    async def _admit(self, block: Block) -> bool:
+        while not self._is_called_off(block):
+            if self._budget.affords(len(block.arms), self._running):
+                return True
+            if not self._running:
+                self.stop = self._budget.stop()
+                return False
+            await self._change.wait()
+        return False
+
+    def _is_called_off(self, block: Block) -> bool:
+        if any(key in self._run_results.latest and not self._run_results.latest[key].is_scored for key in block.trials):
+            return self.stop is not None and self.stop.reason != "settled"  # an early stop leaves no error behind
+        self.stop = self.stop or self._renaming.stop() or self._early_stop.stop()
+        return self.stop is not None
+
+    async def _start(self, block: Block, slots: TaskGroup) -> None:
+        for keys in self._backend.split(block):
+            await self._free_slot()
+            self._open_slots += 1
+            self._running += len(keys)
+            slots.start_soon(self._work_through, block, keys)
+
+    async def _free_slot(self) -> None:
+        while self._open_slots >= self._backend.slots:
+            await self._change.wait()
+
+    async def _work_through(self, block: Block, keys: list[Key]) -> None:
+        left = list(keys)
+        try:
+            async with self._backend.slot(keys) as slot:
+                # A whole block may have waited for a machine while the run came to a stop.
+                if len(keys) == len(block.arms) and self._is_called_off(block):
+                    return
+                while left:
+                    await self._see_through(left[0], slot)
+                    self._release([left.pop(0)])
+        except BackendError as error:
+            self.stop = self.stop or Stop("errors", str(error))
+        finally:
+            self._open_slots -= 1
+            self._release(left)
+
+    def _release(self, keys: list[Key]) -> None:
+        self._run_results.under_way.difference_update(keys)
+        self._running -= len(keys)
+        self._change.set()
+        self._change = anyio.Event()
+
+    async def _see_through(self, key: Key, slot: Slot) -> None:
+        arm = self._run_results.record.arm(key[0])
+        provider, retry = split_model(arm.model)[0], 0
+        waits: list[float] = []
+
+        def hear(seconds: float) -> None:
+            waits.append(seconds)
+            if stop := self._rate_limits.ask(provider, seconds):
+                self.stop = self.stop if self.stop and self.stop.reason == "errors" else stop
+
+        while await self._rate_limits.wait_out(provider):
+            waits.clear()
+            with listening_for_waits(hear):
+                tried = await slot.run(key, self._record)
+            again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
+            self._progress.recorded(tried.result, final=not again)
+            if not again:
+                crashed = self._crashes.stop_after(tried.result) if self._crashes else None
+                self.stop = self.stop or self._streaks.stop_after(tried.result) or crashed
+                return
+            if tried.result.failure == "provider":
+                # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
+                if not (waits or arm.command) and _RATE_LIMITED.match(tried.result.detail):
+                    self._rate_limits.guess(provider, _back_off(_FIRST_BLIND_HOLD, retry))
+                await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
+            retry += not tried.lost
+
+    def _record(self, result: Result) -> bool:
+        result = self._run_results.as_counted(with_cut_off_recovery(result, self._folder, self._run_results.record))
+        try:
+            self._folder.append(result)
+        except OSError as error:
+            self.stop = Stop("errors", f"Cannot write to {self._folder.path}: {error.strerror}. Make room.")
+            return False
+        self._run_results.add(result)
+        self._budget.charge(result)
+        return True
+
+    def _may_retry(self, tried: Try) -> bool:
+        result = tried.result
+        retryable = tried.retryable and result.failure != "script" and not is_misconfigured(result)
+        stopping = self.stop is not None and self.stop.reason == "errors"
+        return retryable and not (result.is_scored or stopping) and self._budget.affords_retry(self._running)
+
+
+def _back_off(first: float, retry: int) -> float:
+    return min(_LONGEST_BACK_OFF, first * 3.0**retry)

@@ -1,0 +1,83 @@
+"""Running trials on this machine."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from pathlib import Path
+
+import anyio
+from msgspec.structs import replace
+
+from armrunner.analysis.results import RunResults
+from armrunner.errors import Announce
+from armrunner.execution.backend import Keep, Slot, Try, spec_of
+from armrunner.execution.interrupted import may_have_cost
+from armrunner.files.cache import SetupError
+from armrunner.grading.reference import ReferenceCheck
+from armrunner.planning.plan import LOCAL_CONCURRENCY, Plan, concurrency_of
+from armrunner.processes.watchdog import guarded_scratch
+from armrunner.store.folder import RunFolder
+from armrunner.store.result import Key
+from armrunner.store.schedule import Block
+from armrunner.tasks.repository import prepare_start
+from armrunner.trial.trial import Trial
+
+
+class LocalBackend:
+    """Each trial has a slot of its own, so the arms of a block run side by side where slots allow."""
+
+    _scratch: Path
+
+    def __init__(
+        self, plan: Plan, folder: RunFolder, run_results: RunResults, pending: list[Block], announce: Announce
+    ) -> None:
+        self._plan = plan
+        self._folder = folder
+        self._run_results = run_results
+        self._announce = announce
+        self._references: dict[str, ReferenceCheck] = {}
+        self._starts = _prepare_starts(plan, pending, announce)
+        self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        with guarded_scratch() as self._scratch:
+            yield
+
+    def split(self, block: Block) -> list[list[Key]]:
+        return [[key] for key in block.trials]
+
+    def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
+        return nullcontext(self)
+
+    async def run(self, key: Key, keep: Keep) -> Try:
+        start = self._starts.get(key[1])
+        spec = spec_of(self._plan, key, start if isinstance(start, Path) else None)
+        trial = Trial(spec, self._folder.next_try(key))
+        if isinstance(start, SetupError):
+            return Try(trial.never_started(str(start)), retryable=False)
+        if key[1] not in self._references:
+            self._references[key[1]] = ReferenceCheck(spec.task, spec.start, self._scratch, spec.sandbox, self._warn)
+        reference = self._references[key[1]]
+        try:
+            result = await trial.run(self._scratch, reference)
+            return Try(result, retryable=not reference.is_broken)
+        except anyio.get_cancelled_exc_class():
+            if may_have_cost(interrupted := trial.interrupted(), self._plan.record):
+                keep(interrupted)
+            raise
+
+    def _warn(self, warning: str) -> None:
+        self._announce(f"Warning: {warning}")
+        record = self._run_results.record
+        self._run_results.record = replace(record, notes=list(dict.fromkeys([*record.notes, warning])))
+
+
+def _prepare_starts(plan: Plan, pending: list[Block], announce: Announce) -> dict[str, Path | SetupError]:
+    starts: dict[str, Path | SetupError] = {}
+    for task in (plan.tasks[name] for name in dict.fromkeys(block.task for block in pending)):
+        if task.repository:
+            try:
+                starts[task.id] = prepare_start(task, task.repository, plan.project.snapshots, announce)
+            except SetupError as error:
+                starts[task.id] = error
+    return starts

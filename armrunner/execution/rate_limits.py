@@ -1,0 +1,57 @@
+"""Holding back a provider's trials for as long as it has asked us to wait."""
+
+import math
+import time
+from datetime import datetime, timedelta
+
+import anyio
+
+from armrunner.errors import Announce
+from armrunner.report.formatting import duration
+from armrunner.store.record import Stop
+
+LONGEST_HOLD = 15 * 60
+"""A provider that asks for more seconds than this stops the run."""
+_NOT_NEWS = 1
+"""Trials that are refused together name nearly the same moment."""
+_A_YEAR = 365 * 24 * 3600
+
+
+class RateLimitWaits:
+    def __init__(self, announce: Announce) -> None:
+        self._announce = announce
+        self._until: dict[str, float] = {}
+        """By the wall clock, which goes on while the machine sleeps, as the provider's does."""
+        self._called_off = anyio.Event()
+        self._closed: set[str] = set()
+
+    def ask(self, provider: str, seconds: float) -> Stop | None:
+        """The provider has named a wait. Returns the reason to stop, if the wait is too long."""
+        if seconds <= LONGEST_HOLD:
+            self._hold(provider, seconds, f"{provider} asks for a wait of {duration(seconds)}.")
+            return None
+        self._closed.add(provider)
+        self._called_off.set()
+        if seconds > _A_YEAR:
+            return Stop("errors", f"The usage limit at {provider} is reached. Resume once it has been reset.")
+        moment = datetime.now() + timedelta(minutes=math.ceil(seconds / 60))
+        return Stop(
+            "errors", f"{provider} asks for a wait of {duration(seconds)}. Resume after {moment:%Y-%m-%d %H:%M}."
+        )
+
+    def guess(self, provider: str, seconds: float) -> None:
+        self._hold(provider, seconds, f"{provider} limits the rate, for a time unknown. Waiting {duration(seconds)}.")
+
+    async def wait_out(self, provider: str) -> bool:
+        """Whether a try may start. Once the run is stopping, a held one does not."""
+        while (left := self._until.get(provider, 0) - time.time()) > 0:
+            with anyio.move_on_after(left):
+                await self._called_off.wait()
+                return False
+        return provider not in self._closed
+
+    def _hold(self, provider: str, seconds: float, news: str) -> None:
+        before, until = self._until.get(provider, 0), time.time() + seconds
+        self._until[provider] = max(before, until)
+        if until > before + _NOT_NEWS and not self._called_off.is_set():
+            self._announce(f"{news} None of its trials starts meanwhile.")

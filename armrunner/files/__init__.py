@@ -1,0 +1,1 @@
+"""Files and trees on disk and in memory."""

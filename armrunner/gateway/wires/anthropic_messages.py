@@ -1,0 +1,100 @@
+"""Anthropic's Messages protocol."""
+
+import json
+import secrets
+from typing import Any
+
+from armrunner.events import ToolCall
+from armrunner.events.fields import joined_text, mapping, records, text
+from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+
+_ERROR_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+
+
+def serves(path: str) -> bool:
+    return path == "/v1/messages"
+
+
+def parse(path: str, body: dict[str, Any], size: int) -> Request:
+    def said_by(role: str) -> list[Any]:
+        return [message.get("content") for message in records(body.get("messages")) if message.get("role") == role]
+
+    results = [block for content in said_by("user") for block in records(content) if block.get("type") == "tool_result"]
+    return Request(
+        model=text(body.get("model")),
+        system=_joined([body.get("system"), *said_by("system")]),
+        user=_joined(said_by("user")),
+        tools=[
+            OfferedTool(text(tool.get("name")), text(tool.get("description")), mapping(tool.get("input_schema")))
+            for tool in records(body.get("tools"))
+        ],
+        results={text(block.get("tool_use_id")): joined_text(block.get("content")) for block in results},
+        stream=bool(body.get("stream")),
+        size=size,
+    )
+
+
+def whole(answer: Answer) -> dict[str, Any]:
+    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
+    return {
+        "id": f"msg_{secrets.token_hex(12)}",  # Claude Code merges messages that share an id
+        "type": "message",
+        "role": "assistant",
+        "model": answer.model,
+        "content": [_block(answer.reply)],
+        "stop_reason": "tool_use" if isinstance(answer.reply, ToolCall) else "end_turn",
+        "stop_sequence": None,
+        "usage": {
+            "input_tokens": fresh,
+            "output_tokens": output,
+            "cache_read_input_tokens": cached,
+            "cache_creation_input_tokens": written,
+        },
+    }
+
+
+def streamed(answer: Answer) -> str:
+    message, reply = whole(answer), answer.reply
+    if isinstance(reply, ToolCall):
+        empty: dict[str, Any] = _block(reply) | {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments, ensure_ascii=False)}
+    else:
+        empty, delta = _block(""), {"type": "text_delta", "text": reply}
+    # As at Anthropic, the output tokens are a placeholder until the message ends.
+    opening: dict[str, Any] = message | {
+        "content": [],
+        "stop_reason": None,
+        "usage": message["usage"] | {"output_tokens": 1},
+    }
+    ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    events: list[dict[str, Any]] = [
+        {"type": "message_start", "message": opening},
+        {"type": "content_block_start", "index": 0, "content_block": empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": ending, "usage": message["usage"]},
+        {"type": "message_stop"},
+    ]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def refusal(status: int, message: str) -> dict[str, Any]:
+    kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
+    return {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def _joined(contents: list[Any]) -> str:
+    return "\n".join(filter(None, map(joined_text, contents)))
+
+
+def _block(reply: Reply) -> dict[str, Any]:
+    if isinstance(reply, ToolCall):
+        return {"type": "tool_use", "id": reply.id, "name": reply.name, "input": reply.arguments}
+    return {"type": "text", "text": reply}

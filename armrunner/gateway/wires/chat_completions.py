@@ -1,0 +1,76 @@
+"""OpenAI's Chat Completions protocol."""
+
+import json
+from typing import Any
+
+from armrunner.events import ToolCall
+from armrunner.events.fields import joined_text, mapping, records, text
+from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+
+
+def serves(path: str) -> bool:
+    return path == "/v1/chat/completions"
+
+
+def parse(path: str, body: dict[str, Any], size: int) -> Request:
+    def said_by(*roles: str) -> list[dict[str, Any]]:
+        return [message for message in records(body.get("messages")) if message.get("role") in roles]
+
+    # A custom tool takes plain text. Copilot accepts a function call for one, with the text as `input`.
+    functions = [mapping(tool.get("function") or tool.get("custom")) for tool in records(body.get("tools"))]
+    return Request(
+        model=text(body.get("model")),
+        system="\n".join(joined_text(message.get("content")) for message in said_by("system", "developer")),
+        user="\n".join(joined_text(message.get("content")) for message in said_by("user")),
+        tools=[
+            OfferedTool(text(each.get("name")), text(each.get("description")), mapping(each.get("parameters")))
+            for each in functions
+        ],
+        results={text(each.get("tool_call_id")): joined_text(each.get("content")) for each in said_by("tool")},
+        stream=bool(body.get("stream")),
+        size=size,
+    )
+
+
+def whole(answer: Answer) -> dict[str, Any]:
+    choice = {"index": 0, "message": _message(answer.reply), "finish_reason": _finish_reason(answer.reply)}
+    return _envelope(answer, "chat.completion", [choice]) | _usage(answer)
+
+
+def streamed(answer: Answer) -> str:
+    kind = "chat.completion.chunk"
+    chunks = [
+        _envelope(answer, kind, [{"index": 0, "delta": _message(answer.reply), "finish_reason": None}]),
+        _envelope(answer, kind, [{"index": 0, "delta": {}, "finish_reason": _finish_reason(answer.reply)}]),
+        _envelope(answer, kind, []) | _usage(answer),
+    ]
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
+def refusal(status: int, message: str) -> dict[str, Any]:
+    return {"error": {"type": "server_error" if status >= 500 else "invalid_request_error", "message": message}}
+
+
+def _message(reply: Reply) -> dict[str, Any]:
+    if not isinstance(reply, ToolCall):
+        return {"role": "assistant", "content": reply}
+    # Text is a replay of arguments that were not valid JSON.
+    given = reply.arguments if isinstance(reply.arguments, str) else json.dumps(reply.arguments, ensure_ascii=False)
+    function = {"name": reply.name, "arguments": given}
+    call = {"index": 0, "id": reply.id, "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+def _finish_reason(reply: Reply) -> str:
+    return "tool_calls" if isinstance(reply, ToolCall) else "stop"
+
+
+def _envelope(answer: Answer, kind: str, choices: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"id": "chatcmpl-scripted", "object": kind, "created": 0, "model": answer.model, "choices": choices}
+
+
+def _usage(answer: Answer) -> dict[str, Any]:
+    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + written
+    totals = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
+    return {"usage": totals | {"prompt_tokens_details": {"cached_tokens": cached}}}

@@ -1,0 +1,84 @@
+"""Google's generateContent protocol."""
+
+import json
+import re
+from typing import Any
+
+from armrunner.events import ToolCall
+from armrunner.events.fields import joined_text, mapping, records, text
+from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+
+_PATH = re.compile(r"/v1(?:beta|alpha)?/models/(?P<model>.+):(?P<method>generateContent|streamGenerateContent)")
+_STATUS_NAMES = {
+    400: "INVALID_ARGUMENT",
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "NOT_FOUND",
+    429: "RESOURCE_EXHAUSTED",
+    500: "INTERNAL",
+    503: "UNAVAILABLE",
+}
+
+
+def serves(path: str) -> bool:
+    return bool(_PATH.fullmatch(path))
+
+
+def parse(path: str, body: dict[str, Any], size: int) -> Request:
+    target = _PATH.fullmatch(path)
+    turns = [turn for turn in records(body.get("contents")) if turn.get("role") != "model"]
+    parts = [part for turn in turns for part in records(turn.get("parts"))]
+    functions = [each for tool in records(body.get("tools")) for each in records(tool.get("functionDeclarations"))]
+    return Request(
+        model=target["model"] if target else "",
+        system=joined_text(mapping(body.get("systemInstruction")).get("parts")),
+        user=joined_text(parts),
+        tools=[OfferedTool(text(each.get("name")), text(each.get("description")), _schema(each)) for each in functions],
+        results=dict(_result(mapping(part["functionResponse"])) for part in parts if "functionResponse" in part),
+        stream=path.endswith(":streamGenerateContent"),
+        size=size,
+    )
+
+
+def whole(answer: Answer) -> dict[str, Any]:
+    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + written
+    content = {"role": "model", "parts": [_part(answer.reply)]}
+    return {
+        "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
+        "usageMetadata": {
+            "promptTokenCount": prompt,
+            "cachedContentTokenCount": cached,
+            "candidatesTokenCount": output,
+            "totalTokenCount": prompt + output,
+        },
+        "modelVersion": answer.model,
+    }
+
+
+def streamed(answer: Answer) -> str:
+    return f"data: {json.dumps(whole(answer))}\n\n"
+
+
+def refusal(status: int, message: str) -> dict[str, Any]:
+    return {"error": {"code": status, "message": message, "status": _STATUS_NAMES.get(status, "UNKNOWN")}}
+
+
+def _schema(function: dict[str, Any]) -> dict[str, Any]:
+    # The API takes a field in either case, and the Python SDK sends this one in snake case.
+    names = ("parametersJsonSchema", "parameters_json_schema", "parameters")
+    return next((mapping(function[name]) for name in names if name in function), {})
+
+
+def _result(result: dict[str, Any]) -> tuple[str, str]:
+    """The call's id, without the tool's name that Gemini CLI puts before it, and the text."""
+    call_id = text(result.get("id")).removeprefix(f"{text(result.get('name'))}__")
+    response = mapping(result.get("response"))
+    said = response.get("output", response.get("error", response))
+    return call_id, text(said) if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+
+
+def _part(reply: Reply) -> dict[str, Any]:
+    if isinstance(reply, ToolCall):
+        return {"functionCall": {"id": reply.id, "name": reply.name, "args": reply.arguments}}
+    return {"text": reply}

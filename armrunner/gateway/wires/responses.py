@@ -1,0 +1,139 @@
+"""OpenAI's Responses protocol."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from armrunner.events import ToolCall
+from armrunner.events.fields import joined_text, mapping, records, text
+from armrunner.gateway.messages import Answer, OfferedTool, Request
+from armrunner.gateway.wires import chat_completions
+
+_FREEFORM_SCHEMA = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+_RESULTS = ("function_call_output", "custom_tool_call_output")
+# For each kind of call, the field that is streamed and the events that carry it.
+_STREAMED_FIELDS = {
+    "function_call": ("arguments", "function_call_arguments"),
+    "custom_tool_call": ("input", "custom_tool_call_input"),
+}
+_Event = tuple[str, dict[str, Any]]
+
+refusal = chat_completions.refusal
+
+
+def serves(path: str) -> bool:
+    return path == "/v1/responses"
+
+
+def parse(path: str, body: dict[str, Any], size: int) -> Request:
+    def said_by(*roles: str) -> list[str]:
+        return [joined_text(item.get("content")) for item in conversation if item.get("role") in roles]
+
+    given = body.get("input")
+    conversation = [{"role": "user", "content": given}] if isinstance(given, str) else records(given)
+    # For its newer models, Codex lists the tools inside the conversation.
+    holders = [body, *(item for item in conversation if item.get("type") == "additional_tools")]
+    tools = [tool for holder in holders for tool in records(holder.get("tools"))]
+    # A namespace's description is where the model reads an MCP server's instructions.
+    notes = [text(tool.get("description")) for tool in tools if tool.get("type") == "namespace"]
+    results = [item for item in conversation if item.get("type") in _RESULTS]
+    return Request(
+        model=text(body.get("model")),
+        system="\n".join(filter(None, [text(body.get("instructions")), *said_by("system", "developer"), *notes])),
+        user="\n".join(said_by("user")),
+        tools=list({tool.name: tool for tool in _offered(tools)}.values()),
+        results={text(item.get("call_id")): joined_text(item.get("output")) for item in results},
+        stream=bool(body.get("stream")),
+        size=size,
+    )
+
+
+def whole(answer: Answer) -> dict[str, Any]:
+    return {
+        "id": "resp_scripted",
+        "object": "response",
+        "created_at": 0,
+        "status": "completed",
+        "model": answer.model,
+        "output": [_item(answer)],
+        "parallel_tool_calls": False,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": _usage(answer),
+    }
+
+
+def streamed(answer: Answer) -> str:
+    response = whole(answer)
+    (item,) = response["output"]
+    events: list[_Event] = [
+        ("created", {"response": response | {"status": "in_progress", "output": [], "usage": None}}),
+        *(_message_events(item) if item["type"] == "message" else _call_events(item)),
+        ("output_item.done", {"output_index": 0, "item": item}),
+        ("completed", {"response": response}),
+    ]
+    numbered = ({"type": f"response.{kind}", "sequence_number": n} | rest for n, (kind, rest) in enumerate(events))
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in numbered)
+
+
+def namespaced(namespace: str, name: str) -> str:
+    """One name for a tool that is offered in a namespace. Only an MCP server's is needed to tell tools apart."""
+    return f"{namespace.removesuffix('__')}__{name}" if namespace.startswith("mcp__") else name
+
+
+def _offered(tools: list[dict[str, Any]], namespace: str = "") -> Iterator[OfferedTool]:
+    for tool in tools:
+        kind, name = text(tool.get("type")), text(tool.get("name"))
+        if kind == "namespace":
+            yield from _offered(records(tool.get("tools")), name)
+            continue
+        schema = _FREEFORM_SCHEMA if kind == "custom" else mapping(tool.get("parameters"))
+        # A tool that the provider runs itself, such as web_search, has a type and no name.
+        full_name = namespaced(namespace, name or kind)
+        yield OfferedTool(full_name, text(tool.get("description")), schema, namespace, freeform=kind == "custom")
+
+
+def _item(answer: Answer) -> dict[str, Any]:
+    reply = answer.reply
+    if not isinstance(reply, ToolCall):
+        content = [{"type": "output_text", "text": reply, "annotations": []}]
+        return {"type": "message", "id": "msg_scripted", "status": "completed", "role": "assistant", "content": content}
+    tool = next((tool for tool in answer.offered if tool.name == reply.name), OfferedTool(reply.name))
+    call = {"call_id": reply.id, "status": "completed", "name": tool.name.removeprefix(namespaced(tool.namespace, ""))}
+    if tool.namespace:
+        call["namespace"] = tool.namespace
+    if tool.freeform:
+        given = text(mapping(reply.arguments).get("input"))
+        return {"type": "custom_tool_call", "id": f"ctc_{reply.id}", "input": given} | call
+    arguments = json.dumps(reply.arguments, ensure_ascii=False)
+    return {"type": "function_call", "id": f"fc_{reply.id}", "arguments": arguments} | call
+
+
+def _message_events(item: dict[str, Any]) -> Iterator[_Event]:
+    (part,) = item["content"]
+    place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
+    yield "output_item.added", {"output_index": 0, "item": item | {"status": "in_progress", "content": []}}
+    yield "content_part.added", place | {"part": part | {"text": ""}}
+    yield "output_text.delta", place | {"delta": part["text"], "logprobs": []}
+    yield "output_text.done", place | {"text": part["text"], "logprobs": []}
+    yield "content_part.done", place | {"part": part}
+
+
+def _call_events(item: dict[str, Any]) -> Iterator[_Event]:
+    field, kind = _STREAMED_FIELDS[item["type"]]
+    place = {"item_id": item["id"], "output_index": 0}
+    yield "output_item.added", {"output_index": 0, "item": item | {"status": "in_progress", field: ""}}
+    yield f"{kind}.delta", place | {"delta": item[field]}
+    yield f"{kind}.done", place | {"name": item["name"], field: item[field]}
+
+
+def _usage(answer: Answer) -> dict[str, Any]:
+    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + written
+    return {
+        "input_tokens": prompt,
+        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+        "output_tokens": output,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": prompt + output,
+    }

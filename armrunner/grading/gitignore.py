@@ -1,0 +1,34 @@
+"""The paths that a repository task's starting commit tells git to ignore."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from armrunner.files.disk import FolderTree, write_tree
+from armrunner.files.tree import Entry
+from armrunner.git.command import Git, GitError
+
+
+def ignored_by_git(start: FolderTree, paths: Mapping[str, Entry | None]) -> set[str]:
+    """By the commit's rules alone: not the user's own, nor any that the agent wrote. No tracked file is ignored."""
+    env = {"GIT_DIR": f"{start.folder}/.git", "GIT_INDEX_FILE": f"{start.folder}/.git/index"}
+    tracked = set(Git(start.folder, env).paths("ls-tree", "-r", "-z", "--name-only", "HEAD"))
+    rules = {path: start[path] for path in tracked if PurePosixPath(path).name == ".gitignore" and path in start}
+    # The dot keeps git from reading a name's leading colon as its own syntax.
+    asked = {
+        f"./{path}{'/' if entry and entry.kind == 'folder' else ''}": path
+        for path, entry in paths.items()
+        if path not in tracked
+    }
+    if not (rules and asked):
+        return set()
+    with tempfile.TemporaryDirectory(prefix="armrunner-rules-") as folder:
+        write_tree(Path(folder), {path: entry for path, entry in rules.items() if entry.is_file})
+        git = Git(Path(folder), env | {"GIT_WORK_TREE": folder})
+        command = ("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--no-index", "--stdin", "-z")
+        with suppress(GitError):  # its way to say that none is ignored
+            found = git(*command, stdin=b"\0".join(map(os.fsencode, asked)))
+            return {asked[name] for name in found.split("\0") if name}
+    return set()

@@ -1,0 +1,94 @@
+"""Trying a task's check on its known solution, to tell a check that cannot run from an agent that failed it."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+from msgspec.structs import replace
+
+from armrunner.grading.check import grade_check
+from armrunner.grading.check_lint import may_not_run
+from armrunner.grading.evidence import Context, Finding
+from armrunner.grading.rebuilt import rebuilt_evidence
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.tasks.task import Task
+from armrunner.tasks.workspace import EndState
+
+_BRIEF_SECONDS = 1
+"""A check that cannot run mostly says so at once, and a sound one may take minutes."""
+
+
+class ReferenceCheck:
+    """One task's. Its trials share it, so the check runs at most once briefly and once to its end."""
+
+    def __init__(
+        self,
+        task: Task,
+        start: str | None,
+        scratch: Path,
+        sandbox: Sandbox,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        solved = with_known_solution(task)
+        self._task = solved or task
+        self._has_solution = solved is not None
+        self._start = start
+        self._scratch = scratch
+        self._sandbox = sandbox
+        self._warn = warn
+        self._lock = anyio.Lock()
+        self._glanced = False
+        self._found: Finding | None = None
+
+    async def obstacle(self) -> str | None:
+        """Why no trial of this task could be graded. To be asked before paying for one."""
+        if not self._task.check:
+            return None
+        async with self._lock:
+            if not (self._glanced or self._found):
+                suspect = await to_thread.run_sync(may_not_run, self._task.check.command)
+                await self._run(math.inf if suspect else _BRIEF_SECONDS)
+                self._glanced = True
+        if self._found and self.is_broken:
+            return f"The check cannot run on the reference, so no agent was started. {self._found.fault}"
+        return None
+
+    async def reference_cannot_run(self) -> bool:
+        async with self._lock:
+            if not self._found:
+                await self._run(math.inf)
+        return self.is_broken
+
+    @property
+    def is_broken(self) -> bool:
+        return self._has_solution and self._found is not None and _gave_no_grade(self._found)
+
+    async def _run(self, seconds: float) -> None:
+        task, found = self._task, None
+        async with rebuilt_evidence(task, self._start, self._scratch, EndState(task.reference or {})) as evidence:
+            with anyio.move_on_after(seconds):
+                self._found = found = await grade_check(task, evidence, Context(self._sandbox))
+        if not (found and found.fault) or self.is_broken:
+            return
+        if self._has_solution:
+            self._warn(f"The reference of '{task.id}' fails its own check, so a fail may mean nothing. {found.fault}")
+        elif _gave_no_grade(found):
+            self._warn(
+                f"The check of '{task.id}' cannot run on the starting files, and there is no reference to tell "
+                f"whether it ever can. Add one. {found.fault}"
+            )
+
+
+def with_known_solution(task: Task) -> Task | None:
+    """The task such that grading its `reference` tries its known solution, if it has one."""
+    if not task.harbor:
+        return None if task.reference is None else task
+    if "solve.sh" not in task.harbor.solution:
+        return None
+    return replace(task, reference={}, harbor=replace(task.harbor, solve_first=True))
+
+
+def _gave_no_grade(found: Finding) -> bool:
+    return found.cannot_run or found.error == "grader"

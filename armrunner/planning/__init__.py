@@ -1,0 +1,1 @@
+"""From settings to a plan. What cannot work is refused here, before anything is spent."""

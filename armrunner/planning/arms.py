@@ -1,0 +1,100 @@
+"""From the arms' names to arms that are frozen, and shown to load."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from armrunner import bundled
+from armrunner.agents.protocol import Agent, Roles
+from armrunner.agents.registry import ADAPTERS, agent_of
+from armrunner.analysis.loadouts import Differences, ModelInput, differences_from, loadout_of
+from armrunner.analysis.results import baseline_of
+from armrunner.arms.arm import Arm
+from armrunner.arms.freeze import check_frozen, freeze, outline
+from armrunner.arms.names import declare
+from armrunner.arms.skills import skill_bodies
+from armrunner.arms.snapshots import Snapshots
+from armrunner.errors import Announce, UsageError, suggest
+from armrunner.gateway.messages import Request
+from armrunner.planning.preflight import Preflight, stand_in
+from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.settings.project import Project
+from armrunner.settings.schema import Settings
+from armrunner.store.record import Loadout
+
+_DEFAULT_TOOLS = "@default"
+
+
+@dataclass(frozen=True)
+class PreparedArms:
+    arms: list[Arm]
+    baseline: str
+    agent_versions: dict[str, str]
+    requests: dict[str, Request]
+    """By arm: what the model would be sent first."""
+    loadouts: dict[str, Loadout]
+    differences: dict[str, Differences]
+    """By arm, from the baseline."""
+    notes: list[str]
+
+
+def snapshots_for(project: Project, settings: Settings, announce: Announce) -> Snapshots:
+    dumps = [Path(path) for path in (*settings.tasks, settings.bench_dir) if path and Path(path).is_absolute()]
+    return Snapshots(project, announce, withheld=[*filter(Path.is_file, dumps), bundled.ROOT / "tasks"])
+
+
+def prepare_arms(
+    settings: Settings, project: Project, sandbox: Sandbox, announce: Announce, *, for_trials: bool = True
+) -> PreparedArms:
+    """Quick refusals come before slow set-ups. Unless it is `for_trials`, no key and no script is needed."""
+    snapshots = snapshots_for(project, settings, announce)
+    declared = [declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms]
+    for declaration in declared:
+        snapshots.check(declaration.source)
+    outlines = [
+        outline(declaration, settings, project, with_script=for_trials and not settings.replay_arm)
+        for declaration in declared
+    ]
+    agents = {arm.agent: agent_of(arm, project.config.agents) for arm in outlines}
+    outlines = [_with_roles_resolved(arm, agents[arm.agent]) for arm in outlines]
+    for arm in outlines if for_trials else []:
+        check_model(arm, settings)
+    versions = {name: agent.version() for name, agent in agents.items()}
+    arms = [freeze(arm, each.source, snapshots) for arm, each in zip(outlines, declared, strict=True)]
+    for arm in arms:
+        check_frozen(arm, project.checkout)
+        check_agent(arm if for_trials else stand_in(arm), versions[arm.agent], settings)
+    notes = [*dict.fromkeys(snapshots.warnings), *idle_arm_notes(arms)]
+
+    preflight = Preflight(arms, versions, settings, sandbox)
+    notes += [note for arm in preflight.arms for note in preflight.verify(arm)]
+    baseline = baseline_of(arms, settings.baseline)
+    requests = {arm.name: preflight.request(arm) for arm in preflight.arms}
+    given = {arm.name: ModelInput(requests[arm.name], skill_bodies(arm)) for arm in preflight.arms}
+    others = [name for name in given if name != baseline and baseline in given]
+    differences = {name: differences_from(given[baseline], given[name]) for name in others}
+    loadouts = {
+        arm.name: loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {}))
+        for arm in preflight.arms
+    }
+    return PreparedArms(arms, baseline, versions, requests, loadouts, differences, notes)
+
+
+def _with_roles_resolved(arm: Arm, agent: Agent) -> Arm:
+    """`@read` and the like let one arm file serve every agent."""
+    roles = {f"@{role}": getattr(agent.roles, role) for role in Roles._fields}
+
+    def resolved(names: list[str]) -> list[str]:
+        if unknown := next((name for name in names if name.startswith("@") and name not in roles), None):
+            raise UsageError(f"The arm '{arm.name}' names the unknown role '{unknown}'. {suggest(unknown, roles)}")
+        return list(dict.fromkeys(tool for name in names for tool in roles.get(name, [name])))
+
+    allowed = arm.config.builtin_tools
+    config = replace(
+        arm.config,
+        builtin_tools=None if allowed is None or allowed == [_DEFAULT_TOOLS] else resolved(allowed),
+        disabled_tools=resolved(arm.config.disabled_tools),
+    )
+    return replace(arm, config=config)

@@ -1,0 +1,88 @@
+"""What a plan would take, before anything is spent."""
+
+from collections import defaultdict
+from contextlib import suppress
+from statistics import fmean
+
+from msgspec import Struct
+
+from armrunner.analysis.results import MEASURES, RunResults
+from armrunner.errors import UsageError
+from armrunner.planning.plan import Plan, concurrency_of
+from armrunner.providers.prices import is_free
+from armrunner.settings.schema import Thinking
+from armrunner.stats.power import resolvable_gap
+from armrunner.store.result import Result
+from armrunner.store.runs import all_runs
+
+FEW_TRIALS = 6
+_RUNS_CONSULTED = 20
+_Setup = tuple[str, str, Thinking]
+"""Agent, model and thinking level."""
+
+
+class Forecast(Struct, frozen=True):
+    trials: int
+    concurrency: int | None
+    """None where it follows the size of a cluster."""
+    resolvable_gap: float | None
+    cost: float | None
+    seconds: float | None
+    earlier_trials: int
+    """How many the cost and the time rest on."""
+
+
+def is_worth_asking(plan: Plan) -> bool:
+    paid = not all(is_free(arm.model) for arm in plan.record.arms)
+    return paid and plan.record.planned_trials - len(plan.done) > FEW_TRIALS
+
+
+def forecast(plan: Plan) -> Forecast:
+    record, history = plan.record, _history(plan)
+    setups = {arm.name: (arm.agent, arm.model, record.settings.thinking) for arm in record.arms}
+    trials = [(setups[arm], arm, block.task) for block in record.pending_blocks(plan.done) for arm in block.arms]
+    seconds = _expected(trials, history, "time")
+    candidates = len(RunResults(record, []).candidates)
+    concurrency, gap = concurrency_of(record), None
+    if candidates:
+        settings = record.settings
+        gap = resolvable_gap(len(record.tasks), settings.repeat, comparisons=candidates, sequential=settings.early_stop)
+    return Forecast(
+        trials=len(trials),
+        concurrency=concurrency,
+        resolvable_gap=gap,
+        cost=0.0 if all(is_free(arm.model) for arm in record.arms) else _expected(trials, history, "cost"),
+        seconds=seconds and seconds / min(concurrency or 1, len(trials)),
+        earlier_trials=sum(len(history[setup]) for setup in set(setups.values())),
+    )
+
+
+def _history(plan: Plan) -> dict[_Setup, list[Result]]:
+    history: dict[_Setup, list[Result]] = defaultdict(list)
+    seen = set()  # a merged run holds its shards' trials again
+    for run in all_runs(plan.project)[:_RUNS_CONSULTED]:
+        with suppress(UsageError):  # a damaged run must not stand in the way of a new one
+            record = run.read_record()
+            setups = {arm.name: (arm.agent, arm.model, record.settings.thinking) for arm in record.arms}
+            for line in run.read_results():
+                if line.is_scored and not line.reused_from and (line.key, line.started_at) not in seen:
+                    seen.add((line.key, line.started_at))
+                    history[setups[line.arm]].append(line)
+    return history
+
+
+def _expected(trials: list[tuple[_Setup, str, str]], history: dict[_Setup, list[Result]], measure: str) -> float | None:
+    """Each trial at the mean of the earlier ones most like it."""
+
+    def likenesses(setup: _Setup, arm: str, task: str) -> list[tuple[_Setup, str | None, str | None]]:
+        return [(setup, arm, task), (setup, arm, None), (setup, None, task), (setup, None, None)]
+
+    values = defaultdict(list)
+    for setup, results in history.items():
+        for result in results:
+            if (value := MEASURES[measure](result)) is not None:
+                for key in likenesses(setup, result.arm, result.task):
+                    values[key].append(value)
+    means = {key: fmean(each) for key, each in values.items()}
+    expected = [next((means[key] for key in likenesses(*trial) if key in means), None) for trial in trials]
+    return None if None in expected else sum(filter(None, expected))

@@ -1,0 +1,218 @@
+"""Launching each arm against the scripted model, to read what a real one would be given before any is paid."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import anyio
+from msgspec.structs import replace
+
+from armrunner.agents.mcp_servers import server_names
+from armrunner.agents.registry import agent_of
+from armrunner.arms.arm import Arm
+from armrunner.errors import UsageError, suggest
+from armrunner.events.tool_names import authors_name, is_served_by, plain
+from armrunner.gateway.messages import Request
+from armrunner.processes.watchdog import guarded_scratch, short_path
+from armrunner.providers.names import SCRIPTED, is_scripted, same_model, split_model
+from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.settings.schema import ArmConfig, McpServer, Provider, Settings
+from armrunner.store.folder import TrialFiles
+from armrunner.tasks.task import edit_task
+from armrunner.trial.spec import TrialSpec
+from armrunner.trial.trial import Trial
+
+_TASK = edit_task("preflight", "Answer with one word: ready.", {}, {})
+_SHORTEST_TIMEOUT = 120
+_PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
+_CHANGING = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b|T)\d\d:\d\d(:\d\d(\.\d+)?)?Z?\b")
+
+
+class Preflight:
+    """An agent under `[agents]` is not launched: nothing says that it would talk to the scripted model."""
+
+    def __init__(self, arms: list[Arm], versions: dict[str, str], settings: Settings, sandbox: Sandbox) -> None:
+        self.arms = [arm for arm in arms if not arm.command]
+        self._versions = versions
+        self._sandbox = sandbox
+        self._settings = replace(
+            settings, oracle_recoveries=0, trial_budget=None, timeout=max(settings.timeout, _SHORTEST_TIMEOUT)
+        )
+        self._seen: dict[str, Request | str] = {}
+        self._launch([each for arm in self.arms for each in _variants(arm)])
+
+    def request(self, arm: Arm) -> Request:
+        seen = self._seen[stand_in(arm).identity()]
+        if isinstance(seen, str):
+            raise UsageError(f"The arm '{arm.name}' does not load: {seen}{self._advice(arm)}")
+        return seen
+
+    def own_tools(self, arm: Arm) -> list[str]:
+        """The tools that the arm adds or replaces."""
+        agent, offered, builtin = agent_of(arm), self.request(arm).tools, self.request(_bare(arm)).tools
+        names = {tool.name for tool in builtin}
+        if switched_on := {tool.name for tool in offered}.intersection(agent.switchable_tools) - names:
+            # Only the agent's own definitions tell these from tools of the arm's that take their names.
+            allowing = _configured(arm, ArmConfig(builtin_tools=sorted(names | switched_on)))
+            self._launch([allowing])
+            builtin = [*builtin, *self.request(allowing).tools]
+        # Agents reword their tools around a skill or a server, neither of which can replace one.
+        theirs = {*agent.tools_beside_servers, *(() if arm.config.extensions or arm.config.plugins else names)}
+        return [tool.name for tool in offered if tool not in builtin and tool.name not in theirs]
+
+    def verify(self, arm: Arm) -> Iterator[str]:
+        """Raises where the arm is not what it declares. Yields what is merely odd."""
+        offered, asked_for = self._names(arm), self.request(arm).model
+        if not is_scripted(arm.model) and not same_model(arm.model, asked_for):
+            raise UsageError(f"Given {arm.model}, {arm.agent} asks for {asked_for} instead. Name that model instead.")
+        allowed, denied = arm.config.builtin_tools or [], arm.config.disabled_tools
+        for name in allowed:
+            if offered.isdisjoint(_alternatives(arm, name, allowed)) and name not in denied:
+                tools = (tool.name for tool in self.request(arm).tools)
+                raise UsageError(
+                    f"The arm '{arm.name}' allows the tool '{name}', which {arm.agent} does not offer to "
+                    f"{arm.model}. Correct `builtin_tools`. {suggest(name, tools)}"
+                )
+        for name in denied:
+            if plain(name) in offered:
+                raise UsageError(
+                    f"The arm '{arm.name}' denies the tool '{name}', but {arm.agent} still offers it. "
+                    "Leave it out of the arm itself, or choose another agent."
+                )
+            if self._names(_undenied(arm)).isdisjoint(_alternatives(arm, name, denied)):
+                yield f"The arm '{arm.name}' denies '{name}', and has no such tool to deny. Check its spelling."
+        self._verify_additions(arm)
+
+    def _advice(self, arm: Arm) -> str:
+        """Most agents keep a server's own complaint to themselves."""
+        lines = [
+            f"To see why, run it by hand; a sound server waits for input: {_as_typed(server, arm)}"
+            for server in arm.without_credentials().config.mcp.values()
+        ]
+        if self._sandbox.program:
+            lines.append(
+                "If it loads with --sandbox off, it needs a path under `readable` in armrunner.toml, "
+                "or it writes into its snapshot, or it needs the network in a scripted run."
+            )
+        return "".join(f"\n{line}" for line in lines)
+
+    def _verify_additions(self, arm: Arm) -> None:
+        own = self.own_tools(arm)
+        for server in arm.config.mcp:
+            if not any(is_served_by(name, server) for name in own):
+                raise UsageError(
+                    f"The MCP server '{server}' of the arm '{arm.name}' adds no tool. "
+                    "Run its command by hand to see why, and check `disabled_tools`."
+                )
+        for key, path, without in _leaving_one_out(arm):
+            if _content(self.request(without)) == _content(self.request(arm)):
+                hint = " If it only has hooks, set hooks_only = true." if key in ("extensions", "plugins") else ""
+                raise UsageError(
+                    f"In the arm '{arm.name}', {key} = \"{path}\" adds nothing to what the model is given, so the "
+                    f"run would compare the agent with itself. Check that it is built and well-formed.{hint}"
+                )
+
+    def _names(self, arm: Arm) -> set[str]:
+        servers = [*server_names(arm), *agent_of(arm).bundled_servers(arm)]
+        tools = self.request(arm).tools
+        return {plain(name) for tool in tools for name in (tool.name, authors_name(tool.name, servers))}
+
+    def _launch(self, arms: list[Arm]) -> None:
+        variants = {identity: arm for arm in arms if (identity := stand_in(arm).identity()) not in self._seen}
+        if variants:
+            with guarded_scratch() as scratch:
+                anyio.run(self._launch_all, variants, scratch)
+
+    async def _launch_all(self, variants: dict[str, Arm], scratch: Path) -> None:
+        slots = anyio.Semaphore(min(self._settings.concurrency or 2, 4))
+
+        async def launch(identity: str, arm: Arm) -> None:
+            version = self._versions[arm.agent]
+            # With the network that its trials will have, as a server may need it to start.
+            sandbox = replace(self._sandbox, offline=is_scripted(arm.model))
+            spec = TrialSpec(
+                arm=stand_in(arm),
+                agent_version=version,
+                task=_TASK,
+                attempt=1,
+                settings=self._settings,
+                sandbox=sandbox,
+            )
+            trial = Trial(spec, TrialFiles(scratch, f"{identity}.jsonl", identity))
+            async with slots:
+                result = await trial.run(scratch)
+            if trial.player and trial.player.first_request and result.failure in (None, "mismatch"):
+                self._seen[identity] = _comparable(trial.player.first_request, scratch, arm)
+            else:
+                cause = result.detail if result.failure else "The agent never asked the model."
+                self._seen[identity] = f"{cause.rstrip('.')}."
+
+        async with anyio.create_task_group() as launches:
+            for identity, arm in variants.items():
+                launches.start_soon(launch, identity, arm)
+
+
+def stand_in(arm: Arm) -> Arm:
+    """Under the real model's id, as agents choose their tools and prompts by it."""
+    return replace(arm, model=f"{SCRIPTED}/{split_model(arm.model)[1]}", provider=Provider(), script=None, price=None)
+
+
+def _as_typed(server: McpServer, arm: Arm) -> str:
+    def quoted(word: str) -> str:
+        return shlex.quote(word.replace("{arm}", str(arm.root)).replace("{workspace}", "."))
+
+    return " ".join([*(f"{name}={quoted(value)}" for name, value in server.env.items()), *map(quoted, server.command)])
+
+
+def _alternatives(arm: Arm, name: str, listed: list[str]) -> set[str]:
+    """The tool, and those listed with it for the same role: which of them is offered may depend on the model."""
+    peers = (tool for role in agent_of(arm).roles if name in role for tool in role if tool in listed)
+    return {plain(tool) for tool in (name, *peers)}
+
+
+def _variants(arm: Arm) -> list[Arm]:
+    return [arm, _bare(arm), _undenied(arm), *(without for *_, without in _leaving_one_out(arm))]
+
+
+def _configured(arm: Arm, config: ArmConfig) -> Arm:
+    """An arm that loads nothing needs no snapshot, and can then share its launch with others."""
+    if config.loads_anything:
+        return replace(arm, config=config)
+    lists = ArmConfig(builtin_tools=config.builtin_tools, disabled_tools=config.disabled_tools)
+    return replace(arm, config=lists, snapshot=None)
+
+
+def _bare(arm: Arm) -> Arm:
+    return _configured(arm, replace(arm.config, mcp={}, **{key: [] for key in _PATH_KEYS}))
+
+
+def _undenied(arm: Arm) -> Arm:
+    return replace(arm, config=replace(arm.config, disabled_tools=[]))
+
+
+def _leaving_one_out(arm: Arm) -> Iterator[tuple[str, str, Arm]]:
+    for key in ("skills", "instructions") if arm.config.hooks_only else _PATH_KEYS:
+        paths = getattr(arm.config, key)
+        for path in paths:
+            if not path.endswith(".py"):  # a Python file without tools does not load at all
+                yield key, path, _configured(arm, replace(arm.config, **{key: [p for p in paths if p != path]}))
+
+
+def _comparable(request: Request, scratch: Path, arm: Arm) -> Request:
+    """Without what differs from one launch to the next: folders, ids and the time."""
+    folders = (
+        re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(each))) for each in (scratch, short_path(scratch / "_").parent)
+    )
+    trial_folder = re.compile(f"({'|'.join(folders)}).[a-z0-9_-]{{8}}")
+
+    def steady(text: str) -> str:
+        text = _CHANGING.sub("...", trial_folder.sub("{trial}", text))
+        return text.replace(str(arm.root), "{arm}") if arm.root else text
+
+    tools = [replace(tool, description=steady(tool.description)) for tool in request.tools]
+    return replace(request, system=steady(request.system), user=steady(request.user), tools=tools)
+
+
+def _content(request: Request) -> object:
+    return request.system.split(), request.user.split(), sorted(request.tools, key=lambda tool: tool.name)

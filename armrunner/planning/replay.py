@@ -1,0 +1,90 @@
+"""`--model replay:RUN`: the settings, tasks and recordings that an earlier run supplies."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from armrunner.analysis.results import RunResults
+from armrunner.errors import UsageError, suggest
+from armrunner.providers.names import REPLAY, SCRIPTED, split_model
+from armrunner.scripted.replay import Recording
+from armrunner.settings.flags import Flags, flag_name
+from armrunner.settings.project import Project
+from armrunner.settings.schema import Settings
+from armrunner.store.folder import RunFolder
+from armrunner.store.recording import read_recording
+from armrunner.store.runs import find_run
+from armrunner.tasks.catalog import TaskRef
+
+_BY_ITS_CALLS = (None, "mismatch", "check-failed")
+"""The outcomes that follow from a trial's calls alone. A timeout or a crash would not happen again."""
+
+
+@dataclass(frozen=True)
+class ReplaySource:
+    folder: RunFolder
+    run_results: RunResults
+    arm: str
+
+    @classmethod
+    def of(cls, settings: Settings, project: Project) -> "ReplaySource | None":
+        if not (settings.model or "").startswith(REPLAY):
+            if settings.replay_arm:
+                raise UsageError("--replay-arm chooses whose calls to replay. Add --model replay:RUN.")
+            return None
+        folder = find_run(str(settings.model).removeprefix(REPLAY), project)
+        run_results = RunResults(folder.read_record(), folder.read_results())
+        arm = settings.replay_arm or run_results.baseline
+        if arm not in run_results.arms:
+            raise UsageError(
+                f"--replay-arm {arm} is not an arm of {folder.path.name}. {suggest(arm, run_results.arms)}"
+            )
+        return cls(folder, run_results, arm)
+
+    @property
+    def model(self) -> str:
+        """The scripted model under the recorded one's id, so that the agent offers the same tools."""
+        return f"{SCRIPTED}/{split_model(self.run_results.record.arm(self.arm).model)[1]}"
+
+    def settings(self, settings: Settings, flags: Flags) -> Settings:
+        record = self.run_results.record
+        recorded = {"agent": record.arm(self.arm).agent, "oracle_recoveries": record.settings.oracle_recoveries}
+        for key, value in recorded.items():
+            if flags.get(key, value) != value:
+                raise UsageError(f"The calls were recorded with {flag_name(key)} {value}, and replay only with that.")
+        repeat = flags.get("repeat", record.settings.repeat)
+        if repeat > record.settings.repeat:
+            raise UsageError(f"{self.folder.path.name} has only --repeat {record.settings.repeat} to replay.")
+        chosen = {} if "tasks" in flags else {"tasks": ["*"], "sample": flags.get("sample")}
+        return replace(
+            settings, model=f"{REPLAY}{self.folder.path}", replay_arm=self.arm, repeat=repeat, **recorded, **chosen
+        )
+
+    def task_refs(self, repeat: int) -> list[TaskRef]:
+        """The run's own copies of its tasks, where every attempt can be replayed."""
+        record, tasks = self.run_results.record, self.folder.read_tasks()
+        suites = {suite.name: suite for suite in record.suites}
+        return [
+            TaskRef.of(tasks[info.id], suites[info.suite], str(self.folder.path))
+            for info in record.tasks
+            if all(self._is_replayable(info.id, attempt) for attempt in range(1, repeat + 1))
+        ]
+
+    def note(self, repeat: int) -> str:
+        tasks = self.run_results.record.tasks
+        left_out = sum(not all(self._is_replayable(info.id, n) for n in range(1, repeat + 1)) for info in tasks)
+        note = f"The calls are those that '{self.arm}' made in {self.folder.path.name}."
+        if left_out:
+            note += f" Left out: {left_out} of its {len(tasks)} tasks, as a trial was missing, an error, or cut short."
+        return note
+
+    def recording(self, task: str, attempt: int) -> Recording:
+        record, result = self.run_results.record, self.run_results.latest[self.arm, task, attempt]
+        arm = record.arm(self.arm)
+        return read_recording(
+            self.folder.path / result.trace, arm, record.agent_versions[arm.agent], passed=result.passed
+        )
+
+    def _is_replayable(self, task: str, attempt: int) -> bool:
+        result = self.run_results.latest.get((self.arm, task, attempt))
+        return result is not None and result.failure in _BY_ITS_CALLS and (self.folder.path / result.trace).is_file()

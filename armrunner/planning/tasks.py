@@ -1,0 +1,104 @@
+"""Choosing and loading a run's tasks."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from armrunner.analysis.results import RunResults
+from armrunner.analysis.tasks import task_outcomes
+from armrunner.errors import UsageError, suggest
+from armrunner.planning.replay import ReplaySource
+from armrunner.settings.project import Project
+from armrunner.settings.schema import Settings
+from armrunner.store.record import TaskInfo
+from armrunner.store.runs import find_run
+from armrunner.tasks.catalog import SUITES, UPSTREAM, Catalog, TaskRef, unique
+from armrunner.tasks.repository import pinned
+from armrunner.tasks.selection import DEFAULT_SAMPLE, MissingTaskError, named, sampled
+from armrunner.tasks.task import Suite, Task
+
+DISAGREEMENTS = "disagreements:"
+
+
+class SelectedTasks(NamedTuple):
+    tasks: dict[str, Task]
+    infos: list[TaskInfo]
+    suites: list[Suite]
+
+
+def default_sample(settings: Settings) -> Settings:
+    """Nobody should pay for a whole bundled suite without having named it."""
+    only_suites = all(selector in (*SUITES, UPSTREAM) for selector in settings.tasks)
+    return (
+        replace(settings, sample=DEFAULT_SAMPLE) if only_suites and not (settings.sample or settings.all) else settings
+    )
+
+
+def choose_tasks(settings: Settings, project: Project) -> list[TaskRef]:
+    catalog = Catalog(project, settings.bench_dir)
+    task_refs = []
+    if replay := ReplaySource.of(settings, project):
+        task_refs = _recorded(settings.tasks, replay.task_refs(settings.repeat), replay)
+    for selector in [] if replay else settings.tasks:
+        is_rerun = selector.startswith(DISAGREEMENTS)
+        task_refs += (
+            _disagreements(selector.removeprefix(DISAGREEMENTS), project) if is_rerun else named(selector, catalog)
+        )
+    task_refs = list(unique(task_refs).values())
+    return sampled(task_refs, settings.sample) if settings.sample and not settings.all else task_refs
+
+
+def load_tasks(task_refs: list[TaskRef], project: Project, *, smallest_only: bool = False) -> SelectedTasks:
+    loaded = [(task_ref, pinned(task_ref.load(), project.snapshots)) for task_ref in task_refs]
+    if smallest_only:
+        loaded = [min(loaded, key=lambda pair: _size(pair[1]))]
+    return SelectedTasks(
+        {task.id: task for _, task in loaded},
+        [
+            TaskInfo(task.id, task.family, task_ref.suite.name, task.digest(), task.calls is not None)
+            for task_ref, task in loaded
+        ],
+        list(dict.fromkeys(task_ref.suite for task_ref, _ in loaded)),
+    )
+
+
+def tasks_as_they_are_now(settings: Settings, wanted: set[str], project: Project) -> dict[str, Task]:
+    """Those of a run's tasks that can still be found at their source."""
+    tasks: dict[str, Task] = {}
+    catalog = Catalog(project, settings.bench_dir)
+    for selector in [] if settings.replay_arm else settings.tasks:
+        try:
+            task_refs = [] if selector.startswith(DISAGREEMENTS) else named(selector, catalog)
+        except MissingTaskError:
+            continue
+        tasks |= load_tasks([task_ref for task_ref in task_refs if task_ref.id in wanted], project).tasks
+    return tasks
+
+
+def _recorded(selectors: list[str], task_refs: list[TaskRef], replay: ReplaySource) -> list[TaskRef]:
+    chosen = []
+    for selector in selectors:
+        if not (found := [each for each in task_refs if each.suite.name == selector or fnmatchcase(each.id, selector)]):
+            raise UsageError(
+                f"{replay.folder.path.name} has no finished trial of '{replay.arm}' to replay for '{selector}'. "
+                f"{suggest(selector, (offer.id for offer in task_refs))}"
+            )
+        chosen += found
+    return chosen
+
+
+def _size(task: Task) -> tuple[bool, bool, int]:
+    """A no-op task would pass without the agent doing anything."""
+    size = len(task.prompt) + sum(len(entry.data) for entry in task.workspace.values())
+    return task.noop, task.repository is not None, size
+
+
+def _disagreements(run: str, project: Project) -> list[TaskRef]:
+    folder = find_run(run, project)
+    record, tasks = folder.read_record(), folder.read_tasks()
+    ids = {outcome.task for outcome in task_outcomes(RunResults(record, folder.read_results()))[0]}
+    if not ids:
+        raise UsageError(f"The arms disagree on no task in {folder.path}, so there is nothing to rerun.")
+    suites = {suite.name: suite for suite in record.suites}
+    return [TaskRef.of(tasks[info.id], suites[info.suite], str(folder.path)) for info in record.tasks if info.id in ids]

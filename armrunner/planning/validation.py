@@ -1,0 +1,119 @@
+"""Settings that are each valid, but cannot work together."""
+
+from collections.abc import Iterable
+
+from armrunner.agents.registry import agent_of
+from armrunner.analysis.gates import parse_gate
+from armrunner.arms.arm import Arm
+from armrunner.arms.freeze import BUILTIN_SCRIPT
+from armrunner.errors import UsageError, suggest
+from armrunner.planning.preflight import stand_in
+from armrunner.providers.names import SCRIPTED, endpoint_for, is_scripted
+from armrunner.providers.prices import has_price
+from armrunner.scripted.loading import load_script
+from armrunner.scripted.questions import calls_for
+from armrunner.settings.schema import ArmConfig, Settings
+from armrunner.tasks.task import Task
+
+
+def check_settings(settings: Settings, *, diagnostic: bool) -> None:
+    if twice := next((name for name in settings.arms if settings.arms.count(name) > 1), None):
+        raise UsageError(
+            f"The arm '{twice}' is named twice. To measure noise, use --repeat, or two names for one commit."
+        )
+    if settings.baseline and settings.baseline not in settings.arms:
+        raise UsageError(
+            f"--baseline {settings.baseline} is not among the arms. {suggest(settings.baseline, settings.arms)}"
+        )
+    check_gates(settings, diagnostic=diagnostic)
+    if settings.early_stop and settings.shard:
+        raise UsageError("--early-stop must see every trial, and a shard sees only its own. Add --no-early-stop.")
+    if settings.early_stop and (
+        diagnostic or is_scripted(settings.model) or settings.replay_arm or len(settings.arms) < 2
+    ):
+        raise UsageError(
+            "--early-stop waits for a verdict, which a scripted or diagnostic run, or one arm alone, never gives. "
+            "Add --no-early-stop."
+        )
+    if (
+        settings.budget
+        and settings.trial_budget
+        and settings.budget < settings.trial_budget * len(settings.arms) - 1e-9
+    ):
+        raise UsageError(
+            f"--budget {settings.budget:g} cannot pay for one trial of each of {len(settings.arms)} arms "
+            f"at --trial-budget {settings.trial_budget:g}. Raise the one or lower the other."
+        )
+
+
+def check_gates(settings: Settings, *, diagnostic: bool) -> None:
+    gates = [parse_gate(rule) for rule in settings.fail_on]
+    if settings.fail_on and len(settings.arms) < 2:
+        raise UsageError("--fail-on compares an arm with the baseline, and there is only one arm. Add another.")
+    if settings.fail_on and settings.reuse:
+        raise UsageError("--fail-on refuses reused trials, as they were not interleaved. Leave out --reuse.")
+    if settings.early_stop and settings.metric != "pass" and {gate.subject for gate in gates} & {"worse", "may-drop"}:
+        raise UsageError(
+            f"An early stop on {settings.metric} would cut short the evidence on pass rates that this gate needs. "
+            "Add --no-early-stop, or gate on a limit alone."
+        )
+    if settings.fail_on and diagnostic:
+        raise UsageError("--fail-on cannot judge a diagnostic run, whose tasks were picked. Run the whole suite.")
+
+
+def check_model(arm: Arm, settings: Settings) -> None:
+    if is_scripted(arm.model):
+        return
+    if not arm.command and not all(arm.model.partition("/")):
+        hint = suggest(arm.model, [SCRIPTED]) if arm.model.startswith("scr") else "Write it as in ollama/qwen3:4b."
+        raise UsageError(f"The model '{arm.model}' is neither provider/id nor scripted. {hint}")
+    if not settings.cluster:  # whose workers have the keys
+        endpoint_for(arm.model, arm.provider)
+    # A declared agent may report its own costs; the run stops after one block if it does not.
+    if (settings.budget or settings.trial_budget) and not arm.command and not has_price(arm.model, arm.price):
+        raise UsageError(
+            f"A budget cannot be kept, as {arm.model} has no known price. Set `input` and `output`, in dollars "
+            f'per million tokens, under [prices."{arm.model}"] in armrunner.toml.'
+        )
+
+
+def check_agent(arm: Arm, agent_version: str, settings: Settings) -> None:
+    agent = agent_of(arm)
+    if settings.thinking not in agent.thinking_levels:
+        raise UsageError(
+            f"{agent.name} has no --thinking {settings.thinking}. Choose from: {', '.join(agent.thinking_levels)}."
+        )
+    # A cluster's workers have the login, and check the arm with its real model themselves.
+    agent.check(stand_in(arm) if settings.cluster else arm, agent_version, recovery=settings.oracle_recoveries > 0)
+
+
+def check_script(arm: Arm, tasks: Iterable[Task]) -> None:
+    if not is_scripted(arm.model):
+        return
+    if arm.script:
+        load_script(arm.script)
+    unscripted = [task for task in tasks if not calls_for(task, arm)]
+    if arm.script or not unscripted:
+        return
+    if question := next((task for task in unscripted if task.calls is not None), None):
+        raise UsageError(
+            f"The arm '{arm.name}' has no calls for the question '{question.id}'. Give them under [arm.calls] in "
+            "armrunner.toml, or choose other tasks."
+        )
+    if arm.config.loads_tools and arm.config.script != BUILTIN_SCRIPT:
+        raise UsageError(
+            f"The arm '{arm.name}' loads tools of its own but has no script, and the built-in tools' script would "
+            'compare the baseline with itself. Set `script` under [arm] in armrunner.toml ("builtin" if the arm '
+            "only replaces or hooks built-in tools)."
+        )
+
+
+def idle_arm_notes(arms: list[Arm]) -> list[str]:
+    """A snapshot from which nothing is loaded is the default arm under another name."""
+    idle = [arm for arm in arms if arm.snapshot and not arm.command and arm.config == ArmConfig(setup=arm.config.setup)]
+    fix = "Say what to load under [arm] in armrunner.toml."
+    for arm in idle:
+        # An old ref may predate the tool, which is a fair baseline. If no arm has it, something is missing.
+        if not is_scripted(arm.model) and not any(other.config.loads_anything for other in arms):
+            raise UsageError(f"The arm '{arm.name}' would load nothing, and so be the default arm again. {fix}")
+    return [f"The arm '{arm.name}' loads nothing, so it is the same as the default arm. {fix}" for arm in idle]

@@ -1,0 +1,1 @@
+"""Models and their providers: names, keys and prices."""

@@ -1,0 +1,48 @@
+"""The variables that reaching a provider takes: keys, accounts and proxies."""
+
+import re
+
+from armrunner.processes.environment import exported_variables
+
+_PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+_PROVIDERS = (
+    "AI_GATEWAY|ANTHROPIC|AZURE_OPENAI|BASETEN|CEREBRAS|DEEPSEEK|FIREWORKS|GEMINI|GOOGLE|GROQ|KIMI|MINIMAX|MISTRAL"
+    "|MOONSHOT|NVIDIA|OLLAMA|OPENAI|OPENCODE|OPENROUTER|TOGETHER|XAI|ZAI"
+)
+_KEY_SUFFIXES = "API_KEY|AUTH_TOKEN|OAUTH_TOKEN|BASE_URL|API_VERSION|RESOURCE_NAME|DEPLOYMENT_NAME_MAP"
+_GOOGLE_CLOUD = r"GOOGLE_(?!APPLICATION_CREDENTIALS)\w+|GCLOUD_PROJECT|GCP_PROJECT|VERTEX_LOCATION"
+# These open more than a model, or describe an account, so they pass only to the provider that needs them.
+_OWN_VARIABLES = {
+    "amazon-bedrock": r"AWS_(?!CONFIG_FILE|SHARED_CREDENTIALS_FILE)\w+",  # a trial gets its own of those
+    "anthropic": r"ANTHROPIC_(CUSTOM_HEADERS|IDENTITY_TOKEN(_FILE)?|\w+_ID)",
+    "cloudflare-ai-gateway": r"CLOUDFLARE_\w+",
+    "cloudflare-workers-ai": r"CLOUDFLARE_\w+",
+    "github-copilot": r"COPILOT_GITHUB_TOKEN|GH_TOKEN|GITHUB_TOKEN",
+    "google-vertex": _GOOGLE_CLOUD,
+    "google-vertex-anthropic": _GOOGLE_CLOUD,
+    "huggingface": r"HF_TOKEN",
+    "openai": r"OPENAI_(PROJECT(_ID)?|ORGANIZATION|ORG_ID|CUSTOM_HEADERS)",
+}
+
+
+def provider_environment(provider: str) -> dict[str, str]:
+    """Keys and proxies: what reaching a real model takes."""
+    env = exported_variables(re.compile(rf"({_PROVIDERS}|{variable_prefix(provider)})_({_KEY_SUFFIXES})"))
+    if provider in _OWN_VARIABLES:
+        env |= exported_variables(re.compile(_OWN_VARIABLES[provider]))
+    return env | proxy_environment()
+
+
+def proxy_environment() -> dict[str, str]:
+    if not (env := exported_variables(_PROXY)):
+        return {}
+    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1,localhost"]))
+    return env | {"no_proxy": direct, "NO_PROXY": direct}
+
+
+def variable_prefix(provider: str) -> str:
+    return re.sub(r"\W", "_", provider).upper()
+
+
+def is_provider_key(name: str) -> bool:
+    return bool(re.fullmatch(rf"({_PROVIDERS})_({_KEY_SUFFIXES})", name))

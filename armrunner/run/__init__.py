@@ -1,1 +1,0 @@
-"""A run: planning it, scheduling its trials, and deciding when to stop."""

@@ -1,0 +1,63 @@
+"""The files that a trial changed, as the run folder keeps them."""
+
+import json
+import os
+from pathlib import Path
+
+from armrunner.files.disk import read_tree, write_tree
+from armrunner.files.tree import Changes, Entry
+from armrunner.tasks.workspace import EndState
+
+_LONGEST_KEPT_PATH = 512
+
+
+def keep(folder: Path, left: EndState) -> None:
+    keep_changes(folder, left.changes)
+    if left.modes or left.unkept:
+        _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
+
+
+def kept(folder: Path) -> EndState:
+    extras = json.loads(_extras(folder).read_text()) if _extras(folder).exists() else {}
+    return EndState(kept_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
+
+
+def keep_changes(folder: Path, changes: Changes) -> None:
+    """Files go into the folder. Deletions, links and the like are listed beside it, where they can do no harm."""
+    files, others = {}, {}
+    for path, entry in changes.items():
+        if entry is None:
+            others[path] = ["deleted", ""]
+        elif entry.is_file and len(path) <= _LONGEST_KEPT_PATH and ".git" not in path.split("/"):
+            files[path] = entry
+        else:
+            others[path] = [entry.kind, os.fsdecode(entry.data)]
+    write_tree(folder, files)
+    if others:
+        _listing(folder).write_text(json.dumps(others, indent=1))
+
+
+def kept_changes(folder: Path) -> Changes:
+    others = json.loads(_listing(folder).read_text()) if _listing(folder).exists() else {}
+    return read_tree(folder) | {
+        path: None if kind == "deleted" else Entry(os.fsencode(data), kind) for path, (kind, data) in others.items()
+    }
+
+
+def copy_kept(source: Path, destination: Path) -> None:
+    for original, copy in ((source, destination), (first_round_folder(source), first_round_folder(destination))):
+        if original.is_dir():
+            keep(copy, kept(original))
+
+
+def first_round_folder(folder: Path) -> Path:
+    """Where a trial that went on to recover keeps what its first round left."""
+    return folder.with_name(f"{folder.name}.first")
+
+
+def _extras(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.extras.json")
+
+
+def _listing(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.json")

@@ -1,0 +1,117 @@
+"""A line of results.jsonl."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from armrunner.events import Usage
+from armrunner.scripted.replay import Replayed
+
+Status = Literal["pass", "fail", "error"]
+Staleness = Literal["applied", "recovered", "refused", "silently-wrong"]
+Key = tuple[str, str, int]
+"""Names a trial: arm, task, attempt."""
+
+FAILS = ("mismatch", "check-failed", "timeout", "too-many-turns", "crash", "model-mismatch", "over-limit")
+"""The arm's doing: scored."""
+ERRORS = ("provider", "arm-not-loaded", "runner", "script", "grader")
+"""Not the arm's doing: shown, never scored."""
+
+
+class Round(Struct, frozen=True, kw_only=True):
+    failure: str | None
+    eof_pass: bool = False
+    met: dict[str, bool] = {}
+    """By grader, besides the comparison of files."""
+    seconds: float
+    exit_code: int | None
+    model_calls: int
+    tool_calls: int
+    tool_errors: int
+    tokens: Usage
+    cost: float | None
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    schema: int = 1
+    arm: str
+    arm_version: str
+    task: str
+    family: str
+    attempt: int
+    status: Status
+    passed: bool = field(name="pass")
+    failure: str | None
+    detail: str
+    diffs: list[str] = []
+    first_pass: bool = False
+    """Passed without a recovery round."""
+    recovery_cut_off: bool = False
+    """This try or an earlier one failed its first round, and ended in an error before it could recover."""
+    eof_pass: bool = False
+    """Passed, or would have if the line ends that close a file did not count. A diagnostic."""
+    files_matched: int | None = None
+    files_graded: int | None = None
+    rounds: int = 0
+    round_details: list[Round] = []
+    started_at: str
+    seconds: float = 0
+    """The time that the agent's processes ran, without their waits for the provider."""
+    model_calls: int = 0
+    models: list[str] = []
+    model_verified: bool = False
+    """Whether the server itself named the model in every answer."""
+    tool_calls: dict[str, int] = {}
+    tool_errors: dict[str, int] = {}
+    shell_edits: int = 0
+    """Shell commands that, by their text, wrote files."""
+    returned_bytes: int | None = None
+    """The size of the tool results, as the agent sent them to the scripted model."""
+    tokens: Usage = Usage()
+    cost: float | None = None
+    partial_cost: float = 0
+    """Where `cost` is unknown: the part of it that was reported."""
+    cost_estimated: bool = False
+    """The cost comes from a price table, not from the agent."""
+    killed: bool = False
+    """We ended the agent, so its last request may be missing from tokens and cost."""
+    drift_landed: bool | None = None
+    """For a task that changes files behind the agent's back: whether it did so in time."""
+    staleness: Staleness | None = None
+    """How the first round dealt with that change."""
+    replay: Replayed | None = None
+    peeked: list[str] = []
+    """Without a sandbox: the private paths that tool calls named."""
+    met_read_only: bool = False
+    """In the sandbox: something complained that it could not write."""
+    trace: str
+    changes: str | None = None
+    """The folder with the files that the agent changed."""
+    reused_from: str | None = None
+    """The earlier run that paid for this trial."""
+    not_regraded: str | None = None
+    """Why `regrade` had to leave this trial with the grade that an earlier version of its task gave."""
+
+    @property
+    def key(self) -> Key:
+        return self.arm, self.task, self.attempt
+
+    @property
+    def is_scored(self) -> bool:
+        return self.status != "error"
+
+    @property
+    def reported_events(self) -> bool:
+        """If not, its counts of zero mean unknown."""
+        return bool(self.model_calls or self.tool_calls)
+
+    @property
+    def never_reached_the_model(self) -> bool:
+        """Refused or broken before any answer, so nothing was billed."""
+        return not (self.is_scored or self.model_calls or self.killed or self.cost)
+
+
+def status_of(failure: str | None) -> Status:
+    if failure is None:
+        return "pass"
+    return "error" if failure in ERRORS else "fail"

@@ -1,0 +1,192 @@
+"""A trace as a person reads it: prompts, messages, and tool calls joined to their results."""
+
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from armrunner.agents.registry import agent_of
+from armrunner.arms.arm import Arm
+from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult
+from armrunner.events.fields import text
+from armrunner.events.shell import shell_command
+from armrunner.events.tool_names import authors_name
+from armrunner.store.trace import CHECK, EXIT, ROUND, decode_line
+
+_MOST_PRINTED = 100_000
+"""Characters kept of a stretch of text that is no event."""
+_DEEPEST_ARGUMENT = 3
+_BOOKKEEPING = re.compile(
+    r"^(Chunk ID: \w+|Wall time: [\d.]+ seconds|Original token count: \d+|Process Group PGID: \d+)$\n?", re.MULTILINE
+)
+"""What agents add to a command's output. With it, no two results would be alike."""
+_OUR_PROBE = "ARMRUNNER_"
+
+
+class Step(Struct):
+    kind: Literal["prompt", "message", "call", "printed", "problem", "check"]
+    round: int
+    text: str = ""
+    """For a call, its result."""
+    error: bool = False
+    number: int = 0
+    """Counts a trial's calls from 1."""
+    tool: str = ""
+    arguments: dict[str, str] = {}
+    command: str | None = None
+    """What a shell tool was asked to run."""
+    size: int | None = None
+    """The result's bytes. None for a call that got no result."""
+
+
+class Transcript(Struct):
+    steps: list[Step] = []
+    missing: bool = False
+    torn_lines: int = 0
+    ended: bool = False
+    """The last round's exit is on record."""
+    model_calls: int = 0
+    contexts: list[int] = []
+    """The tokens that went into each request that reported them."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ended and not self.torn_lines
+
+    @property
+    def calls(self) -> list[Step]:
+        return [step for step in self.steps if step.kind == "call"]
+
+
+class TranscriptReader:
+    """Takes a trace line by line, so that one still being written can be followed."""
+
+    def __init__(self, arm: Arm, agent_version: str) -> None:
+        self.transcript = Transcript()
+        self._translator = agent_of(arm).translator(arm, agent_version)
+        self._servers = list(arm.config.mcp)
+        self._waiting: dict[str, deque[Step]] = defaultdict(deque)  # results can come out of order, and ids repeat
+        self._round = self._calls = 0
+        # These differ from trial to trial, and would make equal calls look different.
+        self._places = {str(arm.root): "{arm}"} if arm.root else {}
+
+    def feed(self, line: bytes) -> list[Step]:
+        """What the line adds. A call comes twice: when it is made, and with its result."""
+        with suppress(ValueError, RecursionError):
+            if isinstance(record := decode_line(line), dict):
+                return list(self._read(record))
+        self.transcript.torn_lines += bool(line.strip())
+        return []
+
+    def _read(self, record: Record) -> Iterator[Step]:
+        kind = record.get("type")
+        if kind == ROUND:
+            yield self._begin_round(record)
+        elif kind == CHECK:
+            yield self._add(Step("check", self._round, self._local(record.get("output")), not record.get("passed")))
+        elif kind == EXIT:
+            yield from self._end_round(record)
+        else:
+            printed = self._local(record.get("text")) if kind in ("stdout", "stderr") else ""
+            if printed.strip() and not printed.startswith(_OUR_PROBE):
+                yield self._printed(printed)
+            yield from filter(None, map(self._take, self._translator.translate(record)))
+
+    def _begin_round(self, record: Record) -> Step:
+        self._translator.begin_round()
+        self._round += 1
+        self.transcript.ended = False
+        if workspace := text(record.get("workspace")):
+            scratch = workspace.rpartition("/")[0] or workspace
+            self._places |= {f"{workspace}/": "", workspace: ".", scratch: ".."}
+        if workdir := text(record.get("workdir")):  # where a Harbor task's agent sees the workspace
+            self._places[f"{workdir}/"] = ""
+        return self._add(Step("prompt", self._round, self._local(record.get("prompt"))))
+
+    def _end_round(self, record: Record) -> Iterator[Step]:
+        self.transcript.ended = True
+        yield from filter(None, map(self._take, self._translator.close(record.get("code"))))
+        if record.get("timed_out") or record.get("code"):
+            cause = "The round timed out." if record.get("timed_out") else f"The agent exited with {record['code']}."
+            yield self._add(Step("problem", self._round, cause, error=True))
+
+    def _take(self, event: Event) -> Step | None:
+        match event:
+            case ModelCall():
+                self.transcript.model_calls += 1
+                if event.text.strip():
+                    return self._add(Step("message", self._round, self._local(event.text)))
+            case Spend(usage=usage) if (
+                tokens := (usage.input or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
+            ):
+                self.transcript.contexts.append(tokens)
+            case ToolCall():
+                self._waiting[event.id].append(call := self._call(event))
+                return self._add(call)
+            case ToolResult() if self._waiting[event.id]:
+                call = self._waiting[event.id].popleft()
+                call.text, call.error = _BOOKKEEPING.sub("", self._local(event.output)), event.error
+                call.size = len(event.output.encode(errors="replace"))
+                return call
+            case Problem():
+                return self._add(Step("problem", self._round, f"{event.kind}: {self._local(event.message)}", True))
+        return None
+
+    def _call(self, event: ToolCall) -> Step:
+        self._calls += 1
+        command = shell_command(event)
+        return Step(
+            "call",
+            self._round,
+            number=self._calls,
+            tool=authors_name(event.name, self._servers),
+            arguments={name: self._local(value) for name, value in _flattened(event.arguments or {})},
+            command=command and self._local(command),
+        )
+
+    def _printed(self, line: str) -> Step:
+        steps = self.transcript.steps
+        if not steps or steps[-1].kind != "printed":
+            self._add(Step("printed", self._round, line))
+        elif (kept := len(steps[-1].text)) < _MOST_PRINTED:
+            rest = "\n[the rest is only in the trace]" if kept + len(line) >= _MOST_PRINTED - 1 else ""
+            steps[-1].text += f"\n{line}{rest}"
+        return Step("printed", self._round, line)
+
+    def _add(self, step: Step) -> Step:
+        self.transcript.steps.append(step)
+        return step
+
+    def _local(self, value: object) -> str:
+        local = text(value)
+        for place, name in self._places.items():
+            local = local.replace(place, name)
+        return local
+
+
+def read_transcript(trace: Path, arm: Arm, agent_version: str) -> Transcript:
+    reader = TranscriptReader(arm, agent_version)
+    try:
+        with trace.open("rb") as file:
+            for line in file:
+                reader.feed(line)
+    except OSError:
+        return Transcript(missing=True)
+    return reader.transcript
+
+
+def _flattened(value: object, name: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Nested strings get names such as `edits[0].old`, so that they can be read without JSON's escapes."""
+    if isinstance(value, dict) and (value or not depth) and depth < _DEEPEST_ARGUMENT:
+        for key, item in value.items():
+            yield from _flattened(item, f"{name}.{text(key)}" if name else text(key), depth + 1)
+    elif isinstance(value, list) and value and depth < _DEEPEST_ARGUMENT:
+        for index, item in enumerate(value):
+            yield from _flattened(item, f"{name}[{index}]", depth + 1)
+    else:
+        yield name or "input", value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,158 @@
+"""A trial's workspace: laying it out, and reading what changed."""
+
+import math
+import os
+import stat
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from anyio import to_thread
+
+from armrunner.files.disk import FolderTree, Stats, apply_changes, make_readable, read_entry, scan, write_tree
+from armrunner.files.globs import matches_any
+from armrunner.files.operations import remove
+from armrunner.files.tree import Changes, Entry, with_changes
+from armrunner.tasks.repository import commit_baseline, copy_start
+from armrunner.tasks.task import Task
+
+IGNORED_FILES = "the files that `ignore` leaves out"
+MASKED_FILES = "a file as it was before masking"
+COMMITS = "the agent's commits"
+
+_T = TypeVar("_T")
+_FEW_FILES = 20
+_BRIEF_SECONDS = 0.2
+_UMASK = os.umask(0o022)
+os.umask(_UMASK)  # there is no other way to read it
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+"""No check misses these."""
+
+
+@dataclass(frozen=True)
+class EndState:
+    """What a round left in its workspace."""
+
+    changes: Changes
+    modes: dict[str, int] = field(default_factory=dict)
+    """Of the files that the changes alone would give another mode."""
+    unkept: list[str] = field(default_factory=list)
+    """What else it left, in words, that a rebuilt workspace would lack."""
+
+
+class WorkspaceTooLargeError(Exception):
+    pass
+
+
+class Workspace:
+    def __init__(self, task: Task, start: str | None, scratch: Path) -> None:
+        self._task = task
+        self._prepared = Path(start) if start else None
+        self._copied: Stats = {}
+        self._commits = 0
+        self._made = time.monotonic()
+        self.path = scratch / "workspace"
+
+    async def without_blocking(self, work: Callable[[], _T]) -> _T:
+        """File work goes to a thread, unless there is too little to pay for that: a brief agent wrote little."""
+        task = self._task
+        small = not self._prepared and task.uncommitted is None and len(task.workspace) <= _FEW_FILES
+        if small and time.monotonic() - self._made < _BRIEF_SECONDS:
+            return work()
+        return await to_thread.run_sync(work)
+
+    @property
+    def start(self) -> Mapping[str, Entry]:
+        if self._prepared:
+            return _prepared_tree(self._prepared)
+        return with_changes(self._task.workspace, self._task.uncommitted or {})
+
+    def create(self) -> None:
+        if self._prepared:
+            copy_start(self._prepared, self.path)
+            self._copied = scan(self.path, skip=".git")
+        else:
+            write_tree(self.path, self._task.workspace)
+        if self._task.uncommitted is not None:
+            commit_baseline(self.path)
+            apply_changes(self.path, self._task.uncommitted)
+        self._commits = self._log_size()
+
+    def rebuild(self, left: EndState) -> Changes:
+        """Lay out what a round left. Returns the changes that count by this task."""
+        self.create()
+        apply_changes(self.path, left.changes)
+        for path, status in scan(self.path).items() if left.modes else ():
+            if path in left.modes and stat.S_ISREG(status.st_mode):
+                (self.path / path).chmod(left.modes[path] & 0o777)
+        return self.left(math.inf).changes
+
+    def left(self, limit: float) -> EndState:
+        """Raises WorkspaceTooLargeError rather than read more than `limit` new bytes."""
+        if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
+            remove(self.path)
+            self.path.mkdir(parents=True)
+        start, ignore = self.start, self._task.ignore
+        in_git = self._prepared or self._task.uncommitted is not None
+        present = scan(self.path, unlock=True, skip=".git" if in_git else None)
+        touched = {path: status for path, status in present.items() if not self._untouched(path, status)}
+        suspects = {path: status for path, status in touched.items() if not matches_any(path, ignore)}
+        allowance = limit + sum(len(entry.data) for entry in self._task.workspace.values())
+        if sum(status.st_size for status in suspects.values() if stat.S_ISREG(status.st_mode)) > allowance:
+            raise WorkspaceTooLargeError
+        changes: Changes = {path: None for path in start if path not in present and not matches_any(path, ignore)}
+        modes = {}
+        for path, status in suspects.items():
+            file = self.path / path
+            make_readable(file, status)
+            try:
+                entry = read_entry(file, status)
+            except OSError:
+                entry = Entry(kind="special")
+            if entry != start.get(path):
+                changes[path] = entry
+            if entry.is_file and stat.S_IMODE(status.st_mode) != self._rebuilt_mode(
+                path, entry, changed=path in changes
+            ):
+                modes[path] = stat.S_IMODE(status.st_mode)
+        left_out = (touched.keys() - suspects.keys()) | (start.keys() - present.keys() - changes.keys())
+        unkept = (
+            [IGNORED_FILES] if any(self._would_be_missed(path, present.get(path), start) for path in left_out) else []
+        )
+        return EndState(changes, modes, unkept + ([COMMITS] if in_git and self._log_size() != self._commits else []))
+
+    def _rebuilt_mode(self, path: str, entry: Entry, *, changed: bool) -> int:
+        if not changed and path in self._copied:
+            return stat.S_IMODE(self._copied[path].st_mode)
+        return 0o755 if entry.kind == "executable" else 0o666 & ~_UMASK
+
+    def _would_be_missed(self, path: str, status: os.stat_result | None, start: Mapping[str, Entry]) -> bool:
+        if not _CACHES.isdisjoint(path.split("/")):
+            return False
+        if self._prepared or not status or path not in start:
+            return True
+        with suppress(OSError):
+            return status.st_size != len(start[path].data) or read_entry(self.path / path, status) != start[path]
+        return True
+
+    def _log_size(self) -> int:
+        """Git adds to this log with each commit, checkout and reset."""
+        with suppress(OSError):
+            return (self.path / ".git/logs/HEAD").lstat().st_size
+        return 0
+
+    def _untouched(self, path: str, now: os.stat_result) -> bool:
+        """Spares reading a large repository. An agent can set a file's modification time, but not its change time."""
+        then = self._copied.get(path)
+        return then is not None and all(
+            getattr(then, name) == getattr(now, name) for name in ("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+        )
+
+
+@lru_cache(maxsize=8)
+def _prepared_tree(folder: Path) -> FolderTree:
+    return FolderTree(folder, skip=".git")

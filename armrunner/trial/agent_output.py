@@ -1,0 +1,107 @@
+"""Following one round's output: into the trace, into the tallies, and up to the limits."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from armrunner.agents.protocol import Translator
+from armrunner.events import Event, Record
+from armrunner.events.fields import text
+from armrunner.processes.run import Stream
+from armrunner.store.trace import Trace, parse_line, split_at_events
+from armrunner.trial.masking import Mask
+from armrunner.trial.provider_waits import Waits
+from armrunner.trial.spec import TrialSpec
+from armrunner.trial.tally import Tally
+
+_ROUNDING = 1e-9
+LINGER_SECONDS = 3
+"""How long an agent may stay alive after its closing event, with nothing under way."""
+
+
+class AgentOutput:
+    def __init__(
+        self,
+        spec: TrialSpec,
+        translator: Translator,
+        trace: Trace,
+        mask: Mask,
+        whole_trial: Tally,
+        listeners: list[Callable[[Event], None]],
+    ) -> None:
+        self._settings = spec.settings
+        # A replay makes one call a turn, where the recorded model may have made several.
+        self.most_turns = None if spec.recording else spec.settings.max_turns
+        self._trace = trace
+        self._mask = mask
+        self._listeners = listeners
+        self._whole_trial = whole_trial
+        self._bytes_left = spec.settings.max_output_mb * 1e6
+        self._last_event = time.monotonic()
+        self.translator = translator
+        translator.begin_round()
+        self.tally = Tally(spec.arm)
+        self.waits = Waits()
+        self.last_complaint = ""
+        self.cut_off = False
+        """The last line on stdout is half an event."""
+        self.met_read_only = False
+        self.exceeded: str | None = None
+        """The limit that the agent went past."""
+
+    def on_line(self, stream: Stream, line: bytes) -> None:
+        if self._bytes_left < 0:
+            return
+        self.met_read_only |= b"ead-only file system" in line
+        record = parse_line(stream, line)
+        parts = split_at_events(line, self.translator.is_event) if record.get("type") == "stdout" else []
+        if len(parts) < 2:
+            self._take(stream, line, record)
+            return
+        for part in parts:
+            self._take(stream, part, parse_line(stream, part))
+
+    def _take(self, stream: Stream, line: bytes, record: Record) -> None:
+        try:
+            record = self._write(self.translator.trim(record))
+        except RecursionError:
+            record = self._write({"type": stream, "text": line.decode(errors="replace")})
+        if stream == "stdout":
+            self.cut_off = record.get("type") == "stdout" and line.startswith(b"{")
+        if stream == "stderr" and (complaint := text(record.get("text")).strip()):
+            self.last_complaint = complaint[:1000]
+        self._count(self.translator.translate(record))
+
+    def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:
+        self.waits.end()
+        for record in leftovers:
+            self._count(self.translator.translate(self._write(record)))
+        self._count(self.translator.close(exit_code))
+
+    def should_stop(self) -> bool:
+        done = self.tally.finished and not self.tally.may_go_on
+        lingering = done and time.monotonic() - self._last_event > LINGER_SECONDS
+        # Some agents carry on without the arm's tools, and would spend for nothing.
+        unloaded = self.tally.problem is not None and self.tally.problem.kind == "arm-not-loaded"
+        return lingering or unloaded or self.waits.too_long or self.exceeded is not None or self.is_out_of_turns
+
+    @property
+    def is_out_of_turns(self) -> bool:
+        return self.most_turns is not None and self.tally.model_calls > self.most_turns
+
+    def _write(self, record: Record) -> Record:
+        masked: Record = self._mask.value(record)
+        self._bytes_left -= self._trace.write(masked)
+        if self._bytes_left < 0:
+            self.exceeded = f"The agent printed more than --max-output-mb, {self._settings.max_output_mb:g} MB."
+        return masked
+
+    def _count(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._last_event = time.monotonic()
+            self.tally.add(event)
+            self._whole_trial.add(event)
+            self.waits.add(event)
+            for listener in self._listeners:
+                listener(event)
+            if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:
+                self.exceeded = f"The trial cost more than --trial-budget, ${budget:g}."
