@@ -19,7 +19,7 @@ from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
 from armrunner.store.runs import find_run
-from armrunner.store.trace import read_events
+from armrunner.store.trace_reader import read_events
 
 _SECONDS_TO_STOP = 10
 
@@ -92,7 +92,7 @@ class Run:
         record = RunFolder(self.path).read_record()
         arm = record.arm(result.arm)
         tools: dict[str, str] = {}
-        for number, event in read_events(result.trace, arm, record.agent_versions[arm.agent]):
+        for number, event, _ in read_events(result.trace, arm, record.agent_versions[arm.agent]):
             match event:
                 case events.ModelCall(text):
                     yield Event(type="model", round=number, text=text)

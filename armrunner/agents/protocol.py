@@ -1,5 +1,6 @@
 """What an adapter does: build an agent's launch, and translate its stream."""
 
+import re
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -16,6 +17,9 @@ from armrunner.providers.names import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
 from armrunner.scripted.interface import BuiltinFunction
 from armrunner.settings.schema import Thinking
+
+_IDS_AND_TIMES = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b|T)\d\d:\d\d(:\d\d(\.\d+)?)?Z?\b")
+_DURATIONS = re.compile(r"\b\d+(\.\d+)? ?(ms|s|seconds)\b")
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,10 @@ class Translator(ABC):
         """For an object that shares its line with other text, as after a print with no newline."""
         return "type" in record
 
+    def is_probe_line(self, line: str) -> bool:
+        """Whether a printed line comes from code that the adapter loaded into the CLI. Transcripts leave it out."""
+        return False
+
     def begin_round(self) -> None:  # noqa: B027 (a hook that most translators do without)
         """Forget what belongs to one process."""
 
@@ -108,6 +116,8 @@ class Agent(ABC):
     """Built-in tools that appear with any MCP server, and so are not an arm's own."""
     switchable_tools: tuple[str, ...] = ()
     """Built-in tools that an extension can turn on, which does not make them the arm's own."""
+    extensions_add_bare_tools = False
+    """Whether the tools of its native extensions are offered without a prefix, and so look like built-in ones."""
     script: BuiltinFunction | None = None
     """Solves tasks with the built-in tools."""
 
@@ -149,6 +159,18 @@ class Agent(ABC):
     def leftovers(self, context: Context) -> Iterable[Record]:
         """What the CLI left in files instead of its stream. These records join the trace when the round ends."""
         return ()
+
+    def comparable_prompt(self, text: str) -> str:
+        """A prompt or a tool's description with the ids and times that differ between launches blanked out."""
+        return _IDS_AND_TIMES.sub("...", text)
+
+    def comparable_output(self, output: str) -> str:
+        """A tool's output without the durations in it, for comparing a replay with its recording."""
+        return _DURATIONS.sub("", output)
+
+    def readable_output(self, output: str) -> str:
+        """A tool's output without the lines of bookkeeping that the CLI adds, for a transcript."""
+        return output
 
     @abstractmethod
     def translator(self, arm: Arm, version: str) -> Translator: ...

@@ -1,20 +1,20 @@
 """Traces as trajectories in Harbor's Agent Trajectory Interchange Format."""
 
 import json
-from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from armrunner.errors import Announce, UsageError
-from armrunner.events import Event, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
 from armrunner.events.fields import text
 from armrunner.export.destination import new_folder
 from armrunner.providers.names import is_scripted
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Result
-from armrunner.store.trace import ROUND, read_events, read_records
+from armrunner.store.trace import ROUND, read_records
+from armrunner.store.trace_reader import TraceEvent, read_events_by_round
 from armrunner.store.transcript import read_transcript
 
 VERSION = "ATIF-v1.8"
@@ -48,10 +48,8 @@ def trajectory_of(result: Result, record: RunRecord, trace: Path) -> Table | Non
         return None
     arm = record.arm(result.arm)
     version = record.agent_versions[arm.agent]
-    events: dict[int, list[Event]] = defaultdict(list)
-    for number, event in read_events(trace, arm, version):
-        events[number].append(event)
-    steps = [step for number, prompt in enumerate(prompts, 1) for step in _round_steps(prompt, events[number])]
+    events = read_events_by_round(trace, arm, version)
+    steps = [step for number, prompt in enumerate(prompts, 1) for step in _round_steps(prompt, events.get(number, []))]
     totals = _tokens(result.tokens) | _known(cost_usd=result.cost, steps=len(steps))
     return {
         "schema_version": VERSION,
@@ -73,11 +71,11 @@ def trajectory_of(result: Result, record: RunRecord, trace: Path) -> Table | Non
     }
 
 
-def _round_steps(prompt: str, events: list[Event]) -> Iterator[Table]:
+def _round_steps(prompt: str, events: list[TraceEvent]) -> Iterator[Table]:
     yield {"source": "user", "message": prompt}
     steps: list[Table] = []
-    waiting: dict[str, deque[Table]] = defaultdict(deque)  # a result belongs to its call's step, however late it comes
-    for event in events:
+    step_of_call: dict[int | None, Table] = {}  # a result belongs to its call's step, however late it comes
+    for _, event, index in events:
         if isinstance(event, ModelCall):
             steps.append({"source": "agent", "message": event.text} | _known(model_name=event.model))
         elif isinstance(event, Problem):
@@ -87,14 +85,14 @@ def _round_steps(prompt: str, events: list[Event]) -> Iterator[Table]:
             arguments = event.arguments if isinstance(event.arguments, dict) else _known(input=event.arguments)
             call = {"tool_call_id": event.id, "function_name": event.name, "arguments": arguments}
             step.setdefault("tool_calls", []).append(call)
-            waiting[event.id].append(step)
+            step_of_call[index] = step
         elif isinstance(event, ToolResult):
-            call_id = event.id if waiting[event.id] else None
-            step = waiting[event.id].popleft() if waiting[event.id] else _agent_step(steps)
+            call_id = event.id if index in step_of_call else None
+            step = step_of_call.get(index) or _agent_step(steps)
             outcome = _known(source_call_id=call_id, content=event.output, extra={"error": event.error})
             step.setdefault("observation", {"results": []})["results"].append(outcome)
     answers = [step for step in steps if step["source"] == "agent"]
-    usages = [event.usage for event in events if isinstance(event, Spend) and event.usage.total]
+    usages = [event.usage for _, event, _ in events if isinstance(event, Spend) and event.usage.total]
     if len(usages) == len(answers):  # some agents give only a total, which is no one step's
         for step, usage in zip(answers, usages, strict=True):
             step["metrics"] = _tokens(usage)

@@ -26,7 +26,6 @@ from armrunner.trial.trial import Trial
 _TASK = edit_task("preflight", "Answer with one word: ready.", {}, {})
 _SHORTEST_TIMEOUT = 120
 _PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
-_CHANGING = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b|T)\d\d:\d\d(:\d\d(\.\d+)?)?Z?\b")
 
 
 class Preflight:
@@ -207,7 +206,7 @@ def _comparable(request: Request, scratch: Path, arm: Arm) -> Request:
     trial_folder = re.compile(f"({'|'.join(folders)}).[a-z0-9_-]{{8}}")
 
     def steady(text: str) -> str:
-        text = _CHANGING.sub("...", trial_folder.sub("{trial}", text))
+        text = agent_of(arm).comparable_prompt(trial_folder.sub("{trial}", text))
         return text.replace(str(arm.root), "{arm}") if arm.root else text
 
     tools = [replace(tool, description=steady(tool.description)) for tool in request.tools]

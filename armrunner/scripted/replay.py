@@ -1,6 +1,6 @@
 """Sending the tool calls that an earlier trial made through today's arm."""
 
-import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -8,7 +8,6 @@ from msgspec import Struct
 from armrunner.scripted.interface import ScriptAgent, ScriptFunction, ScriptTask
 
 _SHOWN_LENGTH = 2000
-_DURATION = re.compile(r"\b\d+(\.\d+)? ?(ms|s|seconds)\b")
 
 
 class Step(Struct, frozen=True):
@@ -56,12 +55,13 @@ def replay(recording: Recording, arm_root: str) -> ScriptFunction:
     return script
 
 
-def compare_with(recording: Recording, replayed: Recording) -> Replayed:
+def compare_with(recording: Recording, replayed: Recording, comparable: Callable[[str], str]) -> Replayed:
+    """Find the first call whose result differs. `comparable` removes from an output what varies in any case."""
     moves = _moves(recording, replayed.trial_folder, replayed.arm_root)
     for number, step in enumerate(recording.steps, 1):
         was = with_paths(step.output, moves)
         now = replayed.steps[number - 1] if number <= len(replayed.steps) else None
-        if now is None or now.error != step.error or _DURATION.sub("", now.output) != _DURATION.sub("", was):
+        if now is None or now.error != step.error or comparable(now.output) != comparable(was):
             shown = _around_difference(was, now.output) if now else (was[:_SHOWN_LENGTH], None)
             return Replayed(recording.passed, Divergence(number, step.tool, *shown))
     return Replayed(recording.passed, None)

@@ -1,6 +1,5 @@
 """A trial's tool calls and their results, read back from its trace."""
 
-from collections import defaultdict, deque
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,21 +7,19 @@ from msgspec.structs import replace
 from armrunner.arms.arm import Arm
 from armrunner.events import ModelCall, ToolCall, ToolResult
 from armrunner.scripted.replay import Recording, Step
-from armrunner.store.trace import read_events, read_records
+from armrunner.store.trace import read_records
+from armrunner.store.trace_reader import read_events
 
 
 def read_recording(trace: Path, arm: Arm, agent_version: str, *, passed: bool) -> Recording:
     steps: list[Step] = []
-    waiting: dict[str, deque[int]] = defaultdict(deque)  # results can arrive out of order, and ids can repeat
     messages = {}
-    for round_number, event in read_events(trace, arm, agent_version):
+    for round_number, event, call in read_events(trace, arm, agent_version):
         if isinstance(event, ModelCall):
             messages[round_number] = event.text
         elif isinstance(event, ToolCall):
-            waiting[event.id].append(len(steps))
             steps.append(Step(round_number, event.name, {} if event.arguments is None else event.arguments, "", False))
-        elif isinstance(event, ToolResult) and waiting[event.id]:
-            index = waiting[event.id].popleft()
-            steps[index] = replace(steps[index], output=event.output, error=event.error)
+        elif isinstance(event, ToolResult) and call is not None:
+            steps[call] = replace(steps[call], output=event.output, error=event.error)
     workspace = next((record.get("workspace") for record in read_records(trace)), None)
     return Recording(steps, messages, passed, str(Path(workspace).parent) if workspace else "", str(arm.root or ""))

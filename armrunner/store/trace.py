@@ -1,9 +1,9 @@
-"""The trace: an agent's stream as JSON lines, with a few lines of our own."""
+"""The trace's file format: an agent's stream as JSON lines, with a few lines of our own."""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -12,9 +12,7 @@ from typing import Any, BinaryIO
 import jsonlines
 import msgspec
 
-from armrunner.agents.registry import agent_of
-from armrunner.arms.arm import Arm
-from armrunner.events import Event, Record
+from armrunner.events import Record
 
 ROUND = "armrunner.round"
 EXIT = "armrunner.exit"
@@ -92,20 +90,3 @@ def split_at_events(line: bytes, is_event: Callable[[Record], bool]) -> list[byt
                 parts += [said[start : opening.start()], said[opening.start() : end]]
                 start = end
     return [part.encode() for part in (*parts, said[start:]) if part] if parts else [line]
-
-
-def read_events(path: Path, arm: Arm, agent_version: str) -> Iterator[tuple[int, Event]]:
-    """A trace's events again, each with the number of its round."""
-    return events_of(read_records(path), arm, agent_version)
-
-
-def events_of(records: Iterable[Record], arm: Arm, agent_version: str) -> Iterator[tuple[int, Event]]:
-    translator, number = agent_of(arm).translator(arm, agent_version), 0
-    for record in records:
-        if record.get("type") == ROUND:
-            translator.begin_round()
-            number += 1
-        elif record.get("type") == EXIT:
-            yield from ((number, event) for event in translator.close(record.get("code")))
-        else:
-            yield from ((number, event) for event in translator.translate(record))

@@ -1,8 +1,6 @@
 """A trace as a person reads it: prompts, messages, and tool calls joined to their results."""
 
 import json
-import re
-from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,20 +10,16 @@ from msgspec import Struct
 
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
-from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult
+from armrunner.events import ModelCall, Problem, Record, Spend, ToolCall, ToolResult
 from armrunner.events.fields import text
 from armrunner.events.shell import shell_command
 from armrunner.events.tool_names import authors_name
 from armrunner.store.trace import CHECK, EXIT, ROUND, decode_line
+from armrunner.store.trace_reader import TraceEvent, TraceReader
 
 _MOST_PRINTED = 100_000
 """Characters kept of a stretch of text that is no event."""
 _DEEPEST_ARGUMENT = 3
-_BOOKKEEPING = re.compile(
-    r"^(Chunk ID: \w+|Wall time: [\d.]+ seconds|Original token count: \d+|Process Group PGID: \d+)$\n?", re.MULTILINE
-)
-"""What agents add to a command's output. With it, no two results would be alike."""
-_OUR_PROBE = "ARMRUNNER_"
 
 
 class Step(Struct):
@@ -68,10 +62,10 @@ class TranscriptReader:
 
     def __init__(self, arm: Arm, agent_version: str) -> None:
         self.transcript = Transcript()
-        self._translator = agent_of(arm).translator(arm, agent_version)
+        self._agent = agent_of(arm)
+        self._reader = TraceReader(arm, agent_version)
         self._servers = list(arm.config.mcp)
-        self._waiting: dict[str, deque[Step]] = defaultdict(deque)  # results can come out of order, and ids repeat
-        self._round = self._calls = 0
+        self._calls: list[Step] = []
         # These differ from trial to trial, and would make equal calls look different.
         self._places = {str(arm.root): "{arm}"} if arm.root else {}
 
@@ -83,70 +77,69 @@ class TranscriptReader:
         self.transcript.torn_lines += bool(line.strip())
         return []
 
+    @property
+    def _round(self) -> int:
+        return self._reader.round
+
     def _read(self, record: Record) -> Iterator[Step]:
         kind = record.get("type")
+        printed = self._portable(record.get("text")) if kind in ("stdout", "stderr") else ""
+        if printed.strip() and not self._reader.translator.is_probe_line(printed):
+            yield self._printed(printed)
+        yield from filter(None, map(self._take, self._reader.read(record)))
         if kind == ROUND:
             yield self._begin_round(record)
         elif kind == CHECK:
-            yield self._add(Step("check", self._round, self._local(record.get("output")), not record.get("passed")))
+            yield self._add(Step("check", self._round, self._portable(record.get("output")), not record.get("passed")))
         elif kind == EXIT:
             yield from self._end_round(record)
-        else:
-            printed = self._local(record.get("text")) if kind in ("stdout", "stderr") else ""
-            if printed.strip() and not printed.startswith(_OUR_PROBE):
-                yield self._printed(printed)
-            yield from filter(None, map(self._take, self._translator.translate(record)))
 
     def _begin_round(self, record: Record) -> Step:
-        self._translator.begin_round()
-        self._round += 1
         self.transcript.ended = False
         if workspace := text(record.get("workspace")):
             scratch = workspace.rpartition("/")[0] or workspace
             self._places |= {f"{workspace}/": "", workspace: ".", scratch: ".."}
         if workdir := text(record.get("workdir")):  # where a Harbor task's agent sees the workspace
             self._places[f"{workdir}/"] = ""
-        return self._add(Step("prompt", self._round, self._local(record.get("prompt"))))
+        return self._add(Step("prompt", self._round, self._portable(record.get("prompt"))))
 
     def _end_round(self, record: Record) -> Iterator[Step]:
         self.transcript.ended = True
-        yield from filter(None, map(self._take, self._translator.close(record.get("code"))))
         if record.get("timed_out") or record.get("code"):
             cause = "The round timed out." if record.get("timed_out") else f"The agent exited with {record['code']}."
             yield self._add(Step("problem", self._round, cause, error=True))
 
-    def _take(self, event: Event) -> Step | None:
-        match event:
+    def _take(self, traced: TraceEvent) -> Step | None:
+        match event := traced.event:
             case ModelCall():
                 self.transcript.model_calls += 1
                 if event.text.strip():
-                    return self._add(Step("message", self._round, self._local(event.text)))
+                    return self._add(Step("message", self._round, self._portable(event.text)))
             case Spend(usage=usage) if (
                 tokens := (usage.input or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
             ):
                 self.transcript.contexts.append(tokens)
             case ToolCall():
-                self._waiting[event.id].append(call := self._call(event))
+                self._calls.append(call := self._call(event))
                 return self._add(call)
-            case ToolResult() if self._waiting[event.id]:
-                call = self._waiting[event.id].popleft()
-                call.text, call.error = _BOOKKEEPING.sub("", self._local(event.output)), event.error
+            case ToolResult() if traced.call is not None:
+                call = self._calls[traced.call]
+                call.text, call.error = self._agent.readable_output(self._portable(event.output)), event.error
                 call.size = len(event.output.encode(errors="replace"))
                 return call
             case Problem():
-                return self._add(Step("problem", self._round, f"{event.kind}: {self._local(event.message)}", True))
+                return self._add(Step("problem", self._round, f"{event.kind}: {self._portable(event.message)}", True))
         return None
 
     def _call(self, event: ToolCall) -> Step:
-        self._calls += 1
         command = shell_command(event)
         return Step(
             "call",
             self._round,
-            number=self._calls,
+            number=len(self._calls) + 1,
             tool=authors_name(event.name, self._servers),
-            arguments={name: self._local(value) for name, value in _flattened(event.arguments or {})},
-            command=command and self._local(command),
+            arguments={name: self._portable(value) for name, value in _flattened(event.arguments or {})},
+            command=command and self._portable(command),
         )
 
     def _printed(self, line: str) -> Step:
@@ -162,7 +155,8 @@ class TranscriptReader:
         self.transcript.steps.append(step)
         return step
 
-    def _local(self, value: object) -> str:
+    def _portable(self, value: object) -> str:
+        """The text with the trial's own folders replaced by names that are the same in every trial."""
         local = text(value)
         for place, name in self._places.items():
             local = local.replace(place, name)

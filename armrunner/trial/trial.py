@@ -12,6 +12,7 @@ import anyio
 from anyio import to_thread
 from msgspec import structs
 
+from armrunner.agents.registry import agent_of
 from armrunner.events import ModelCall
 from armrunner.files.operations import remove
 from armrunner.grading.reference import ReferenceCheck
@@ -24,7 +25,8 @@ from armrunner.store.changes import first_round_folder, keep
 from armrunner.store.folder import TrialFiles
 from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round, Staleness, status_of
-from armrunner.store.trace import Trace, events_of, read_events, read_records
+from armrunner.store.trace import Trace, read_records
+from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.blame import Fault, blame, fault, out_of_time
@@ -88,7 +90,7 @@ class Trial:
     def abandoned(self) -> Result:
         """The same, from the trace that a killed runner left."""
         self._began = True
-        for _, event in read_events(self._trace, self._spec.arm, self._spec.agent_version):
+        for _, event, _ in read_events(self._trace, self._spec.arm, self._spec.agent_version):
             self._tally.add(event)
         return self.interrupted()
 
@@ -155,7 +157,7 @@ class Trial:
         if not (spec.task.answer and MASK in said):
             return said
         events = events_of(self._mask.unmasked(read_records(self._trace)), spec.arm, spec.agent_version)
-        texts = await to_thread.run_sync(lambda: [event.text for _, event in events if isinstance(event, ModelCall)])
+        texts = await to_thread.run_sync(lambda: [each.text for _, each, _ in events if isinstance(each, ModelCall)])
         return texts[-1] if texts else said
 
     def _result(self, outcome: Outcome) -> Result:
@@ -197,7 +199,7 @@ class Trial:
         if not spec.recording or status_of(outcome.failure) == "error":
             return None
         now = read_recording(self._trace, spec.arm, spec.agent_version, passed=outcome.failure is None)
-        return compare_with(spec.recording, now)
+        return compare_with(spec.recording, now, agent_of(spec.arm).comparable_output)
 
 
 def _round(outcome: Outcome, output: AgentOutput, ending: Exit) -> Round:

@@ -12,7 +12,7 @@ from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Finished, ModelCall, Problem, Spend, Usage
 from armrunner.settings.schema import ArmConfig
-from armrunner.store.trace import read_events
+from armrunner.store.trace_reader import read_events
 from armrunner.trial.tally import Tally
 from tests.agents.traits import DECOY
 from tests.support.provider import KEY
@@ -124,7 +124,7 @@ def test_what_the_stream_leaves_out_is_counted_even_if_the_cli_is_killed(provide
     assert result["tool_calls"] == {"run_shell_command": 3, "invoke_agent": 1, "read_file": 1, "complete_task": 1}
     assert result["tool_errors"] == {"run_shell_command": 1, "read_file": 1}
     assert result["tokens"] == {"input": 3600, "output": 300, "cache_read": 2400, "cache_write": 0}
-    for _, event in read_events(outcome.folder / result["trace"], ARM, ""):
+    for _, event, _ in read_events(outcome.folder / result["trace"], ARM, ""):
         again.add(event)
     assert (again.tool_errors, again.tokens.input) == (result["tool_errors"], 3600)
 

@@ -56,9 +56,10 @@ def _own_tools(project: Project, announce: Announce) -> list[OfferedTool]:
         raise UsageError(
             f"The tools of '{arm.agent}' cannot be read, as it is under [agents]. Write its script by hand."
         )
-    servers = [*server_names(arm), *agent_of(arm).bundled_servers(arm)]
+    agent = agent_of(arm)
+    servers = [*server_names(arm), *agent.bundled_servers(arm)]
     own = [tool for tool in prepared.requests[_ARM].tools if tool.name in prepared.loadouts[_ARM].own_tools]
     # Agents reword their own tools around a skill or a server, which does not make those the arm's.
-    if not any(path.endswith(".py") for path in arm.config.extensions) and arm.agent != "pi":
+    if not any(path.endswith(".py") for path in arm.config.extensions) and not agent.extensions_add_bare_tools:
         own = [tool for tool in own if authors_name(tool.name, servers) != tool.name]
     return [replace(tool, name=authors_name(tool.name, servers)) for tool in own]

@@ -1,32 +1,31 @@
 """A trial's rounds and tool calls as a bundle describes them."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
 from msgspec.structs import replace
 
-from armrunner.events import Event, Problem, ToolCall, ToolResult
+from armrunner.events import Problem, ToolCall, ToolResult
 from armrunner.export.bundle.layout import RoundRow, ToolCallRow
 from armrunner.export.bundle.tools import category_of, features_of, public_name
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Loadout, RunRecord
 from armrunner.store.result import Result, Round, status_of
-from armrunner.store.trace import read_events
+from armrunner.store.trace_reader import TraceEvent, read_events_by_round
 
 
 def rounds_of(
     trial_id: str, result: Result, record: RunRecord, folder: RunFolder
 ) -> Iterator[tuple[RoundRow, list[ToolCallRow]]]:
     arm = record.arm(result.arm)
-    events: dict[int, list[Event]] = defaultdict(list)
+    by_round: dict[int, list[TraceEvent]] = {}
     with suppress(OSError):  # the rounds then say that their calls were not observed
-        for number, event in read_events(folder.path / result.trace, arm, record.agent_versions[arm.agent]):
-            events[number - 1].append(event)
+        by_round = read_events_by_round(folder.path / result.trace, arm, record.agent_versions[arm.agent])
     for number, each in enumerate(result.round_details):
+        events = by_round.get(number + 1, [])
         round_id, reported = f"{trial_id}::{number}", result.reported_events
-        calls = _calls(round_id, events[number], record.preflight.get(arm.name))
+        calls = _calls(round_id, events, record.preflight.get(arm.name))
         row = RoundRow(
             round_id=round_id,
             trial_id=trial_id,
@@ -40,7 +39,7 @@ def rounds_of(
             seconds=each.seconds,
             tool_call_count=each.tool_calls if reported else None,
             model_round_count=each.model_calls or None,
-            event_errors=sum(isinstance(event, Problem) for event in events[number]) if events[number] else None,
+            event_errors=sum(isinstance(event, Problem) for _, event, _ in events) if events else None,
             cost_usd=each.cost,
             input_tokens=each.tokens.input,
             output_tokens=each.tokens.output,
@@ -62,15 +61,12 @@ def _difference(each: Round) -> Literal["pass", "eof", "other", "unknown"]:
     return "eof" if each.eof_pass else "other"
 
 
-def _calls(round_id: str, events: list[Event], loadout: Loadout | None) -> list[ToolCallRow]:
-    rows: list[ToolCallRow] = []
-    waiting: dict[str, deque[int]] = defaultdict(deque)
-    for event in events:
+def _calls(round_id: str, events: list[TraceEvent], loadout: Loadout | None) -> list[ToolCallRow]:
+    rows: dict[int | None, ToolCallRow] = {}
+    for _, event, call in events:
         if isinstance(event, ToolCall):
-            waiting[event.id].append(len(rows))
             name = public_name(event.name, loadout)
-            rows.append(ToolCallRow(round_id, len(rows), name, category_of(event.name), None, features_of(event)))
-        elif isinstance(event, ToolResult) and waiting[event.id]:
-            index = waiting[event.id].popleft()
-            rows[index] = replace(rows[index], outcome="error" if event.error else "completed")
-    return rows
+            rows[call] = ToolCallRow(round_id, len(rows), name, category_of(event.name), None, features_of(event))
+        elif isinstance(event, ToolResult) and call in rows:
+            rows[call] = replace(rows[call], outcome="error" if event.error else "completed")
+    return list(rows.values())

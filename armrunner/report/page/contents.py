@@ -11,7 +11,7 @@ from msgspec import Struct
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.report.page.data import as_script_data, block_data
-from armrunner.report.traces.blocks import Block, TraceReader
+from armrunner.report.traces.blocks import Block, BlockReader
 from armrunner.store.page_files import size_of
 from armrunner.version import __version__
 
@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
     """An arm did not pass this task."""
 
 
-def written_contents(reader: TraceReader, summary: Summary, *, everything: bool) -> Contents:
+def written_contents(reader: BlockReader, summary: Summary, *, everything: bool) -> Contents:
     """Writes a script file a block, unless those of an earlier call still hold."""
     files, entries = reader.folder.page, _entries(reader, summary)
     stamp = f"{__version__} {reader.folder.stamp(result.trace for result in reader.run_results.latest.values())}"
@@ -55,7 +55,7 @@ def written_contents(reader: TraceReader, summary: Summary, *, everything: bool)
     return contents
 
 
-def embedded_contents(reader: TraceReader, summary: Summary) -> tuple[Contents, dict[str, str]]:
+def embedded_contents(reader: BlockReader, summary: Summary) -> tuple[Contents, dict[str, str]]:
     """For a page that travels alone: as many blocks as fit in it, by name."""
     blocks: dict[str, str] = {}
     room = _EMBEDDED_BYTES
@@ -70,7 +70,7 @@ def embedded_contents(reader: TraceReader, summary: Summary) -> tuple[Contents, 
     return Contents(list(blocks), insights), blocks
 
 
-def _entries(reader: TraceReader, summary: Summary) -> list[_Entry]:
+def _entries(reader: BlockReader, summary: Summary) -> list[_Entry]:
     """The blocks that have a result, those most worth reading first."""
     run_results = reader.run_results
     disagreeing = {outcome.task for outcome in summary.disagreements}
@@ -88,7 +88,7 @@ def _entries(reader: TraceReader, summary: Summary) -> list[_Entry]:
     )
 
 
-def _affordable(entries: list[_Entry], reader: TraceReader) -> Iterator[_Entry]:
+def _affordable(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:
     """Of a run too large to read whole, only what someone would open first."""
     room, most = _QUICK_BYTES, _QUICK_TRIALS // len(reader.arms)
     for entry in entries if len(entries) <= most else [entry for entry in entries if entry.telling][:most]:
@@ -99,7 +99,7 @@ def _affordable(entries: list[_Entry], reader: TraceReader) -> Iterator[_Entry]:
             yield entry
 
 
-def _read(reader: TraceReader, entries: list[_Entry], keep: Callable[[str, Callable[[], str]], None]) -> list[Insights]:
+def _read(reader: BlockReader, entries: list[_Entry], keep: Callable[[str, Callable[[], str]], None]) -> list[Insights]:
     """One block is in memory at a time, and it is aligned only if `keep` asks for its data."""
     tallies = {arm: InsightTally(arm) for arm in reader.arms}
 

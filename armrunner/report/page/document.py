@@ -20,7 +20,7 @@ from armrunner.report.page.data import as_script_data, grid_of
 from armrunner.report.page.scatter import scatter_of
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
-from armrunner.report.traces.blocks import TraceReader
+from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.uneven_trials import uneven_trials
 from armrunner.report.verdict import headlines
 from armrunner.store.folder import RunFolder
@@ -30,13 +30,13 @@ _SCRIPTS = ("dom.js", "grid.js", "block.js", "main.js")
 
 
 def save_page(folder: RunFolder, run_results: RunResults, summary: Summary, *, everything: bool) -> None:
-    reader = TraceReader(folder, run_results)
+    reader = BlockReader(folder, run_results)
     contents = written_contents(reader, summary, everything=everything)
     folder.page.write_page(_page(reader, summary, contents, None))
 
 
 def standalone_page(folder: RunFolder, run_results: RunResults, summary: Summary) -> str:
-    reader = TraceReader(folder, run_results)
+    reader = BlockReader(folder, run_results)
     if not folder.holds_a_run:  # a published bundle has no traces
         return _page(reader, summary, Contents([], []), {})
     return _page(reader, summary, *embedded_contents(reader, summary))
@@ -47,7 +47,7 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
     return f"#{urlencode({name: value for name, value in parts.items() if value is not None})}"
 
 
-def _page(reader: TraceReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
+def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
     run_results, names = reader.run_results, reader.arms
     arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
     shown = common_blocks(run_results) if summary.paired and summary.paired.blocks else run_results

@@ -71,7 +71,7 @@ class Block(Struct, frozen=True):
         return cls(task, attempt, columns, rows, partings)
 
 
-class TraceReader:
+class BlockReader:
     def __init__(self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False) -> None:
         self.folder = folder
         self.run_results = run_results

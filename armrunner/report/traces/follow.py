@@ -9,7 +9,7 @@ from rich.text import Text
 
 from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError
-from armrunner.report.traces.blocks import TraceReader
+from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.traces.text import TextView
 from armrunner.store.folder import RunFolder
 from armrunner.store.result import Key
@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.2
 
 
 def follow(
-    reader: TraceReader, view: TextView, arms: list[str], task: str | None, attempt: int | None
+    reader: BlockReader, view: TextView, arms: list[str], task: str | None, attempt: int | None
 ) -> Iterator[Text]:
     """Follows a trial that is under way, waiting for one if need be, and ends with its outcome."""
     folder, record = reader.folder, reader.run_results.record
@@ -34,7 +34,7 @@ def follow(
     with path.open("rb") as file:
         for line in _tail(file, folder, trace):
             yield from _news(view, transcript.feed(line))
-    column = TraceReader(folder, RunResults(record, folder.read_results()), whole_diffs=True).column(key)
+    column = BlockReader(folder, RunResults(record, folder.read_results()), whole_diffs=True).column(key)
     yield Text()
     yield from view.outcome(column)
     yield from view.diffs([column])

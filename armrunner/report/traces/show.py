@@ -10,7 +10,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.analysis.tasks import task_outcomes
 from armrunner.errors import UsageError, suggest
 from armrunner.report.templating import render
-from armrunner.report.traces.blocks import TraceReader
+from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.traces.follow import follow
 from armrunner.report.traces.text import TextView
 from armrunner.settings.project import Project
@@ -33,7 +33,7 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     run_results = RunResults(folder.read_record(), folder.read_results())
     chosen = _arms(request.arms, run_results)
     whole = request.full or len(chosen) == 1
-    reader = TraceReader(folder, run_results, whole_diffs=whole)
+    reader = BlockReader(folder, run_results, whole_diffs=whole)
     arms = chosen or reader.arms
     if request.attempt is not None and request.attempt not in run_results.attempts:
         raise UsageError(f"There is no attempt {request.attempt}. Choose from 1 to {len(run_results.attempts)}.")

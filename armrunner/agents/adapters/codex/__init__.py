@@ -1,5 +1,6 @@
 """Launching Codex: @openai/codex."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +25,7 @@ from armrunner.scripted.builtin import BuiltinScript, Spelling
 
 _INSTALL = "npm install -g @openai/codex@latest"
 _SERVER_START_SECONDS = 60
+_BOOKKEEPING = re.compile(r"^(Chunk ID: \w+|Wall time: [\d.]+ seconds|Original token count: \d+)$\n?", re.MULTILINE)
 _SETTINGS = {
     # Confining the agent is the runner's job, so that every agent is confined alike.
     "approval_policy": "never",
@@ -108,6 +110,9 @@ class Codex(Agent):
 
     def leftovers(self, context: Context) -> Iterable[Record]:
         return rollouts.unread(_home(context))
+
+    def readable_output(self, output: str) -> str:
+        return _BOOKKEEPING.sub("", output)
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return CodexTranslator(arm.model, ends_with_hooks=bool(arm.config.plugins))

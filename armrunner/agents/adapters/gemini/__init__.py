@@ -35,6 +35,7 @@ _ALIASES = re.compile(r"auto(-.*)?|pro|flash(-lite)?")
 _BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 24576}
 _LEAST_PRO_BUDGET = 128
 _VERBATIM_COMMAND = "request"
+_BOOKKEEPING = re.compile(r"^Process Group PGID: \d+$\n?", re.MULTILINE)
 
 
 class Gemini(Agent):
@@ -106,6 +107,9 @@ class Gemini(Agent):
         yield from load_failures(_log(context))
         yield from server_logs(context.state / "servers")
         yield from saved_answers(_folder(context), context.state / "reported.json")
+
+    def readable_output(self, output: str) -> str:
+        return _BOOKKEEPING.sub("", output)
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions))

@@ -37,6 +37,7 @@ class Pi(Agent):
     usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit",), write=("write",), shell=("bash",))
     switchable_tools = _BUILTIN_TOOLS
+    extensions_add_bare_tools = True
     script = BuiltinScript(
         read=Spelling("read", lambda path: {"path": path}),
         replace=Spelling("edit", lambda path, old, new: {"path": path, "edits": [{"oldText": old, "newText": new}]}),

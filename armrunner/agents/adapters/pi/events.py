@@ -44,6 +44,9 @@ class PiTranslator(Translator):
         self._stop_reason = ""
         self._complaints: list[str] = []
 
+    def is_probe_line(self, line: str) -> bool:
+        return line.startswith((_PROBE_MARK, _WAIT_MARK, _DONE_MARK))
+
     def trim(self, record: Record) -> Record:
         if record.get("type") != "message_update":
             return record
