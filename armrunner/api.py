@@ -82,8 +82,7 @@ class Run:
 
     def results(self) -> Iterator[Result]:
         """Each trial that has ended, once: of a retried trial, the last try."""
-        folder = RunFolder(self.path)
-        for line in RunResults(folder.read_record(), folder.read_results()).latest.values():
+        for line in RunResults.read(RunFolder(self.path)).latest.values():
             values = msgspec.to_builtins(line) | {"trace": self.path / line.trace}
             yield Result(**{field.name: values[field.name] for field in fields(Result)})
 

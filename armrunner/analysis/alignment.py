@@ -9,7 +9,7 @@ from operator import is_not
 from msgspec import Struct
 
 from armrunner.analysis.calls import purpose_of, target_of
-from armrunner.analysis.diffs import shared_start
+from armrunner.files.prefixes import common_prefix_length
 from armrunner.grading.visible import contrast
 from armrunner.store.transcript import Step
 
@@ -98,7 +98,7 @@ def _paired(
         return
     likeness, *looser = likenesses
     theirs, ours = [likeness(next(filter(None, row))) for row in rows], [likeness(step) for step in steps]
-    head = shared_start(theirs, ours)  # a longer match further on must not tear apart what began alike
+    head = common_prefix_length(theirs, ours)  # a longer match further on must not tear apart what began alike
     yield from zip(rows[:head], steps[:head], strict=True)
     rows, steps = rows[head:], steps[head:]
     matcher = SequenceMatcher(None, theirs[head:], ours[head:], autojunk=False)

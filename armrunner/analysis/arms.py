@@ -121,6 +121,19 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
     )
 
 
+def passed_by_round(run_results: RunResults, arm: str) -> list[float | None]:
+    """The pass rate after the first round, after the second, and so on. Every task weighs the same."""
+    by_task = [run_results.scored(arm, task.id) for task in run_results.record.tasks]
+
+    def rate(last: int) -> float | None:
+        return mean_of(
+            mean_of(result.first_pass or (result.passed and max(2, result.rounds) <= last) for result in results)
+            for results in by_task
+        )
+
+    return [rate(last) for last in range(1, run_results.record.settings.oracle_recoveries + 2)]
+
+
 def script_of(arm: Arm, record: RunRecord) -> str | None:
     if not is_scripted(arm.model) or (arm.script and not arm.script.path):  # a bundle does not publish scripts
         return None

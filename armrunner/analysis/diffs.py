@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from armrunner.files.prefixes import common_prefix_length
 from armrunner.files.tree import Changes, Entry, with_changes
 from armrunner.grading.tree import Difference, compare_tree
 from armrunner.grading.visible import visible
@@ -93,8 +94,8 @@ def _lines_of(entry: Entry | None) -> list[str]:
 
 def _hunks(old: list[str], new: list[str]) -> tuple[list[_Hunk], bool]:
     """Also says whether they are all the hunks."""
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     start, spared = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
     ours, theirs = old[start : len(old) - spared], new[start : len(new) - spared]
     groups = list(SequenceMatcher(None, ours[:_WINDOW], theirs[:_WINDOW]).get_grouped_opcodes(_CONTEXT))
@@ -102,11 +103,6 @@ def _hunks(old: list[str], new: list[str]) -> tuple[list[_Hunk], bool]:
     if not whole and len(groups) > 1:
         groups.pop()  # it may come only of where the window ends
     return [[(tag, a + start, b + start, c + start, d + start) for tag, a, b, c, d in each] for each in groups], whole
-
-
-def shared_start(old: Sequence[object], new: Sequence[object]) -> int:
-    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differing, min(len(old), len(new)))
 
 
 def _hunk_lines(hunk: _Hunk, old: list[str], new: list[str], *, first: bool) -> Iterator[Line]:
@@ -134,8 +130,8 @@ def _changed(sign: Literal["-", "+"], number: int, line: str, counterpart: str |
     if counterpart is None:
         text = _marked(_cut(line.removesuffix("\n") or line, _LONGEST_CHANGE))
         return Line(sign, number, _with_trailing_spaces(text), ending)
-    head = shared_start(line, counterpart)
-    tail = shared_start(line[head:][::-1], counterpart[head:][::-1])
+    head = common_prefix_length(line, counterpart)
+    tail = common_prefix_length(line[head:][::-1], counterpart[head:][::-1])
     before, changed, after = line[:head], line[head : len(line) - tail], line[len(line) - tail :]
     shown = _marked(_cut(changed, _LONGEST_CHANGE), lookalikes=len(changed) <= _LONGEST_LOOKALIKE)
     if not counterpart.endswith("\n"):

@@ -5,8 +5,7 @@ from msgspec.structs import replace
 
 from armrunner.analysis.comparisons import Comparison, compare_arms
 from armrunner.analysis.results import RunResults
-from armrunner.store.result import Result
-from armrunner.store.trial_limits import BlockKey
+from armrunner.store.result import BlockKey, Result
 
 
 class Doubts(Struct, frozen=True):
@@ -44,6 +43,6 @@ def _is_fresh_pass(result: Result) -> bool:
 
 
 def _cautious(result: Result, uneven: set[BlockKey]) -> Result:
-    if result.key[1:] in uneven:
+    if result.block in uneven:
         return replace(result, status="error", passed=False, failure="runner")
     return replace(result, status="fail", passed=False, failure="mismatch") if _is_fresh_pass(result) else result

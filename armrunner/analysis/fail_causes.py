@@ -6,6 +6,7 @@ from collections import Counter
 from msgspec import Struct
 
 from armrunner.grading.grade import UNTOUCHED
+from armrunner.store.failures import rules_for
 from armrunner.store.result import Result
 
 _CANNOT_RUN = re.compile(r"\b(status|code|with) 12[67]\b")
@@ -31,7 +32,7 @@ def commonest_cause(scored: list[Result]) -> Cause | None:
 
 
 def _cause(result: Result) -> tuple[str, str]:
-    if result.failure not in ("mismatch", "check-failed"):
+    if not (result.failure and rules_for(result.failure).wrong_work):
         return result.failure or "", result.detail
     if result.failure == "check-failed" and _CANNOT_RUN.search(result.detail):
         return "check-cannot-run", result.detail

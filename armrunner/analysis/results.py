@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm
 from armrunner.providers.names import is_scripted, same_model
+from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import shuffled
@@ -70,6 +71,11 @@ class RunResults:
         self.baseline = baseline_of(record.arms, record.settings.baseline)
         self.candidates = candidates_of(record.arms, self.baseline)
         self.attempts = range(1, record.settings.repeat + 1)
+
+    @classmethod
+    def read(cls, folder: RunFolder, record: RunRecord | None = None) -> "RunResults":
+        """The results in a run folder, counted by its own run.json unless another `record` is given."""
+        return cls(record or folder.read_record(), folder.read_results())
 
     @property
     def scripted(self) -> bool:

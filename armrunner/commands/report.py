@@ -9,7 +9,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError
 from armrunner.export.bundle.read import is_bundle, read_bundle
 from armrunner.planning.block_conditions import with_unrecorded_limits
-from armrunner.planning.resume import _with_added_aliases
+from armrunner.planning.resume import with_added_aliases
 from armrunner.planning.validation import check_gates
 from armrunner.report.publish import Report
 from armrunner.settings.flags import Flags, with_flags
@@ -38,8 +38,8 @@ def _read(folder: RunFolder, project: Project) -> RunResults:
     """With what a resume would take into account."""
     record = folder.read_record()
     if record.project == str(project.root):
-        record = _with_added_aliases(record, project)
-    run_results = RunResults(record, folder.read_results())
+        record = with_added_aliases(record, project)
+    run_results = RunResults.read(folder, record)
     with suppress(UsageError):  # a report needs no tasks
         run_results.record = with_unrecorded_limits(run_results, folder.read_tasks())
     return run_results

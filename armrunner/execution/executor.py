@@ -16,6 +16,7 @@ from armrunner.execution.interrupted import with_cut_off_recovery
 from armrunner.execution.model_aliases import ServerRenamesModel
 from armrunner.execution.rate_limits import RateLimitWaits
 from armrunner.providers.names import split_model
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Stop
 from armrunner.store.result import Key, Result
@@ -171,9 +172,9 @@ class Executor:
 
     def _may_retry(self, tried: Try) -> bool:
         result = tried.result
-        retryable = tried.retryable and result.failure != "script" and not is_misconfigured(result)
+        retryable = tried.retryable and rules_for(result.failure).retried and not is_misconfigured(result)
         stopping = self.stop is not None and self.stop.reason == "errors"
-        return retryable and not (result.is_scored or stopping) and self._budget.affords_retry(self._running)
+        return retryable and not stopping and self._budget.affords_retry(self._running)
 
 
 def _back_off(first: float, retry: int) -> float:

@@ -100,7 +100,7 @@ def _open(plan: Plan, folder: RunFolder) -> RunResults:
         remember(plan.project, folder)
     for reusable in plan.reusable:
         folder.append(reusable.copy_into(folder))
-    return RunResults(record, folder.read_results())
+    return RunResults.read(folder, record)
 
 
 async def _execute(

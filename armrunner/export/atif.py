@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from armrunner.analysis.results import RunResults
 from armrunner.errors import Announce, UsageError
 from armrunner.events import ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
 from armrunner.events.fields import text
@@ -23,10 +24,10 @@ Table = dict[str, Any]
 
 def write_trajectories(folder: RunFolder, out: Path, announce: Announce) -> int:
     """One for each trial that has a trace. Returns their number."""
-    record, written = folder.read_record(), 0
+    run_results, written = RunResults.read(folder), 0
     with new_folder(out) as draft:
-        for key, result in {line.key: line for line in folder.read_results()}.items():
-            if not (trajectory := trajectory_of(result, record, folder.path / result.trace)):
+        for key, result in run_results.latest.items():
+            if not (trajectory := trajectory_of(result, run_results.record, folder.path / result.trace)):
                 announce(f"Left out {result.arm} {result.task}#{result.attempt}: its trace is missing or has no round.")
                 continue
             if not trajectory["extra"]["whole"]:

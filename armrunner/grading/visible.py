@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from armrunner.files.prefixes import common_prefix_length
+
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\", '"': '\\"'}
 _EXCERPT_LENGTH = 100
 _CONTEXT_BEFORE = 40
@@ -15,8 +17,7 @@ def visible(text: str, *, ascii_only: bool = False) -> str:
 def contrast(expected: bytes, actual: bytes) -> tuple[str, str]:
     """Two lines, quoted and cut around their first difference."""
     ours, theirs = (line.decode(errors="surrogateescape") for line in (expected, actual))
-    differing = (index for index, (one, other) in enumerate(zip(ours, theirs, strict=False)) if one != other)
-    first = next(differing, min(len(ours), len(theirs)))
+    first = common_prefix_length(ours, theirs)
     start = max(0, first - _CONTEXT_BEFORE) if max(len(ours), len(theirs)) > _EXCERPT_LENGTH else 0
     # A lookalike such as a Cyrillic "a" shows only as an escape.
     lookalike = not (ours[first : first + 1] + theirs[first : first + 1]).isascii()

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from armrunner.analysis.results import RunResults
+from armrunner.store.failures import rules_for
 from armrunner.store.record import RunRecord
-from armrunner.store.result import Result
-from armrunner.store.trial_limits import BlockKey, KeptLimits, TrialLimits
+from armrunner.store.result import BlockKey, Result
+from armrunner.store.trial_limits import KeptLimits, TrialLimits
 from armrunner.tasks.task import Task
 
-_FAILS_AS = {"timeout": "timeout", "max_turns": "too-many-turns"}
 _NAMED_LIMIT = re.compile(
     r"(?:did not finish within|still under way at) (?P<timeout>[\d.e+-]+) s|--max-turns, (?P<max_turns>\d+)"
     r"|--trial-budget, \$(?P<trial_budget>[\d.e+-]*\d)|--max-output-mb, (?P<max_output_mb>[\d.e+-]+) MB"
@@ -36,13 +36,13 @@ def with_kept_limits(record: RunRecord, earlier: RunResults, rerun: set[BlockKey
 def stands_under(result: Result, was: TrialLimits, now: TrialLimits) -> bool:
     """Whether the trial is known to have ended as it would have under the new limits."""
     failures = {result.failure, *(each.failure for each in result.round_details)}
+    exceeded = {limit for failure in failures for limit in rules_for(failure).limits}
     used = {
         "timeout": max((each.seconds for each in result.round_details), default=0),
         "trial_budget": result.cost or result.partial_cost,
     }
     return all(
-        _FAILS_AS.get(key, "over-limit") not in failures
-        and used.get(key, getattr(was, key) or math.inf) <= (getattr(now, key) or math.inf)
+        key not in exceeded and used.get(key, getattr(was, key) or math.inf) <= (getattr(now, key) or math.inf)
         for key in was.unlike(now)
     )
 
@@ -51,13 +51,13 @@ def under_other_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> se
     """Blocks with a fail that names another limit than is recorded, as release 0.1.0 left them after a resume."""
     found = set()
     for result in run_results.latest.values():
-        if result.failure not in (*_FAILS_AS.values(), "over-limit") or result.task not in tasks:
+        if not rules_for(result.failure).limits or result.task not in tasks:
             continue
         if (named := _NAMED_LIMIT.search(result.detail)) and (key := named.lastgroup):
             own = tasks[result.task].timeout if key == "timeout" else None
-            recorded = own or getattr(run_results.record.limits_of(result.key[1:]), key)
+            recorded = own or getattr(run_results.record.limits_of(result.block), key)
             if not math.isclose(float(named[key]), recorded or math.inf, rel_tol=1e-5):
-                found.add(result.key[1:])
+                found.add(result.block)
     return found
 
 

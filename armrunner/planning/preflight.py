@@ -18,6 +18,7 @@ from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.providers.names import SCRIPTED, is_scripted, same_model, split_model
 from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.settings.schema import ArmConfig, McpServer, Provider, Settings
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.tasks.task import edit_task
 from armrunner.trial.spec import TrialSpec
@@ -141,7 +142,8 @@ class Preflight:
             trial = Trial(spec, TrialFiles(scratch, f"{identity}.jsonl", identity))
             async with slots:
                 result = await trial.run(scratch)
-            if trial.player and trial.player.first_request and result.failure in (None, "mismatch"):
+            has_finished = result.passed or rules_for(result.failure).wrong_work
+            if trial.player and trial.player.first_request and has_finished:
                 self._seen[identity] = _comparable(trial.player.first_request, scratch, arm)
             else:
                 cause = result.detail if result.failure else "The agent never asked the model."

@@ -11,13 +11,12 @@ from armrunner.scripted.replay import Recording
 from armrunner.settings.flags import Flags, flag_name
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
+from armrunner.store.record import RunRecord
 from armrunner.store.recording import read_recording
 from armrunner.store.runs import find_run
 from armrunner.tasks.catalog import TaskRef
-
-_BY_ITS_CALLS = (None, "mismatch", "check-failed")
-"""The outcomes that follow from a trial's calls alone. A timeout or a crash would not happen again."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class ReplaySource:
                 raise UsageError("--replay-arm chooses whose calls to replay. Add --model replay:RUN.")
             return None
         folder = find_run(str(settings.model).removeprefix(REPLAY), project)
-        run_results = RunResults(folder.read_record(), folder.read_results())
+        run_results = RunResults.read(folder)
         arm = settings.replay_arm or run_results.baseline
         if arm not in run_results.arms:
             raise UsageError(
@@ -62,12 +61,10 @@ class ReplaySource:
 
     def task_refs(self, repeat: int) -> list[TaskRef]:
         """The run's own copies of its tasks, where every attempt can be replayed."""
-        record, tasks = self.run_results.record, self.folder.read_tasks()
-        suites = {suite.name: suite for suite in record.suites}
         return [
-            TaskRef.of(tasks[info.id], suites[info.suite], str(self.folder.path))
-            for info in record.tasks
-            if all(self._is_replayable(info.id, attempt) for attempt in range(1, repeat + 1))
+            task_ref
+            for task_ref in kept_task_refs(self.folder, self.run_results.record)
+            if all(self._is_replayable(task_ref.id, attempt) for attempt in range(1, repeat + 1))
         ]
 
     def note(self, repeat: int) -> str:
@@ -87,4 +84,12 @@ class ReplaySource:
 
     def _is_replayable(self, task: str, attempt: int) -> bool:
         result = self.run_results.latest.get((self.arm, task, attempt))
-        return result is not None and result.failure in _BY_ITS_CALLS and (self.folder.path / result.trace).is_file()
+        return (
+            result is not None and rules_for(result.failure).replayable and (self.folder.path / result.trace).is_file()
+        )
+
+
+def kept_task_refs(folder: RunFolder, record: RunRecord) -> list[TaskRef]:
+    """The copies of its tasks that a run's folder keeps, in the run's order."""
+    tasks, suites = folder.read_tasks(), {suite.name: suite for suite in record.suites}
+    return [TaskRef.of(tasks[info.id], suites[info.suite], str(folder.path)) for info in record.tasks]

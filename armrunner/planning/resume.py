@@ -26,9 +26,10 @@ from armrunner.report.formatting import plural
 from armrunner.settings.flags import Flags, check_trial_count, configured_settings, flag_name, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
+from armrunner.store.failures import FAILS
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
-from armrunner.store.result import FAILS, Key, Result
+from armrunner.store.result import Key, Result
 from armrunner.store.runs import all_runs, find_run
 from armrunner.store.trial_limits import TrialLimits
 from armrunner.tasks.task import Task
@@ -57,7 +58,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
         before, frozen, lines = folder.read_record(), folder.read_tasks(), folder.read_results()
     if Path(before.project).is_dir():
         project = Project.find(Path(before.project))
-    before = _with_added_aliases(before, project)
+    before = with_added_aliases(before, project)
     before = with_unrecorded_limits(RunResults(before, lines), frozen)
     settings = _resumed_settings(before.settings, flags, project)
     record, tasks = _with_added_tasks(replace(before, settings=settings), before, frozen, flags, project)
@@ -97,12 +98,12 @@ def _with_reruns(record: RunRecord, earlier: RunResults, kinds: list[str]) -> tu
     """A block with a fail to run again takes the new limits, so whatever in it they could change is run again too."""
     again = {*kinds, *record.crashed_alike}
     scored = [result for result in earlier.latest.values() if result.is_scored]
-    blocks = {result.key[1:] for result in scored if not is_final(result, again)}
+    blocks = {result.block for result in scored if not is_final(result, again)}
     now = TrialLimits.of(record.settings)
     again |= {
         result.trace
         for result in scored
-        if (block := result.key[1:]) in blocks and not stands_under(result, earlier.record.limits_of(block), now)
+        if (block := result.block) in blocks and not stands_under(result, earlier.record.limits_of(block), now)
     }
     return with_kept_limits(record, earlier, blocks), frozenset(again)
 
@@ -225,7 +226,7 @@ def _restored(arm: Arm, snapshots: Snapshots, project: Project, announce: Announ
     return replace(arm, snapshot=replace(arm.snapshot, root=snapshot.root, key=snapshot.key))
 
 
-def _with_added_aliases(record: RunRecord, project: Project) -> RunRecord:
+def with_added_aliases(record: RunRecord, project: Project) -> RunRecord:
     """None is taken away, as trials may have passed by it."""
 
     def extended(arm: Arm) -> Arm:

@@ -66,9 +66,7 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
         return []
     twins = _twins(record, earlier)
     aliased = {twin.name: replace(twin, provider=arm.provider) for arm, twin in twins}
-    run_results = RunResults(
-        replace(earlier, arms=[aliased.get(arm.name, arm) for arm in earlier.arms]), source.read_results()
-    )
+    run_results = RunResults.read(source, replace(earlier, arms=[aliased.get(arm.name, arm) for arm in earlier.arms]))
     if earlier.uneven or under_other_limits(run_results, source.read_tasks()):
         announce(f"Nothing is reused: {source.path.name} changed its limits or its sandbox within blocks.")
         return []

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.tasks import task_outcomes
 from armrunner.errors import UsageError, suggest
-from armrunner.planning.replay import ReplaySource
+from armrunner.planning.replay import ReplaySource, kept_task_refs
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.record import TaskInfo
@@ -96,9 +96,8 @@ def _size(task: Task) -> tuple[bool, bool, int]:
 
 def _disagreements(run: str, project: Project) -> list[TaskRef]:
     folder = find_run(run, project)
-    record, tasks = folder.read_record(), folder.read_tasks()
-    ids = {outcome.task for outcome in task_outcomes(RunResults(record, folder.read_results()))[0]}
+    run_results = RunResults.read(folder)
+    ids = {outcome.task for outcome in task_outcomes(run_results).disagreements}
     if not ids:
         raise UsageError(f"The arms disagree on no task in {folder.path}, so there is nothing to rerun.")
-    suites = {suite.name: suite for suite in record.suites}
-    return [TaskRef.of(tasks[info.id], suites[info.suite], str(folder.path)) for info in record.tasks if info.id in ids]
+    return [task_ref for task_ref in kept_task_refs(folder, run_results.record) if task_ref.id in ids]

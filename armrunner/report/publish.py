@@ -35,7 +35,7 @@ class Report:
 
     @classmethod
     def of(cls, folder: RunFolder, run_results: RunResults | None = None) -> "Report":
-        run_results = run_results or RunResults(folder.read_record(), folder.read_results())
+        run_results = run_results or RunResults.read(folder)
         return cls(folder, run_results, summarise(run_results))
 
     def render(self, format_name: str) -> str:

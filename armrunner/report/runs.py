@@ -17,7 +17,7 @@ def list_runs(project: Project) -> Iterator[str]:
     for folder in all_runs(project):
         name = folder.path.name if folder.path.parent == project.results else str(folder.path)
         try:
-            run_results = RunResults(folder.read_record(), folder.read_results())
+            run_results = RunResults.read(folder)
         except UsageError as error:
             yield f"{printable(name)}  unreadable\n  {printable(str(error))}"
             continue

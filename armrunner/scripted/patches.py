@@ -1,7 +1,6 @@
 """An edit in the format of the `apply_patch` tool that several agents give to OpenAI's models."""
 
-from itertools import takewhile
-
+from armrunner.files.prefixes import common_prefix_length
 from armrunner.tasks.edits import Edit
 
 
@@ -15,8 +14,8 @@ def _operation(edit: Edit) -> list[str]:
         return [f"*** Delete File: {edit.path}"]
     if edit.kind == "create":
         return [f"*** Add File: {edit.path}", *(f"+{line}" for line in new)]
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     old_end, new_end = len(old) - tail, len(new) - tail
     runs = [(" ", old[:head]), ("-", old[head:old_end]), ("+", new[head:new_end]), (" ", old[old_end:])]
     return [f"*** Update File: {edit.path}", "@@", *(sign + line for sign, lines in runs for line in lines)]
@@ -25,7 +24,3 @@ def _operation(edit: Edit) -> list[str]:
 def _lines(text: str) -> list[str]:
     """A patch has no way to spell a line's ending."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))))

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from armrunner.files.prefixes import common_prefix_length
 from armrunner.scripted.interface import ScriptAgent, ScriptFunction, ScriptTask
 
 _SHOWN_LENGTH = 2000
@@ -83,6 +84,5 @@ def _moves(recording: Recording, trial_folder: str, arm_root: str) -> dict[str, 
 
 
 def _around_difference(one: str, other: str) -> tuple[str, str]:
-    first = next((index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), None)
-    start = max(0, (min(len(one), len(other)) if first is None else first) - _SHOWN_LENGTH // 2)
+    start = max(0, common_prefix_length(one, other) - _SHOWN_LENGTH // 2)
     return one[start : start + _SHOWN_LENGTH], other[start : start + _SHOWN_LENGTH]

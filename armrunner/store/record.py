@@ -10,9 +10,9 @@ from msgspec import Struct
 from armrunner.arms.arm import Arm
 from armrunner.settings.schema import Settings
 from armrunner.settings.shard import Shard
-from armrunner.store.result import Key
+from armrunner.store.result import BlockKey, Key
 from armrunner.store.schedule import Block, blocks
-from armrunner.store.trial_limits import BlockKey, KeptLimits, TrialLimits
+from armrunner.store.trial_limits import KeptLimits, TrialLimits
 from armrunner.tasks.task import Suite
 
 SCHEMA = 1

@@ -6,16 +6,13 @@ from msgspec import Struct, field
 
 from armrunner.events import Usage
 from armrunner.scripted.replay import Replayed
+from armrunner.store.failures import Status
 
-Status = Literal["pass", "fail", "error"]
 Staleness = Literal["applied", "recovered", "refused", "silently-wrong"]
 Key = tuple[str, str, int]
 """Names a trial: arm, task, attempt."""
-
-FAILS = ("mismatch", "check-failed", "timeout", "too-many-turns", "crash", "model-mismatch", "over-limit")
-"""The arm's doing: scored."""
-ERRORS = ("provider", "arm-not-loaded", "runner", "script", "grader")
-"""Not the arm's doing: shown, never scored."""
+BlockKey = tuple[str, int]
+"""Names a block: task, attempt."""
 
 
 class Round(Struct, frozen=True, kw_only=True):
@@ -97,6 +94,10 @@ class Result(Struct, frozen=True, kw_only=True):
         return self.arm, self.task, self.attempt
 
     @property
+    def block(self) -> BlockKey:
+        return self.task, self.attempt
+
+    @property
     def is_scored(self) -> bool:
         return self.status != "error"
 
@@ -109,9 +110,3 @@ class Result(Struct, frozen=True, kw_only=True):
     def never_reached_the_model(self) -> bool:
         """Refused or broken before any answer, so nothing was billed."""
         return not (self.is_scored or self.model_calls or self.killed or self.cost)
-
-
-def status_of(failure: str | None) -> Status:
-    if failure is None:
-        return "pass"
-    return "error" if failure in ERRORS else "fail"

@@ -5,9 +5,7 @@ from msgspec.structs import asdict, replace
 
 from armrunner.settings.flags import flag_name
 from armrunner.settings.schema import Settings
-
-BlockKey = tuple[str, int]
-"""Names a block: task, attempt."""
+from armrunner.store.result import BlockKey
 
 
 class TrialLimits(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from armrunner.arms.arm import Arm
 from armrunner.processes.run import Exit
 from armrunner.providers.names import is_scripted, same_model
 from armrunner.trial.agent_output import AgentOutput
@@ -24,9 +25,9 @@ def fault(kind: str, detail: str) -> Fault:
     return Fault(kind, detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}...")
 
 
-def blame(output: AgentOutput, ending: Exit, model: str, timeout: float, script_fault: str | None) -> Fault | None:
+def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fault: str | None) -> Fault | None:
     tally, problem = output.tally, output.tally.problem
-    aliases = tally._arm.provider.aliases
+    model, aliases = arm.model, arm.provider.aliases
     others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.

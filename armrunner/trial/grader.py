@@ -10,7 +10,7 @@ from msgspec import structs
 from armrunner.grading.evidence import Context, Evidence
 from armrunner.grading.grade import Grade, grade, grade_files
 from armrunner.grading.tree import Difference
-from armrunner.store.result import status_of
+from armrunner.store.failures import rules_for
 from armrunner.store.trace import CHECK, Trace
 from armrunner.tasks.workspace import MASKED_FILES, EndState, Workspace, WorkspaceTooLargeError
 from armrunner.trial.blame import Fault, fault
@@ -31,7 +31,7 @@ class RoundGrader:
 
     async def outcome(self, cause: Fault | None, message: str, *, drifted: bool, may_recover: bool) -> Outcome:
         """A round that failed by itself is still compared, to show and keep how far it got."""
-        if cause and status_of(cause.kind) == "error":
+        if cause and not rules_for(cause.kind).scored:
             return Outcome(cause)
         workspace, task, limit = self.workspace, self.spec.task, self.spec.settings.max_workspace_mb
         try:

@@ -1,16 +1,38 @@
 """How a round ended, and the fields of a result that follow from that."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 from armrunner.grading.grade import Grade
-from armrunner.store.result import Round, Staleness, status_of
+from armrunner.store.failures import Status, status_of
+from armrunner.store.result import Round, Staleness
 from armrunner.tasks.workspace import EndState
 from armrunner.trial.blame import Fault
 
 _MOST_DIFFS = 200
 
-_RECOVERABLE = ("mismatch", "check-failed", "timeout", "too-many-turns", "crash")
+
+class RoundFields(TypedDict):
+    """The fields of a `Round` that follow from how it ended."""
+
+    failure: str | None
+    eof_pass: bool
+    met: dict[str, bool]
+
+
+class ResultFields(TypedDict):
+    """The fields of a `Result` that follow from how its rounds ended. `regrade` replaces these."""
+
+    status: Status
+    passed: bool
+    failure: str | None
+    detail: str
+    diffs: list[str]
+    first_pass: bool
+    eof_pass: bool
+    files_matched: int | None
+    files_graded: int | None
+    round_details: list[Round]
 
 
 @dataclass(frozen=True)
@@ -24,36 +46,30 @@ class Outcome:
     def failure(self) -> str | None:
         return self.cause.kind if self.cause else self.grade.failure if self.grade else None
 
+    def round_fields(self) -> RoundFields:
+        findings = self.grade.findings if self.grade else {}
+        met = {name: not found.fault for name, found in findings.items() if not found.error}
+        return RoundFields(failure=self.failure, eof_pass=self._eof_pass, met=met)
+
+    def result_fields(self, rounds: list[Round]) -> ResultFields:
+        """The fields for a trial that had these rounds and ends with this outcome."""
+        graded = self.grade or Grade()
+        return ResultFields(
+            status=status_of(self.failure),
+            passed=self.failure is None,
+            failure=self.failure,
+            detail=self.cause.detail if self.cause else graded.detail,
+            diffs=[str(difference) for difference in graded.differences[:_MOST_DIFFS]],
+            first_pass=self.failure is None and rounds[0].failure is None,
+            eof_pass=self._eof_pass,
+            files_matched=graded.files_matched,
+            files_graded=graded.files_graded,
+            round_details=rounds,
+        )
+
     @property
-    def is_recoverable(self) -> bool:
-        return self.failure in _RECOVERABLE
-
-    def round_fields(self) -> dict[str, Any]:
-        graded = self.grade or Grade()
-        return {
-            "failure": self.failure,
-            "eof_pass": not self.cause and graded.passes_but_for_eof,
-            "met": {name: not found.fault for name, found in graded.findings.items() if not found.error},
-        }
-
-    def result_fields(self, rounds: list[Round]) -> dict[str, Any]:
-        """For a trial that ends with this outcome."""
-        graded = self.grade or Grade()
-        return graded_fields(graded) | {
-            "status": status_of(self.failure),
-            "passed": self.failure is None,
-            "failure": self.failure,
-            "detail": self.cause.detail if self.cause else graded.detail,
-            "first_pass": self.failure is None and rounds[0].failure is None,
-            "eof_pass": self.round_fields()["eof_pass"],
-            "round_details": rounds,
-        }
-
-
-def graded_fields(grade: Grade) -> dict[str, Any]:
-    """The fields of a result that describe its files."""
-    diffs = [str(difference) for difference in grade.differences[:_MOST_DIFFS]]
-    return {"diffs": diffs, "files_matched": grade.files_matched, "files_graded": grade.files_graded}
+    def _eof_pass(self) -> bool:
+        return not self.cause and (self.grade or Grade()).passes_but_for_eof
 
 
 def staleness_of(grade: Grade, *, recovered: bool) -> Staleness | None:

@@ -1,6 +1,7 @@
 """Adding up an agent's events."""
 
 from collections import Counter
+from typing import TypedDict
 
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage, Working
@@ -8,7 +9,24 @@ from armrunner.events.shell import shell_command, writes_files, wrote_nothing
 from armrunner.providers.prices import estimate_cost, is_free
 
 
+class TallyFields(TypedDict):
+    """The fields of a `Result` that come from the agent's events."""
+
+    model_calls: int
+    models: list[str]
+    model_verified: bool
+    tool_calls: dict[str, int]
+    tool_errors: dict[str, int]
+    shell_edits: int
+    tokens: Usage
+    cost: float | None
+    partial_cost: float
+    cost_estimated: bool
+
+
 class Tally:
+    """Running totals of the events of one round, or of a whole trial."""
+
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
         self._open_calls: dict[str, str] = {}
@@ -41,6 +59,20 @@ class Tally:
         if self._tokens is None:
             return 0.0 if is_free(self._arm.model) else None
         return None if self._unpriced else round(self.known_cost, 10)
+
+    def result_fields(self) -> TallyFields:
+        return TallyFields(
+            model_calls=self.model_calls,
+            models=list(self.models),
+            model_verified=self.verified and bool(self.models),
+            tool_calls=dict(self.tool_calls),
+            tool_errors=dict(self.tool_errors),
+            shell_edits=self.shell_edits,
+            tokens=self.tokens,
+            cost=self.cost,
+            partial_cost=round(self.known_cost, 10) if self.cost is None else 0.0,
+            cost_estimated=self.cost_estimated,
+        )
 
     def add(self, event: Event) -> None:
         match event:

@@ -22,9 +22,10 @@ from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
 from armrunner.store.changes import first_round_folder, keep
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.store.recording import read_recording
-from armrunner.store.result import Result, Round, Staleness, status_of
+from armrunner.store.result import Result, Round, Staleness
 from armrunner.store.trace import Trace, read_records
 from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
@@ -110,7 +111,7 @@ class Trial:
         while True:
             may_recover = len(self._rounds) < spec.settings.oracle_recoveries
             outcome = await self._play_round(prompt, session, grader, may_recover)
-            if not (may_recover and outcome.is_recoverable and outcome.grade):
+            if not (may_recover and rules_for(outcome.failure).recoverable and outcome.grade):
                 break
             if len(self._rounds) == 1 and outcome.left:
                 await workspace.without_blocking(partial(keep, first_round_folder(kept), outcome.left))
@@ -136,10 +137,10 @@ class Trial:
         self._killed |= ending.timed_out or (ending.code is None and not output.tally.finished)
         self._met_read_only |= output.met_read_only
         player, drifter = self.player, self._drifter
-        cause = blame(output, ending, self._spec.arm.model, session.timeout, player.fault if player else None)
+        cause = blame(output, ending, self._spec.arm, session.timeout, player.fault if player else None)
         message, drifted = await self._message(output), bool(drifter and drifter.landed)
         outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
-        if ending.timed_out and outcome.failure in ("mismatch", "check-failed"):
+        if ending.timed_out and rules_for(outcome.failure).wrong_work:
             # It had answered, so right files count. Wrong ones might yet have been put right.
             cause = out_of_time(output, ending, session.timeout)
             outcome = replace(outcome, cause=cause) if cause.kind == "timeout" else Outcome(cause)
@@ -161,7 +162,7 @@ class Trial:
         return texts[-1] if texts else said
 
     def _result(self, outcome: Outcome) -> Result:
-        spec, tally, graded = self._spec, self._tally, outcome.result_fields(self._rounds)
+        spec, graded = self._spec, outcome.result_fields(self._rounds)
         graded["detail"] = self._mask.text(graded["detail"])
         return Result(
             arm=spec.arm.name,
@@ -172,17 +173,7 @@ class Trial:
             rounds=len(self._rounds),
             started_at=self._started_at,
             seconds=round(math.fsum(each.seconds for each in self._rounds), 3),
-            model_calls=tally.model_calls,
-            models=list(tally.models),
-            model_verified=tally.verified and bool(tally.models),
-            tool_calls=dict(tally.tool_calls),
-            tool_errors=dict(tally.tool_errors),
-            shell_edits=tally.shell_edits,
             returned_bytes=sum(len(text.encode()) for text in self.player.returned) if self.player else None,
-            tokens=tally.tokens,
-            cost=tally.cost,
-            partial_cost=round(tally.known_cost, 10) if tally.cost is None else 0.0,
-            cost_estimated=tally.cost_estimated,
             killed=self._killed,
             drift_landed=self._drifter.landed if self._drifter else None,
             staleness=self._staleness,
@@ -191,12 +182,13 @@ class Trial:
             met_read_only=self._met_read_only and bool(spec.sandbox.program),
             trace=self._files.trace,
             changes=self._files.changes if outcome.left else None,
+            **self._tally.result_fields(),
             **graded,
         )
 
     def _replayed(self, outcome: Outcome) -> Replayed | None:
         spec = self._spec
-        if not spec.recording or status_of(outcome.failure) == "error":
+        if not spec.recording or not rules_for(outcome.failure).scored:
             return None
         now = read_recording(self._trace, spec.arm, spec.agent_version, passed=outcome.failure is None)
         return compare_with(spec.recording, now, agent_of(spec.arm).comparable_output)

@@ -11,7 +11,7 @@ from armrunner.files.tree import tree_of
 from armrunner.grading.grade import grade_files
 from armrunner.store.transcript import Step, Transcript
 from armrunner.tasks.task import Repository, edit_task
-from armrunner.trial.outcome import graded_fields
+from armrunner.trial.outcome import Outcome
 from tests.support.results import results_of
 
 
@@ -132,7 +132,7 @@ def test_line_endings_are_told_from_the_graders_own_words():
     task, (result,) = edit_task("t", "", {"f": ""}, {"f": "a\nb\n"}), results_of({"a": "-"}).lines
     graded = grade_files(task, task.workspace, tree_of({"f": "a\r\nb\r\n"}))
 
-    assert failure_kind(replace(result, **graded_fields(graded))) == "line endings"
+    assert failure_kind(replace(result, **Outcome(grade=graded).result_fields([]))) == "line endings"
 
 
 def test_totals_are_no_peak_and_a_trial_without_an_edit_is_no_zero():

@@ -4,8 +4,9 @@ from armrunner.analysis.results import RunResults
 from armrunner.arms.arm import Arm
 from armrunner.events import Usage
 from armrunner.settings.schema import Settings
+from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, TaskInfo
-from armrunner.store.result import Result, status_of
+from armrunner.store.result import Result
 from armrunner.tasks.task import Suite
 
 FAILURES = {"+": None, "-": "mismatch", "E": "provider"}

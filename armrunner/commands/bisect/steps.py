@@ -19,6 +19,7 @@ from armrunner.execution.run import execute_plan
 from armrunner.planning.block_conditions import stands_under
 from armrunner.planning.plan import Plan, plan_run
 from armrunner.planning.resume import plan_resume
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord, Stop
 from armrunner.store.result import Result
@@ -26,9 +27,6 @@ from armrunner.store.trial_limits import TrialLimits
 
 Display = Callable[[], AbstractContextManager[Progress]]
 """Shows one run's progress."""
-
-_UNTESTABLE = ("arm-not-loaded", "script")
-"""Errors that come with the commit. The provider's and the machine's say nothing about it."""
 
 
 class StoppedError(Exception):
@@ -49,7 +47,7 @@ class Step:
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Step":
-        return cls(folder, RunResults(folder.read_record(), folder.read_results()))
+        return cls(folder, RunResults.read(folder))
 
     @property
     def commit(self) -> str:
@@ -68,7 +66,7 @@ class Step:
         stop = self.run_results.record.stop
         ended = len(self.results) == self.run_results.record.planned_trials
         gave_up = bool(self.errors and stop and stop.reason == "errors")
-        return (ended or gave_up) and all(error.failure in _UNTESTABLE for error in self.errors)
+        return (ended or gave_up) and all(rules_for(error.failure).untestable for error in self.errors)
 
 
 class Steps:
@@ -138,7 +136,7 @@ class Steps:
         now = TrialLimits.of(self._request.settings)
         for step in self.all:
             for result in step.results:
-                was = step.run_results.record.limits_of(result.key[1:])
+                was = step.run_results.record.limits_of(result.block)
                 if result.is_scored and not stands_under(result, was, now):
                     raise UsageError(
                         f"This search ran under {was.as_flags(was.unlike(now))}, and its trials might have ended "
@@ -179,7 +177,7 @@ class Steps:
         if stop and stop.reason == "budget" and not (whole := self._charged(self.all)).affords(1, 0):
             raise StoppedError(whole.stop())  # in the terms of the search, not of the step
         if not stop:
-            error = next(error for error in step.errors if error.failure not in _UNTESTABLE)
+            error = next(error for error in step.errors if not rules_for(error.failure).untestable)
             where = f"{short(step.commit)} is neither good nor bad, as {error.task} had a {error.failure} error"
             stop = Stop("errors", f"{where}: {error.detail}")
         raise StoppedError(stop)

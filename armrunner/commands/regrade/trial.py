@@ -12,6 +12,7 @@ from armrunner.grading.evidence import Finding
 from armrunner.grading.grade import Grade
 from armrunner.providers.secrets import MASK
 from armrunner.store.changes import first_round_folder, kept
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.recording import read_recording
@@ -20,8 +21,6 @@ from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import IGNORED_FILES, MASKED_FILES, EndState
 from armrunner.trial.outcome import Outcome, staleness_of
 
-_BY_A_GRADER = (None, "mismatch", "check-failed", "grader")
-"""A timeout or a crash stays one, whatever the files hold."""
 _WHAT_THE_CHECK_READS = "all that the check reads"
 
 
@@ -43,7 +42,7 @@ class TrialRegrader:
     def regraded(self, result: Result) -> Result:
         result = replace(result, family=self.task.family)
         due = self._is_changed or result.failure == "grader"
-        if not (due and result.changes and result.failure in _BY_A_GRADER):
+        if not (due and result.changes and rules_for(result.failure).regradable):
             return result
         try:
             again = self._graded_again(result, self.folder.path / result.changes)
@@ -67,9 +66,9 @@ class TrialRegrader:
 
         final = again(len(rounds) - 1, files)
         first = final if len(rounds) == 1 else None
-        if len(rounds) > 1 and rounds[0].failure in _BY_A_GRADER:
+        if len(rounds) > 1 and rules_for(rounds[0].failure).regradable:
             first = again(0, first_round_folder(files))
-            if not Outcome(grade=first).is_recoverable:  # by these graders, the trial would have ended there
+            if not rules_for(first.failure).recoverable:  # by these graders, the trial would have ended there
                 final = first
         staleness = result.staleness and first and staleness_of(first, recovered=result.staleness == "recovered")
         fields = Outcome(grade=final).result_fields(rounds)

@@ -15,8 +15,9 @@ from armrunner.events import Usage
 from armrunner.export.bundle import layout
 from armrunner.export.bundle.write import fingerprint
 from armrunner.settings.schema import Settings
+from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, Stop
-from armrunner.store.result import Result, Round, status_of
+from armrunner.store.result import Result, Round
 
 T = TypeVar("T")
 

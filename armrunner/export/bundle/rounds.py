@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from armrunner.events import Problem, ToolCall, ToolResult
 from armrunner.export.bundle.layout import RoundRow, ToolCallRow
 from armrunner.export.bundle.tools import category_of, features_of, public_name
+from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Loadout, RunRecord
-from armrunner.store.result import Result, Round, status_of
+from armrunner.store.result import Result, Round
 from armrunner.store.trace_reader import TraceEvent, read_events_by_round
 
 
@@ -56,7 +57,7 @@ def rounds_of(
 def _difference(each: Round) -> Literal["pass", "eof", "other", "unknown"]:
     if each.failure is None:
         return "pass"
-    if status_of(each.failure) == "error":
+    if not rules_for(each.failure).scored:
         return "unknown"
     return "eof" if each.eof_pass else "other"
 

@@ -25,8 +25,8 @@ from armrunner.tasks.task import Suite
 
 def write_bundle(folder: RunFolder, out: Path) -> int:
     """Returns the number of trials."""
-    record = folder.read_record()
-    run_results = RunResults(record, folder.read_results())
+    run_results = RunResults.read(folder)
+    record = run_results.record
     if not run_results.lines:
         raise UsageError(f"{folder.path} has no trials yet. Run some with --resume.")
     ids = {key: f"trial-{number}" for number, key in enumerate(run_results.latest, 1)}

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 
 from markdown_it import MarkdownIt
 
+from armrunner.analysis.arms import passed_by_round
 from armrunner.analysis.diffs import LEGEND
 from armrunner.analysis.paired import common_blocks
 from armrunner.analysis.results import RunResults
-from armrunner.analysis.rounds import passed_by_round
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
 from armrunner.report.formatting import printable

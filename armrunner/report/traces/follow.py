@@ -12,6 +12,7 @@ from armrunner.errors import UsageError
 from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.traces.text import TextView
 from armrunner.store.folder import RunFolder
+from armrunner.store.record import RunRecord
 from armrunner.store.result import Key
 from armrunner.store.transcript import Step, TranscriptReader
 
@@ -24,7 +25,8 @@ def follow(
     """Follows a trial that is under way, waiting for one if need be, and ends with its outcome."""
     folder, record = reader.folder, reader.run_results.record
     tasks = [task] if task else [each.id for each in record.tasks]
-    key, trace = _await_trial(folder, list(product(arms, tasks, [attempt] if attempt else reader.run_results.attempts)))
+    keys = list(product(arms, tasks, [attempt] if attempt else reader.run_results.attempts))
+    key, trace = _await_trial(folder, record, keys)
     path = folder.within(trace)
     if not (path and path.is_file()):
         raise UsageError(f"The trace {trace} is missing from {folder.path}. Leave out --follow to see the rest.")
@@ -34,7 +36,7 @@ def follow(
     with path.open("rb") as file:
         for line in _tail(file, folder, trace):
             yield from _news(view, transcript.feed(line))
-    column = BlockReader(folder, RunResults(record, folder.read_results()), whole_diffs=True).column(key)
+    column = BlockReader(folder, RunResults.read(folder, record), whole_diffs=True).column(key)
     yield Text()
     yield from view.outcome(column)
     yield from view.diffs([column])
@@ -53,10 +55,10 @@ def _news(view: TextView, steps: list[Step]) -> Iterator[Text]:
             yield from view.result(step)
 
 
-def _await_trial(folder: RunFolder, keys: list[Key]) -> tuple[Key, str]:
+def _await_trial(folder: RunFolder, record: RunRecord, keys: list[Key]) -> tuple[Key, str]:
     while True:
         running = folder.is_running
-        latest = {result.key: result for result in folder.read_results()}
+        latest = RunResults.read(folder, record).latest
         for key in keys:
             result = latest.get(key)
             trace = None if result and result.is_scored else folder.last_trace(key)

@@ -30,7 +30,7 @@ class Request:
 
 def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     folder, task = _run_and_task(request.names, project)
-    run_results = RunResults(folder.read_record(), folder.read_results())
+    run_results = RunResults.read(folder)
     chosen = _arms(request.arms, run_results)
     whole = request.full or len(chosen) == 1
     reader = BlockReader(folder, run_results, whole_diffs=whole)
