@@ -20,6 +20,7 @@ _OVERFLOW_WORDINGS = (
     rf"(length of the|range of) {_INPUT}",
     r"too many (input )?tokens|maximum number of tokens",
     r"token limit exceeded|exceeded (the )?model token limit",
+    r"tokens \+ .?max_new_tokens.? must be",
     r"^\D{0,40}\b413\b",
     r"^400 (status code )?\(no body\)",  # all that Cerebras says
 )

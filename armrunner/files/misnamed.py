@@ -1,6 +1,7 @@
 """Noticing a file or folder that was saved under almost the right name, and would otherwise be passed over."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path, PurePath
@@ -9,6 +10,8 @@ from armrunner.errors import UsageError
 
 _LIKENESS = 0.82
 """Above that of `draft` and `drift`."""
+_COPY_MARK = re.compile(r" ?\(\d+\)|( -)? copy( \d+)?")
+"""What a browser or a file manager adds to a name that is taken."""
 _OTHER_SUFFIXES = {
     ".md": ("", ".txt", ".markdown", ".mdx", ".rst", ".rtf", ".docx"),
     ".toml": (".tml", ".tom", ".tmol", ".yaml", ".yml", ".ini", ".cfg", ".conf"),
@@ -54,7 +57,7 @@ def misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> Itera
 
 
 def _is_like(entry: str, name: str, is_folder: bool, typos: bool) -> bool:
-    entry = entry.strip().lower().removeprefix(".")
+    entry = _COPY_MARK.sub("", entry.strip().lower().removeprefix("."))
     if is_folder:
         return entry.startswith(name) or (typos and _is_typo(entry, name))
     stem, suffix = os.path.splitext(name)  # noqa: PTH122

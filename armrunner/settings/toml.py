@@ -106,6 +106,8 @@ def _character_at(error: tomllib.TOMLDecodeError, text: str) -> str:
 def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | None, split: str | None = None) -> Any:
     """Accept what people write for a value, and refuse misspelt keys and choices by name."""
     match info, value:
+        case _, str() if "\0" in value and not isinstance(info, inspect.AnyType):
+            raise BadValueError(place, "no command, path or name can hold the character \\u0000. Remove it.")
         case inspect.Metadata(extra={"text_is": field}), str():
             return {field: value}
         case inspect.Metadata(), _:

@@ -37,6 +37,7 @@ def load(repo, files, selector="/tasks"):
         ),
         *((CHECKED, "prompt.md", name) for name in ("Prompt.md", "prompt.md.txt", "prompt.txt", "promt.md")),
         (CHECKED, None, "task.toml.txt"),
+        *((COMPARED, None, name) for name in ("task (1).toml", "task copy.toml")),
         (CHECKED, None, "expected"),
         ({}, None, "Prompt.md"),
         ({"Expected/a": "", "Workspace/a": ""}, None, "promt.md"),
@@ -50,6 +51,11 @@ def test_a_misnamed_part_is_refused_by_name(repo, task, instead_of, saved):
 
     with pytest.raises(UsageError, match=f"tasks/t/{saved.removesuffix('/a')} (would not be read|is not a folder)"):
         load(repo, files)
+
+
+def test_a_nul_in_a_command_is_refused_with_its_line(repo):
+    with pytest.raises(UsageError, match=r"line 1.*u0000"):
+        load(repo, CHECKED | {"task.toml": 'check = "a\\u0000b"'})
 
 
 def test_notes_and_namesakes_are_left_alone(repo):
