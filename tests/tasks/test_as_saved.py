@@ -1,5 +1,7 @@
 """Files under almost the right name, numbers that stand for text, and the line that an error names."""
 
+import re
+
 import pytest
 
 from armrunner.errors import UsageError
@@ -49,7 +51,9 @@ def load(repo, files, selector="/tasks"):
 def test_a_misnamed_part_is_refused_by_name(repo, task, instead_of, saved):
     files = {name: text for name, text in task.items() if name != instead_of} | {saved: "x"}
 
-    with pytest.raises(UsageError, match=f"tasks/t/{saved.removesuffix('/a')} (would not be read|is not a folder)"):
+    with pytest.raises(
+        UsageError, match=f"t/{re.escape(saved.removesuffix('/a'))} (would not be read|is not a folder)"
+    ):
         load(repo, files)
 
 
