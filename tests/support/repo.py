@@ -61,7 +61,9 @@ class Repo:
         tools = home.parent / "bin"
         self.env = {"HOME": str(home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.wrapper = []
-        self.cache = home.parents[1] / "cache"
+        session = home.parents[1]
+        # Each xdist worker has a folder within the session's.
+        self.cache = (session.parent if session.name.startswith("popen-gw") else session) / "cache"
 
     @classmethod
     def create(cls, folder):
