@@ -14,6 +14,8 @@ from armrunner.providers.names import OLLAMA, split_model
 
 # Not the model's own prefix, for which OpenCode may have another protocol in store.
 _ENDPOINT = "endpoint"
+# Every catalogue has these, and asking OpenCode would take seconds of each run.
+_ALWAYS_KNOWN = ("anthropic", "openai", "google", "google-vertex", "openrouter", "github-copilot")
 
 
 class ModelSetup(NamedTuple):
@@ -48,7 +50,7 @@ def configure(context: Context) -> ModelSetup:
 
 def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
-    if must_know_provider(arm) and _is_unknown(provider):
+    if must_know_provider(arm) and provider not in _ALWAYS_KNOWN and _is_unknown(provider):
         raise UsageError(
             f"OpenCode does not know the provider '{provider}', and does not take it from your opencode.json. For an "
             f"OpenAI-compatible server, set `base_url` under [providers.{provider}] in armrunner.toml."
