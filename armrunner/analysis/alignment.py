@@ -23,7 +23,7 @@ _LIKENESSES: list[_Likeness] = [
     lambda step: (step.kind, purpose_of(step)),
     lambda step: step.kind,
 ]
-"""From the closest to the loosest. Each pairs off what the ones before it left."""
+"""Ways to match two steps, from the strictest to the loosest. Each pairs off what the earlier ones left."""
 _MOST_COMPARISONS = 1_000_000
 
 
@@ -37,7 +37,7 @@ class Parting(Struct, frozen=True):
 
 
 def align(traces: list[list[Step]]) -> list[Row]:
-    """Round by round, each arm in turn is fitted to the rows that the arms before it made."""
+    """The arms' steps in rows. Round by round, each arm is fitted to the rows that the arms before it made."""
     aligned: list[Row] = []
     for number in sorted({step.round for steps in traces for step in steps}):
         rows: list[Row] = []
@@ -49,7 +49,10 @@ def align(traces: list[list[Step]]) -> list[Row]:
 
 
 def parting_of(rows: list[Row], column: int, *, whole: bool = True) -> Parting | None:
-    """Unless both traces are `whole`, what one of them lacks is nothing that its arm did."""
+    """Where the arm in `column` first differs from the first arm, or None.
+
+    Unless both traces are `whole`, a missing call is not taken for something that the arm did.
+    """
     for index, row in enumerate(rows):
         theirs, ours = (step if step and step.kind == "call" else None for step in (row[0], row[column]))
         if not whole and (theirs or ours) and not all(step and step.size is not None for step in (theirs, ours)):
@@ -73,7 +76,11 @@ def is_shared(row: Row) -> bool:
 
 
 def _fitted(rows: list[Row], steps: list[Step]) -> Iterator[tuple[Row | None, Step | None]]:
-    """To the first arm alone, so that a third cannot change where two part. What is left may match other arms."""
+    """Pair an arm's steps with the rows so far.
+
+    They are matched with the first arm alone, so that a third cannot change where two part. What is left over may match
+    other arms.
+    """
     remaining = iter(rows)
     unmatched: list[Step] = []
     for row, step in _paired([row for row in rows if row[0]], steps, _LIKENESSES):
@@ -108,6 +115,7 @@ def _paired(
 
 
 def _difference(theirs: Step, ours: Step) -> tuple[str, tuple[str, str] | None] | None:
+    """How two steps differ, in words and with excerpts. None if they do not."""
     if theirs.tool != ours.tool:
         return f"it calls {ours.tool} instead of {theirs.tool}", None
     for name in theirs.arguments | ours.arguments:

@@ -1,4 +1,4 @@
-"""Each arm on its own."""
+"""Each arm's own figures: pass rate, means and spending."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -22,7 +22,7 @@ NO_SCRIPT = "none"
 
 
 class Spent(Struct, frozen=True):
-    """Dollars over every line, retries included."""
+    """The dollars spent on every try, retries included."""
 
     known: float | None
     unknown_trials: int
@@ -30,7 +30,7 @@ class Spent(Struct, frozen=True):
 
 
 class Recovery(Struct, frozen=True):
-    """Rates weigh every task equally, whatever its number of scored repeats."""
+    """An arm's pass rates before and after recovery rounds. Every task weighs the same."""
 
     first_exact: float
     final_exact: float
@@ -49,7 +49,7 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     agent_version: str
     model: str
     script: str | None
-    """Its path, `builtin`, `recording` or `none`. None where a model decided."""
+    """The script's path, `builtin`, `recording` or `none`. None where a model decided."""
     passed: int
     scored: int
     errors: int
@@ -61,13 +61,13 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     means: dict[str, float | None]
     """For each measure, its mean over the scored trials that reported it."""
     unreported: dict[str, int]
-    """By measure: the scored trials that did not, where there are any."""
+    """How many scored trials did not report each measure, where any did not."""
     spent: Spent
     tool_calls: dict[str, int]
     tool_errors: dict[str, int]
     loadout: Loadout | None
     used_own_tools: float | None
-    """The share of scored trials that called one. None for an arm without tools of its own."""
+    """The share of scored trials that called one of the arm's own tools. None for an arm without any."""
     edited_in_shell: float | None
     models: list[str]
     unverified: int
@@ -78,7 +78,7 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     met_read_only: int
     """Failed trials in which something could not write where it wanted to."""
     cause: Cause | None
-    """Where it passed nothing: how it failed most often."""
+    """How the arm failed most often, if it passed nothing."""
 
 
 def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
@@ -143,6 +143,7 @@ def script_of(arm: Arm, record: RunRecord) -> str | None:
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are known. None if none is."""
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
 

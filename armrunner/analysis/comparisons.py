@@ -1,4 +1,4 @@
-"""Each arm against the baseline."""
+"""Comparing each arm with the baseline."""
 
 from statistics import fmean
 
@@ -16,14 +16,14 @@ _SMALL_RUN = 40
 
 
 class Efficiency(Struct, frozen=True):
-    """Totals over the blocks in which both arms reported the measure, fails included."""
+    """One measure's totals for an arm and the baseline, over the blocks in which both reported it, fails included."""
 
     arm_total: float
     baseline_total: float
     tasks: int
     blocks: int
     unmeasured: int
-    """Further blocks, in which either did not."""
+    """The further blocks, in which one of the two did not report it."""
     ratio: float | None
     """None where the baseline's total is zero."""
     low: float | None
@@ -31,6 +31,8 @@ class Efficiency(Struct, frozen=True):
 
 
 class Steadiness(Struct, frozen=True):
+    """Which differences between the arms hold in every repeat, and how much each arm varies by itself."""
+
     always_better: list[str]
     always_worse: list[str]
     unsteady: list[str]
@@ -38,7 +40,7 @@ class Steadiness(Struct, frozen=True):
     flips: float
     """On how many tasks one try by each arm disagrees, on average."""
     noise_flips: float
-    """The same for two tries by one arm."""
+    """On how many tasks two tries by the same arm disagree, on average."""
 
 
 class Basis(Struct, frozen=True):
@@ -48,7 +50,7 @@ class Basis(Struct, frozen=True):
     arm_rate: float
     baseline_rate: float
     first_attempts: bool
-    """Only those that the early stop looked at."""
+    """The blocks are only those that the early stop looked at."""
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -61,7 +63,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     left_out: int
     """Blocks in which either arm ended in an error."""
     difference: float | None
-    """In pass rate, whatever the metric."""
+    """The difference in pass rate, whatever the metric."""
     low: float | None
     high: float | None
     p: float | None
@@ -72,9 +74,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """`verdict`, unless a loss in pass rate outweighs it: failing is the cheapest way through a task."""
     basis: Basis | None
     nothing_passed: bool
-    """By either arm, in the blocks that they share, or in any if they share none."""
+    """Neither arm passed in the blocks that they share, or in any block if they share none."""
     cause: Cause | None
-    """How the two then failed most often."""
+    """How the two failed most often, if nothing passed."""
     spending: Judgement | None
     """The typical task's change in cost or tokens, where that is the metric."""
     stopped_at: int | None
@@ -90,7 +92,10 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 
 def compare_arms(run_results: RunResults) -> list[Comparison]:
-    """The candidates first. They share one risk of a false verdict, and the other arms another."""
+    """A comparison for each arm but the baseline, the candidates first.
+
+    The candidates share one risk of a false verdict, and the other arms another.
+    """
     others = [arm for arm in run_results.arms if arm != run_results.baseline and arm not in run_results.candidates]
     return _compare_group(run_results, run_results.candidates) + _compare_group(run_results, others)
 

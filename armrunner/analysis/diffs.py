@@ -1,4 +1,4 @@
-"""What a trial left against what it should have, with every difference made visible."""
+"""The diff between what a trial left and what was expected, with every difference made visible."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,10 @@ class Diff(Struct, frozen=True):
 
 
 def diff_of(task: Task, changes: Changes, *, drifted: bool, most_files: int | None, most_lines: int | None) -> Diff:
-    """A task that compares no files is still shown against its known solution, or else its start."""
+    """A trial's changes against the expected files.
+
+    A task that compares no files is shown against its known solution, or else its start.
+    """
     reference = task.drift.reference if drifted and task.drift else task.reference
     against = "the expected files"
     if task.compare == "off":
@@ -93,7 +96,7 @@ def _lines_of(entry: Entry | None) -> list[str]:
 
 
 def _hunks(old: list[str], new: list[str]) -> tuple[list[_Hunk], bool]:
-    """Also says whether they are all the hunks."""
+    """The hunks of the diff, and whether they are all of them."""
     head = common_prefix_length(old, new)
     tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     start, spared = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)

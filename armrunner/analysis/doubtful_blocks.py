@@ -9,8 +9,10 @@ from armrunner.store.result import BlockKey, Result
 
 
 class Doubts(Struct, frozen=True):
+    """How many trials may have been favoured, and whether that matters."""
+
     uneven_blocks: int = 0
-    """Their trials ran under different conditions."""
+    """Blocks whose trials ran under different conditions."""
     fresh_passes: int = 0
     """Trials that passed at once when they were started afresh, after their recovery had been cut off."""
     decisive: bool = False

@@ -18,6 +18,7 @@ class EarlyStop:
         self._position = dict.fromkeys(run_results.candidates, 0)
 
     def stop(self) -> Stop | None:
+        """The reason to stop, once the verdict on every candidate is safe."""
         if not self._run_results.record.settings.early_stop:
             return None
         for arm in self._evidence:
@@ -42,7 +43,10 @@ class EarlyStop:
 
 
 def settled_without(earlier: RunResults) -> list[Key]:
-    """If the run had settled, however it then ended: the errors that its evidence passed over."""
+    """The trials that were errors when the early stop settled, however the run then ended.
+
+    Empty if it had not settled.
+    """
     record, run_results = earlier.record, RunResults(earlier.record, earlier.lines)
     errors = [result for result in run_results.latest.values() if not result.is_scored and result.attempt == 1]
     if not (record.stop and record.stop.reason == "settled"):  # it was still waiting for some of them

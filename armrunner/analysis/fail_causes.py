@@ -13,6 +13,8 @@ _CANNOT_RUN = re.compile(r"\b(status|code|with) 12[67]\b")
 
 
 class Cause(Struct, frozen=True):
+    """The commonest way in which a set of trials failed."""
+
     kind: str
     """A failure, or what lies behind one: `check-cannot-run`, `tool-failed`, `no-tool-call` or `no-edit`."""
     trials: int
@@ -22,7 +24,7 @@ class Cause(Struct, frozen=True):
 
 
 def commonest_cause(scored: list[Result]) -> Cause | None:
-    """None if any trial passed, or there is none."""
+    """How the trials failed most often. None if any passed, or there are none."""
     if not scored or any(result.passed for result in scored):
         return None
     causes = [_cause(result) for result in scored]

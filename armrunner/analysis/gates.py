@@ -19,7 +19,7 @@ class Gate(NamedTuple):
     rule: str
     subject: str
     limit: float
-    """As a fraction."""
+    """The limit as a fraction."""
 
 
 class GateOutcome(Struct, frozen=True):

@@ -14,7 +14,7 @@ Differences = dict[str, list[str]]
 
 class ModelInput(NamedTuple):
     request: Request
-    """The first."""
+    """The first request that the agent sends."""
     skill_bodies: dict[str, str]
 
 

@@ -1,4 +1,4 @@
-"""The arms' figures over the same blocks, for standing side by side where errors or a stop left them uneven."""
+"""The arms' figures over only the blocks that all were scored in, for when errors or a stop left them uneven."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from armrunner.analysis.tasks import Family, families
 
 class Paired(Struct, frozen=True):
     blocks: int
-    """Those in which every arm was scored."""
+    """The number of blocks in which every arm was scored."""
     arms: list[ArmSummary]
     """`errors`, `pending` and `spent` are still the whole run's."""
     families: list[Family]
@@ -30,7 +30,7 @@ def common_blocks(run_results: RunResults) -> RunResults:
 
 
 def paired(run_results: RunResults, arms: list[ArmSummary]) -> Paired | None:
-    """None where the arms' own figures already rest on the same blocks."""
+    """The figures over the common blocks. None where the arms' own figures already rest on the same blocks."""
     common = common_blocks(run_results)
     if len(common.lines) == sum(arm.scored for arm in arms):
         return None

@@ -1,4 +1,4 @@
-"""A run's results, arranged for asking questions of them."""
+"""A run's results, indexed by trial, and the measures that can be taken of them."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -42,11 +42,13 @@ MEASURES: dict[str, Measure] = {
 
 
 def baseline_of(arms: list[Arm], named: str | None) -> str:
+    """The arm that was named as the baseline, else the first at a git ref, else the first."""
     at_refs = (arm.name for arm in arms if arm.snapshot and arm.snapshot.source.startswith("ref:"))
     return named or next(at_refs, arms[0].name)
 
 
 def candidates_of(arms: list[Arm], baseline: str) -> list[str]:
+    """The arms that the verdict is about: those from the working tree, or else all but the baseline."""
     others = [arm for arm in arms if arm.name != baseline]
     working = [arm for arm in others if arm.snapshot and arm.snapshot.source == "working"]
     return [arm.name for arm in working or others]
@@ -59,6 +61,8 @@ def _is_excused(result: Result, arm: Arm) -> bool:
 
 
 class RunResults:
+    """A run's record with every try in `lines`, and each trial's last try in `latest`."""
+
     def __init__(self, record: RunRecord, lines: list[Result]) -> None:
         self.record = record
         self.lines: list[Result] = []
@@ -91,11 +95,11 @@ class RunResults:
 
     @property
     def question(self) -> tuple[str, str, bool]:
-        """What the verdict answers. Choosing it after results were seen voids the p-value."""
+        """The baseline, the metric and the early stop. Changing them after results were seen voids the p-value."""
         return self.baseline, self.record.settings.metric, self.record.settings.early_stop
 
     def as_counted(self, result: Result) -> Result:
-        """A trial's next try, in the light of the earlier ones and of the aliases that are known by now."""
+        """A trial's next try as it is counted, given its earlier tries and the model aliases known by now."""
         if result.failure == "model-mismatch" and _is_excused(result, self.record.arm(result.arm)):
             result = replace(result, status="error", failure="runner", detail=_EXCUSED)
         if not self.record.settings.oracle_recoveries:
@@ -118,7 +122,7 @@ class RunResults:
         return [result for result in self.trials(arm, task) if result.is_scored]
 
     def matches(self, arm: str) -> dict[str, list[Match]]:
-        """By task, in scheduled order: the blocks in which both the arm and the baseline were scored."""
+        """The blocks in which both the arm and the baseline were scored, by task in scheduled order."""
         by_task = {
             task: [match for attempt in self.attempts if (match := self.match(arm, task, attempt))]
             for task in self.scheduled_tasks
@@ -143,7 +147,7 @@ class RunResults:
         return set(self.record.settled_without)
 
     def watched(self, arm: str) -> list[Match]:
-        """What an early stop may look at: first attempts, up to the first that has not ended.
+        """The blocks that an early stop may look at: first attempts, up to the first that has not ended.
 
         Going by the order of finishing would favour whichever outcome is quicker.
         """

@@ -1,4 +1,4 @@
-"""What runs that measure tools have to show: staleness, the size of answers, and replays."""
+"""The figures of scripted runs: staleness outcomes, the size of answers, and replays."""
 
 from collections import Counter
 from typing import get_args
@@ -27,7 +27,7 @@ class AnswerSize(Struct, frozen=True):
     bytes: int
     tokens: int
     ratio: float | None
-    """Of the bytes, to the baseline's. None where that is empty, or either did not hold the answer."""
+    """The bytes as a multiple of the baseline's. None where those are zero, or either did not hold the answer."""
 
 
 class AnswerRow(Struct, frozen=True):
@@ -48,7 +48,7 @@ class ReplayTally(Struct, frozen=True):
     changed: int
     diverged: int
     trials: list[ReplayChange]
-    """Those whose outcome changed, then those that only diverged."""
+    """The trials whose outcome changed, then those that only diverged."""
 
 
 def staleness(run_results: RunResults) -> list[StalenessTally]:
@@ -63,7 +63,7 @@ def staleness(run_results: RunResults) -> list[StalenessTally]:
 
 
 def answer_sizes(run_results: RunResults) -> list[AnswerRow]:
-    """From first attempts: a script decides the same every time."""
+    """A row for each question and one for the total. First attempts suffice, as a script always decides the same."""
     questions = [task.id for task in run_results.record.tasks if task.is_question] if run_results.scripted else []
     results = {task: {arm: run_results.latest.get((arm, task, 1)) for arm in run_results.arms} for task in questions}
     rows = [

@@ -14,7 +14,7 @@ from armrunner.store.record import Stop
 
 
 class Saving(Struct, frozen=True):
-    """What an early stop did not run. The dollars are at each arm's mean cost."""
+    """The trials that an early stop saved, and their price at each arm's mean cost."""
 
     trials: int
     dollars: float | None
@@ -27,7 +27,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     shard: str | None
     """I/N, for a part of a run. It has no verdict, and its gates wait for the merge."""
     extended: bool
-    """The p-value is void."""
+    """The run was changed after its results could be seen, so the p-value is void."""
     doubts: Doubts
     complete: bool
     stop: Stop | None
@@ -61,7 +61,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def shown_arms(self) -> list[ArmSummary]:
-        """For standing side by side: over the same blocks, if there are any."""
+        """The arms' figures to show side by side: over the same blocks, if there are any."""
         return self.paired.arms if self.paired and self.paired.blocks else self.arms
 
     @property

@@ -12,6 +12,8 @@ from armrunner.store.result import Result
 
 
 class TrialRef(Struct, frozen=True):
+    """A trial as a summary lists it."""
+
     arm: str
     task: str
     attempt: int
@@ -49,7 +51,7 @@ class Family(Struct, frozen=True):
 
 
 class Cell(Struct, frozen=True):
-    """One arm on one task: means over its scored repeats."""
+    """One arm's means on one task, over its scored repeats."""
 
     task: str
     arm: str
@@ -69,7 +71,7 @@ class TaskOutcomes(NamedTuple):
     disagreements: list[TaskOutcome]
     shared_fails: list[TaskOutcome]
     unpaired_fails: list[TaskOutcome]
-    """Every fail is in a block in which some arm was not scored."""
+    """Tasks whose every fail is in a block in which some arm was not scored."""
 
 
 def task_outcomes(run_results: RunResults) -> TaskOutcomes:
@@ -95,6 +97,7 @@ def task_outcomes(run_results: RunResults) -> TaskOutcomes:
 
 
 def _lead(ours: dict[int, bool], theirs: dict[int, bool]) -> int:
+    """How many more of the common attempts the first arm passed than the second."""
     return sum(ours[attempt] - theirs[attempt] for attempt in ours.keys() & theirs.keys())
 
 

@@ -1,4 +1,4 @@
-"""What one arm's traces say, taken together."""
+"""Statistics over one arm's traces: its use of tools, its commonest errors and its largest results."""
 
 import re
 from collections import Counter
@@ -41,7 +41,7 @@ class ToolUse(Struct):
 class ErrorGroup(Struct):
     tool: str
     message: str
-    """With quotations, file names and numbers blanked out."""
+    """The error's text, with quotations, file names and numbers blanked out."""
     example: Place
     count: int = 0
 
@@ -54,7 +54,7 @@ class LargeResult(Struct, frozen=True):
 
 
 class Insights(Struct, frozen=True, kw_only=True):
-    """Over the scored trials. What has no trace counts only under `failures` and `unread`."""
+    """The statistics of one arm's scored trials. One without a trace counts only under `failures` and `unread`."""
 
     arm: str
     traces: int
@@ -75,7 +75,7 @@ class Insights(Struct, frozen=True, kw_only=True):
 
 
 class InsightTally:
-    """Takes one trial at a time and keeps no trace, so that a run of any size fits."""
+    """Builds `Insights` from one trial at a time. It keeps no trace, so that a run of any size fits."""
 
     def __init__(self, arm: str) -> None:
         self._arm = arm
@@ -148,13 +148,14 @@ class InsightTally:
             self._rank(LargeResult(call.size, call.tool, target_of(call)[:_LONGEST_MESSAGE], place))
 
     def _rank(self, new: LargeResult) -> None:
-        """The repeats of one task would fill the list with the same result."""
+        """Add a result to the largest ones, unless a repeat of the same task has put it there already."""
         alike = (new.bytes, new.tool, new.target, new.place.task)
         if all((old.bytes, old.tool, old.target, old.place.task) != alike for old in self._largest):
             self._largest = sorted([*self._largest, new], key=lambda large: -large.bytes)[:_MOST_LISTED]
 
 
 def failure_kind(result: Result) -> str:
+    """The trial's failure in words, with a mismatch told apart by what was wrong."""
     if result.failure != "mismatch":
         return result.failure or ""
     if result.eof_pass:
@@ -170,7 +171,7 @@ def failure_kind(result: Result) -> str:
 
 
 def _repeated_reads(calls: list[Step], purposes: list[Purpose]) -> int:
-    """The same read again with no edit of that file between. Reading another part of it is no repeat."""
+    """How many reads repeat an earlier one with no edit of that file between. Another part of it is no repeat."""
     seen: dict[str, list[dict[str, str]]] = {}
     repeats = 0
     for call, purpose in zip(calls, purposes, strict=True):
@@ -190,6 +191,7 @@ def _repeated_reads(calls: list[Step], purposes: list[Purpose]) -> int:
 
 
 def _gist(output: str, target: str) -> str:
+    """An error's main line without its particulars, so that like errors can be grouped."""
     lines = [line for line in map(str.strip, output.splitlines()) if line]
     telling = [line for line in lines if not _PREAMBLE.fullmatch(line)] or lines or ["(no message)"]
     message = (telling[-1] if telling[0].startswith("Traceback") else telling[0])[: 2 * _LONGEST_MESSAGE]

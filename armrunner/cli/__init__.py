@@ -1,1 +1,1 @@
-"""One file a command: flags in, text out."""
+"""The command line, with one module for each command: flags in, text out."""

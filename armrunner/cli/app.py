@@ -46,13 +46,13 @@ def _prepare() -> None:
 
 
 def _interrupt(*_: object) -> None:
-    """Do as for Ctrl-C, which an event loop handles in its own way."""
+    """Handle a signal like Ctrl-C, which an event loop handles in its own way."""
     handler = signal.getsignal(signal.SIGINT)
     (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
 
 
 def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
-    """Python prints and drops an interruption that falls in a finaliser."""
+    """Raise again an interruption that fell in a finaliser, where Python would print and drop it."""
     if lost.exc_type is KeyboardInterrupt:
         signal.signal(signal.SIGALRM, _interrupt)
         signal.setitimer(signal.ITIMER_REAL, 0.01)

@@ -30,7 +30,10 @@ app.add_typer(tasks.app, name="tasks")
 
 
 def run_command(arguments: list[str]) -> int:
-    """Returns the exit status. Only a command's own verdict may be 1, which Typer also uses for mishaps."""
+    """Run the command, and return the exit status.
+
+    Only a command's own verdict may be 1, which Typer also uses for mishaps.
+    """
     try:
         app(_with_resume_folder(arguments), prog_name="armrunner")
     except SystemExit as leaving:
@@ -46,7 +49,7 @@ def run_command(arguments: list[str]) -> int:
 
 
 def _with_resume_folder(arguments: list[str]) -> list[str]:
-    """`--resume DIR` is what people type; it means `--resume --out DIR`."""
+    """The arguments with `--resume DIR`, which is what people type, turned into `--resume --out DIR`."""
     expanded: list[str] = []
     for argument in arguments:
         if argument.startswith("--resume="):

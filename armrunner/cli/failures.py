@@ -11,14 +11,14 @@ from armrunner.version import __version__
 
 
 def is_interruption(error: BaseException | None) -> bool:
-    """Also where an import, a task group or a clean-up has turned it into something else."""
+    """Whether the error is a Ctrl-C, even one that an import, a task group or a clean-up has wrapped."""
     if isinstance(error, BaseExceptionGroup) and any(map(is_interruption, error.exceptions)):
         return True
     return error is not None and (isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__))
 
 
 def explain(error: BaseException) -> int:
-    """Returns the exit status."""
+    """Print what went wrong, and return the exit status."""
     cause = error
     while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:
         cause = cause.exceptions[0]

@@ -53,6 +53,7 @@ Run = Annotated[str | None, Argument(help="A run's folder or name. [the latest]"
 
 
 def given(**flags: object) -> dict[str, Any]:
+    """The flags that the user gave."""
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in flags.items()

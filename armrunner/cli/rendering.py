@@ -6,7 +6,7 @@ from rich.table import Table
 
 
 class _FoldingTable(TableElement):
-    """Cut short, two arms' names could look the same."""
+    """A table that wraps long cells. Cut short, two arms' names could look the same."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):

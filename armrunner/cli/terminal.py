@@ -35,7 +35,7 @@ def exit_status(summary: Summary) -> int:
 
 
 def print_summary(report: Report) -> None:
-    """The answer is repeated at the end, as its first showing has scrolled away by then."""
+    """Print the summary, and its headlines again at the end, as they have scrolled away by then."""
     try:
         if sys.stdout.isatty():
             from armrunner.cli.rendering import print_markdown
@@ -51,7 +51,7 @@ def print_summary(report: Report) -> None:
 
 
 def conclude(report: Report) -> None:
-    """Where the summary is, and what to do next."""
+    """Say where the summary is, and what to do next."""
     summary, run = report.summary, shlex.quote(shown_path(report.folder.path))
     announce(f"Summary: {shown_path(report.folder.summary_path)}")
     if summary.disagreements:
@@ -66,5 +66,5 @@ def conclude(report: Report) -> None:
 
 
 def _silence(stream: TextIO) -> None:
-    """Or Python's last flush would fail, and change the exit status."""
+    """Send a broken stream to /dev/null, or Python's last flush would fail and change the exit status."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -35,7 +35,7 @@ class TaskCheck(NamedTuple):
 def check_tasks(
     task_refs: list[TaskRef], project: Project, settings: Settings, announce: Announce
 ) -> Iterator[tuple[str, TaskCheck]]:
-    """By id, each as soon as it is known."""
+    """Yield each task's id and verdict, as soon as it is known."""
     tasks = load_tasks(task_refs, project).tasks
     with offline_grader(project, settings, tasks, announce) as grader:
         for task in tasks.values():
@@ -77,6 +77,7 @@ def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
 
 
 def _steady_grade(task: Task, grader: OfflineGrader, subject: str, changes: Changes, message: str) -> Grade:
+    """The grade of these changes. A check is run several times, and raises _UnsteadyError if it varies."""
     deadline = time.monotonic() + _SECONDS_FOR_TRIES
     first = grader.grade(task, EndState(changes), message)
     for _ in range(_MOST_TRIES - 1 if task.check else 0):

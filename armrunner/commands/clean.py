@@ -14,13 +14,13 @@ from armrunner.tasks.repository import start_folder
 
 _OUR_LOCK = re.compile(r"[0-9a-f]{16}\.lock")
 _BESIDE = (".complete", ".seal", ".relocate", ".log", ".tar")
-"""The marker goes first, so that a half-removed folder is never taken for a whole one."""
+"""The files beside a cached folder. The marker goes first, so that a half-removed folder never looks whole."""
 
 
 class Cleaned(NamedTuple):
     removed: list[Path]
     spared: dict[Path, Path | None]
-    """Each with the run that needs it; None for one that is being built."""
+    """Each folder that stays, with the run that needs it, or None if it is being built."""
 
 
 def clean(project: Project, *, dry_run: bool) -> Cleaned:
@@ -44,6 +44,7 @@ def clean(project: Project, *, dry_run: bool) -> Cleaned:
 
 
 def _needs(run: RunFolder, project: Project) -> list[str]:
+    """The names of the cached folders that a run needs in order to resume."""
     try:
         with run.owned():
             if Report.of(run).summary.complete:

@@ -18,7 +18,7 @@ _FORMATS = ("bundle", "atif", "harbor")
 def export_as(
     format_name: str, run: str | None, selection: Flags, out: Path, project: Project, announce: Announce
 ) -> str:
-    """Returns what was written, in words."""
+    """Write the export, and return what was written, in words."""
     if format_name not in _FORMATS:
         raise UsageError(f"Unknown format '{format_name}'. {suggest(format_name, _FORMATS)}")
     if format_name == "harbor":

@@ -19,7 +19,10 @@ from armrunner.store.runs import find_run
 
 
 def review(run: str | None, project: Project, flags: Flags) -> Report:
-    """Flags apply to this report only; without any, the folder's summaries are written again."""
+    """The report on a run or a bundle.
+
+    Flags apply to this report only; without any, the folder's summaries are written again.
+    """
     bundle = Path(run).expanduser() if run and is_bundle(Path(run).expanduser()) else None
     folder = RunFolder(bundle) if bundle else find_run(run, project)
     run_results = read_bundle(bundle) if bundle else _read(folder, project)
@@ -35,7 +38,7 @@ def review(run: str | None, project: Project, flags: Flags) -> Report:
 
 
 def _read(folder: RunFolder, project: Project) -> RunResults:
-    """With what a resume would take into account."""
+    """The run's results, with the aliases and the uneven blocks that a resume would take into account."""
     record = folder.read_record()
     if record.project == str(project.root):
         record = with_added_aliases(record, project)

@@ -58,7 +58,7 @@ class Budget:
         return self.spent + (trials + running) * self.allowance <= self._limit + _ROUNDING
 
     def affords_retry(self, running: int) -> bool:
-        """`running` includes the trial that asks."""
+        """Whether another try can be paid for. `running` includes the trial that asks."""
         return self._limit is None or self.spent + running * self.allowance <= self._limit + _ROUNDING
 
     def stop(self) -> Stop:
@@ -76,5 +76,5 @@ class Budget:
 
     @property
     def _blind(self) -> bool:
-        """Trials end without a cost, and there is no amount to charge in its place."""
+        """Whether trials end without a cost, and there is no amount to charge in its place."""
         return self._silent is not None and not self.allowance

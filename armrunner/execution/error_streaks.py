@@ -21,7 +21,7 @@ _REFUSED_THINKING = re.compile(
 
 
 class CrashStreak:
-    """One arm's crashes are a finding. The same crash in every arm, time after time, is a broken set-up."""
+    """Notices the same crash in every arm, time after time, which is a broken set-up and no finding."""
 
     def __init__(self, run_results: RunResults) -> None:
         self._arms = run_results.arms
@@ -34,7 +34,7 @@ class CrashStreak:
         self._known = crashed if len(crashed) < len(scored) else set()
 
     def stop_after(self, result: Result) -> Stop | None:
-        """Takes each trial's last try."""
+        """Take in a trial's last try, and return the reason to stop, if there is one."""
         if not result.is_scored or (result.failure == "crash" and result.key in self._known):
             return None
         cause = _cause(result) if result.failure == "crash" else ""
@@ -54,7 +54,7 @@ class CrashStreak:
 
     @property
     def traces(self) -> list[str]:
-        """Of whole blocks, so that running them again favours no arm."""
+        """The traces of the streak's crashes, in whole blocks only, so that running them again favours no arm."""
         crashes = self._crashes if self._is_long else {}
         return [each.trace for key, each in crashes.items() if all((arm, *key[1:]) in crashes for arm in self._arms)]
 
@@ -64,12 +64,14 @@ class CrashStreak:
 
 
 class ErrorStreaks:
+    """Notices an arm that keeps having the same error, or has one that no retry will cure."""
+
     def __init__(self) -> None:
         self._last: dict[str, str] = {}
         self._length: Counter[str] = Counter()
 
     def stop_after(self, result: Result) -> Stop | None:
-        """Takes each trial's last try."""
+        """Take in a trial's last try, and return the reason to stop, if there is one."""
         detail = result.detail.rstrip(".:")
         if is_misconfigured(result) and _REFUSED_THINKING.search(detail):
             return Stop("errors", f"Start a new run with another --thinking, model or agent. The agent says: {detail}.")
@@ -84,11 +86,12 @@ class ErrorStreaks:
 
 
 def _cause(result: Result) -> str:
-    """Without the ids and numbers that differ from one trial to the next."""
+    """The failure and its detail, without the ids and numbers that differ from one trial to the next."""
     return re.sub(r"\w*\d\w*", "", f"{result.failure} {result.detail}")
 
 
 def is_misconfigured(result: Result) -> bool:
+    """Whether the provider refused the key, the model or the thinking level."""
     return result.failure == "provider" and any(
         cause.search(result.detail) for cause in (_WILL_NOT_PASS, _REFUSED_THINKING)
     )

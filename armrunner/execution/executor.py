@@ -31,6 +31,8 @@ _RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
 
 
 class Progress(Protocol):
+    """What shows a run's progress to the user."""
+
     def announce(self, message: str) -> None: ...
 
     def started(self, run_results: RunResults, trials: int) -> None:
@@ -68,7 +70,10 @@ class Executor:
         return self._crashes.traces if self._crashes else []
 
     async def run(self, blocks: list[Block]) -> None:
-        """A block that has begun is finished, so that the arms stay paired."""
+        """Run the blocks until they end or the run stops.
+
+        A block that has begun is finished, so the arms stay paired.
+        """
         self._run_results.under_way = {key for block in blocks for key in block.trials}
         self._budget.allow_for(self._run_results.record.settings_of((task, attempt)) for task, attempt, _ in blocks)
         try:
@@ -84,6 +89,7 @@ class Executor:
             self._run_results.under_way = set()
 
     async def _admit(self, block: Block) -> bool:
+        """Wait until the budget allows the block. False if it is not to run."""
         while not self._is_called_off(block):
             if self._budget.affords(len(block.arms), self._running):
                 return True
@@ -160,6 +166,7 @@ class Executor:
             retry += not tried.lost
 
     def _record(self, result: Result) -> bool:
+        """Append a try's result, and charge it to the budget. False if it could not be written."""
         result = self._run_results.as_counted(with_cut_off_recovery(result, self._folder, self._run_results.record))
         try:
             self._folder.append(result)

@@ -20,14 +20,17 @@ from armrunner.trial.trial import Trial
 
 
 def may_have_cost(interrupted: Result, record: RunRecord) -> bool:
-    """An interrupted trial is recorded only for the money that it may have cost, or for a round that it failed."""
+    """Whether an interrupted try is worth recording: for money that it may have cost, or a round that it failed."""
     if interrupted.recovery_cut_off or any(each.failure for each in interrupted.round_details):
         return True
     return interrupted.cost != 0 and bool(interrupted.model_calls or interrupted.cost or record.settings.budget)
 
 
 def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) -> Result:
-    """A killed runner or a lost node leaves no rounds in the result, so the try's files are asked."""
+    """The result, marked if its error came in a recovery round.
+
+    A killed runner or a lost node leaves no rounds in the result, so the try's files are read.
+    """
     if result.is_scored or not record.settings.oracle_recoveries or not (folder.path / result.trace).exists():
         return result
     files = next(files for files in folder.tries(result.key) if files.trace == result.trace)
@@ -37,7 +40,7 @@ def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) 
 
 
 def with_unknown_cost(abandoned: Result, arm: Arm) -> Result:
-    """A try on another machine may have gone on past the end of our copy of its trace, so that is only a floor."""
+    """The result with its cost as only a floor, as a try on another machine may outlast our copy of its trace."""
     reported = abandoned.partial_cost if abandoned.cost is None else abandoned.cost
     if is_free(arm.model) and not (reported or arm.price):
         return replace(abandoned, tokens=Usage())
@@ -47,7 +50,10 @@ def with_unknown_cost(abandoned: Result, arm: Arm) -> Result:
 def account_for_abandoned(
     plan: Plan, folder: RunFolder, run_results: RunResults, pending: list[Block], *, on_a_cluster: bool
 ) -> None:
-    """A killed runner leaves traces without results. `on_a_cluster` says where that runner's trials ran."""
+    """Record the tries that a killed runner left with a trace and no result.
+
+    `on_a_cluster` says where that runner's trials ran.
+    """
     recorded = {line.trace for line in run_results.lines}
     for key in (key for block in pending for key in block.trials):
         for files in takewhile(lambda files: (folder.path / files.trace).exists(), folder.tries(key)):

@@ -23,7 +23,7 @@ from armrunner.trial.trial import Trial
 
 
 class LocalBackend:
-    """Each trial has a slot of its own, so the arms of a block run side by side where slots allow."""
+    """Gives each trial a slot of its own, so the arms of a block run side by side where slots allow."""
 
     _scratch: Path
 

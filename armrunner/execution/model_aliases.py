@@ -15,7 +15,10 @@ _IN_A_ROW = 8
 
 
 class ServerRenamesModel:
-    """Looks only at this process's trials, so that a resumed run gives the server another chance."""
+    """Stops a run whose server answers under another name for the model.
+
+    It looks only at this process's trials, so that a resumed run gives the server another chance.
+    """
 
     def __init__(self, run_results: RunResults) -> None:
         self._run_results = run_results

@@ -13,7 +13,7 @@ from armrunner.store.record import Stop
 LONGEST_HOLD = 15 * 60
 """A provider that asks for more seconds than this stops the run."""
 _NOT_NEWS = 1
-"""Trials that are refused together name nearly the same moment."""
+"""A wait that grows by no more seconds than this is not announced again."""
 _A_YEAR = 365 * 24 * 3600
 
 
@@ -21,12 +21,12 @@ class RateLimitWaits:
     def __init__(self, announce: Announce) -> None:
         self._announce = announce
         self._until: dict[str, float] = {}
-        """By the wall clock, which goes on while the machine sleeps, as the provider's does."""
+        """When each provider's wait ends, by the wall clock, which goes on while the machine sleeps."""
         self._called_off = anyio.Event()
         self._closed: set[str] = set()
 
     def ask(self, provider: str, seconds: float) -> Stop | None:
-        """The provider has named a wait. Returns the reason to stop, if the wait is too long."""
+        """Hold the provider's trials for the wait that it named. Returns the reason to stop, if that is too long."""
         if seconds <= LONGEST_HOLD:
             self._hold(provider, seconds, f"{provider} asks for a wait of {duration(seconds)}.")
             return None
@@ -40,10 +40,14 @@ class RateLimitWaits:
         )
 
     def guess(self, provider: str, seconds: float) -> None:
+        """Hold the trials of a provider that limits the rate and named no wait."""
         self._hold(provider, seconds, f"{provider} limits the rate, for a time unknown. Waiting {duration(seconds)}.")
 
     async def wait_out(self, provider: str) -> bool:
-        """Whether a try may start. Once the run is stopping, a held one does not."""
+        """Wait until the provider's hold ends, and return whether a try may start.
+
+        None does once the run is stopping.
+        """
         while (left := self._until.get(provider, 0) - time.time()) > 0:
             with anyio.move_on_after(left):
                 await self._called_off.wait()

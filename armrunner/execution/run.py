@@ -36,7 +36,7 @@ def execute_plan(plan: Plan, progress: Progress) -> Report:
 
 @contextmanager
 def _backend_maker(plan: Plan, announce: Announce) -> Iterator[_MakeBackend]:
-    """A machine or a cluster that is unfit is refused here, before the run has a folder."""
+    """A function that makes the backend. An unfit machine or cluster is refused here, before the run has a folder."""
     address = plan.record.settings.cluster
     has_trials = bool(plan.record.pending_blocks(plan.done))
     if has_trials and not address:
@@ -128,7 +128,10 @@ async def _execute(
 
 @contextmanager
 def _keeping_signal_handlers() -> Iterator[None]:
-    """The event loop would leave the system's defaults, under which the next step of a search dies untidily."""
+    """Restore the signal handlers afterwards.
+
+    The event loop would leave the system's defaults, under which the next step of a bisection dies untidily.
+    """
     handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
     try:
         yield
@@ -138,5 +141,5 @@ def _keeping_signal_handlers() -> Iterator[None]:
 
 
 def _hangup() -> list[signal.Signals]:
-    """Under nohup, a closed terminal must not stop the run."""
+    """SIGHUP, unless it is ignored: under nohup, a closed terminal must not stop the run."""
     return [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]

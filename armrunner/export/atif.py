@@ -23,7 +23,7 @@ Table = dict[str, Any]
 
 
 def write_trajectories(folder: RunFolder, out: Path, announce: Announce) -> int:
-    """One for each trial that has a trace. Returns their number."""
+    """Write a trajectory for each trial that has a trace, and return their number."""
     run_results, written = RunResults.read(folder), 0
     with new_folder(out) as draft:
         for key, result in run_results.latest.items():
@@ -107,7 +107,7 @@ def _agent_step(steps: list[Table]) -> Table:
 
 
 def _tokens(usage: Usage) -> Table:
-    """ATIF counts cached tokens as part of the prompt."""
+    """The usage in ATIF's fields, which count cached tokens as part of the prompt."""
     prompt = None if usage.input is None else usage.input + (usage.cache_read or 0) + (usage.cache_write or 0)
     return _known(prompt_tokens=prompt, completion_tokens=usage.output, cached_tokens=usage.cache_read)
 

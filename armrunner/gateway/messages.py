@@ -1,4 +1,4 @@
-"""Requests and replies, as they are whatever the wire protocol."""
+"""Requests and replies in a form that is the same for every wire protocol."""
 
 import json
 from typing import Any, Protocol
@@ -15,9 +15,9 @@ class OfferedTool(Struct, frozen=True):
     description: str = ""
     schema: dict[str, Any] = {}
     namespace: str = ""
-    """The group that it was offered in, where the protocol has groups."""
+    """The group that the tool was offered in, where the protocol has groups."""
     freeform: bool = False
-    """It takes plain text, which a call gives as its `input` argument."""
+    """The tool takes plain text, which a call gives as its `input` argument."""
 
 
 class Request(Struct, frozen=True):
@@ -38,6 +38,8 @@ Reply = ToolCall | str
 
 
 class Answer(Struct, frozen=True):
+    """A reply with the model's name and its usage."""
+
     reply: Reply
     model: str
     usage: Usage
@@ -46,7 +48,7 @@ class Answer(Struct, frozen=True):
 
     @classmethod
     def to(cls, request: Request, reply: Reply) -> "Answer":
-        """As the model that was asked for, with tokens estimated from sizes."""
+        """An answer from the model that the request asked for, with tokens estimated from sizes."""
         written = json.dumps(reply.arguments, ensure_ascii=False) if isinstance(reply, ToolCall) else reply
         usage = Usage(estimate_tokens(request.size), estimate_tokens(len(written.encode())), 0, 0)
         return cls(reply, request.model, usage)
@@ -59,13 +61,16 @@ class Wire(Protocol):
 
     def parse(self, path: str, body: dict[str, Any], size: int) -> Request: ...
 
-    def whole(self, answer: Answer) -> dict[str, Any]: ...
+    def whole(self, answer: Answer) -> dict[str, Any]:
+        """The body of a response that is not streamed."""
 
     def streamed(self, answer: Answer) -> str:
-        """Server-sent events."""
+        """The body of a streamed response, as server-sent events."""
 
-    def refusal(self, status: int, message: str) -> dict[str, Any]: ...
+    def refusal(self, status: int, message: str) -> dict[str, Any]:
+        """The body of an error response."""
 
 
 def estimate_tokens(size: int) -> int:
+    """The tokens in so many bytes, rounded up."""
     return -(-size // BYTES_PER_TOKEN)

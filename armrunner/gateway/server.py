@@ -29,7 +29,7 @@ _KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 
 
 class RefusalError(Exception):
-    """Raised with an HTTP status and a message, it becomes the protocol's error reply."""
+    """Raised by a model to have the gateway send an error response with this HTTP status and message."""
 
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(status, message)

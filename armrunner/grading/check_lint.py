@@ -1,4 +1,4 @@
-"""What a check's text gives away without being run."""
+"""Finding mistakes in a check's command without running it."""
 
 import re
 import shlex
@@ -50,7 +50,7 @@ def _programs(command: str) -> Iterator[str]:
 
 
 def _statements(command: str) -> Iterator[str]:
-    """The shell itself says where each ends: a loop, a quote or a here-document can span lines."""
+    """The command's top-level statements. The shell says where each ends, as a loop or a quote can span lines."""
     pending = ""
     for line in command.split("\n"):
         if not pending and line.strip()[:1] in ("", "#"):

@@ -12,7 +12,10 @@ from armrunner.git.command import Git, GitError
 
 
 def ignored_by_git(start: FolderTree, paths: Mapping[str, Entry | None]) -> set[str]:
-    """By the commit's rules alone: not the user's own, nor any that the agent wrote. No tracked file is ignored."""
+    """Those of the untracked paths that the commit's own rules ignore.
+
+    Neither the user's rules count, nor any that the agent wrote.
+    """
     env = {"GIT_DIR": f"{start.folder}/.git", "GIT_INDEX_FILE": f"{start.folder}/.git/index"}
     tracked = set(Git(start.folder, env).paths("ls-tree", "-r", "-z", "--name-only", "HEAD"))
     rules = {path: start[path] for path in tracked if PurePosixPath(path).name == ".gitignore" and path in start}

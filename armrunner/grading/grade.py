@@ -20,15 +20,17 @@ from armrunner.tasks.task import Task
 
 UNTOUCHED = "The agent changed no file."
 Grader = Callable[[Task, Evidence, Context], Awaitable[Finding | None]]
-"""Gives None where the task does not ask for it."""
+"""Returns None where the task does not use this grader."""
 GRADERS: dict[str, Grader] = {"answer": grade_answer, "check": grade_check}
-"""Besides the comparison of files. The first to find a fault words the detail."""
+"""The graders besides the comparison of files. The first to find a fault gives the detail."""
 
 
 class Grade(Struct, frozen=True):
+    """What the comparison of files and the other graders found."""
+
     differences: list[Difference] = []
     findings: dict[str, Finding] = {}
-    """By grader."""
+    """Each grader's finding, by its name."""
     files_matched: int | None = None
     files_graded: int | None = None
     drift: Literal["kept", "refused", "lost"] | None = None
@@ -41,6 +43,7 @@ class Grade(Struct, frozen=True):
 
     @property
     def broken(self) -> Finding | None:
+        """The finding of a grader that could not do its job, if there is one."""
         return next((found for found in self.findings.values() if found.error), None)
 
     @property
@@ -75,7 +78,10 @@ class Grade(Struct, frozen=True):
 async def grade(
     task: Task, evidence: Evidence, context: Context, *, settled: Mapping[str, Finding | None] | None = None
 ) -> Grade:
-    """Holds up no other trial. A grader in `settled` is not asked: that finding stands for it, if there is one."""
+    """Apply every grader, without blocking the event loop.
+
+    A grader named in `settled` is not run: the finding given there, if any, takes its place.
+    """
     graded = await to_thread.run_sync(
         partial(grade_files, task, evidence.start, evidence.changes, drifted=evidence.drifted)
     )
@@ -87,6 +93,7 @@ async def grade(
 
 
 def grade_files(task: Task, start: Mapping[str, Entry], changes: Changes, *, drifted: bool = False) -> Grade:
+    """The grade from the comparison of files alone."""
     if isinstance(start, FolderTree) and task.compare != "off":
         unasked = {path: entry for path, entry in changes.items() if path not in (task.reference or {})}
         ignored = ignored_by_git(start, unasked) if unasked else set()

@@ -1,4 +1,4 @@
-"""Evidence with no agent: a workspace that is rebuilt from a set of changes."""
+"""Evidence for grading without an agent, from a workspace that is rebuilt from a set of changes."""
 
 import tempfile
 from collections.abc import AsyncIterator

@@ -25,7 +25,7 @@ class Difference(Struct, frozen=True):
 
 
 def compare_tree(task: Task, start: Mapping[str, Entry], changes: Changes) -> list[Difference]:
-    """Only paths that the agent or the reference changed can differ, so no other is read."""
+    """The differences from the expected tree. Only paths that the agent or the reference changed are read."""
     if task.compare == "off":
         return []
     reference = task.reference or {}
@@ -69,7 +69,7 @@ def _compare(path: str, expected: Entry | None, actual: Entry | None, mode: str)
 def _without_implied_folders(
     differences: list[Difference], start: Mapping[str, Entry], reference: Changes, changes: Changes
 ) -> list[Difference]:
-    """A folder is no difference for having been filled or emptied; git could not even record the latter."""
+    """The differences without folders that were merely filled or emptied, which git could not record."""
     if not any(difference.detail == "an empty folder" for difference in differences):
         return differences
     present = [path for path in (*start, *changes) if changes.get(path, True) is not None]

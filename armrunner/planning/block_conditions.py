@@ -22,9 +22,9 @@ _NAMED_LIMIT = re.compile(
 
 
 def with_kept_limits(record: RunRecord, earlier: RunResults, rerun: set[BlockKey]) -> RunRecord:
-    """A block with a scored trial keeps its limits, however that trial ended.
+    """The record in which each block with a scored trial keeps its limits, however that trial ended.
 
-    Moving on only those in which no limit was met would give the arm that is retried the better of both limits.
+    Moving on only the blocks in which no limit was met would give the arm that is retried the better of both limits.
     """
     blocks: dict[TrialLimits, set[BlockKey]] = defaultdict(set)
     for block in {key[1:] for key, result in earlier.latest.items() if result.is_scored} - rerun:
@@ -62,8 +62,10 @@ def under_other_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> se
 
 
 def with_uneven(record: RunRecord, blocks: Iterable[BlockKey]) -> RunRecord:
+    """The record with these blocks marked as having run under differing conditions."""
     return replace(record, uneven=sorted({*record.uneven, *blocks}))
 
 
 def with_unrecorded_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> RunRecord:
+    """The record with the blocks that ran under other limits than it says marked as uneven."""
     return with_uneven(run_results.record, under_other_limits(run_results, tasks))

@@ -19,7 +19,7 @@ from armrunner.store.record import RunRecord
 from armrunner.tasks.task import Task
 
 LITTLE_ROOM = 8000
-"""Tokens. Reading a file or two takes as many."""
+"""Fewer spare tokens than this earn a warning. Reading a file or two takes as many."""
 _AMPLE = 32768
 _ANSWER_SECONDS = 5
 _LOAD_SECONDS = 300
@@ -36,7 +36,10 @@ class LocalContext(NamedTuple):
 
 
 def local_context(model: str, provider: Provider) -> LocalContext | None:
-    """None for any other server, and for one that is down. It has the model loaded, and generates nothing."""
+    """The context that a local Ollama or llama.cpp gives the model.
+
+    None for any other server, and for one that is down. It has the model loaded, and generates nothing.
+    """
     prefix, model_id = split_model(model)
     endpoint = None if is_scripted(model) else endpoint_for(model, provider)
     if not endpoint or not (prefix == OLLAMA or _is_on_this_machine(endpoint.base_url)):
@@ -76,7 +79,7 @@ def check_local_contexts(record: RunRecord, tasks: Iterable[Task]) -> list[str]:
 
 
 def _ollamas(endpoint: Endpoint, model_id: str) -> LocalContext:
-    """Only a loaded model shows its context, as the default goes by the machine's video memory."""
+    """Ollama's context for a model. Only a loaded model shows it, as the default goes by the video memory."""
     shown = _ask(endpoint, "/api/show", {"model": model_id})
     if shown.get("remote_host") or model_id.endswith("cloud"):
         return LocalContext("Ollama", None, "A cloud model has its full context.")
@@ -116,7 +119,10 @@ def _is_on_this_machine(url: str) -> bool:
 
 
 def _ask(endpoint: Endpoint, path: str, body: Record | None = None, seconds: float = _ANSWER_SECONDS) -> Record:
-    """Empty unless all goes well. Unlike urllib, http.client takes the key through no proxy and no redirect."""
+    """The server's JSON answer, or an empty one on any error.
+
+    Unlike urllib, http.client takes the key through no proxy and no redirect.
+    """
     headers = {"Content-Type": "application/json"}
     if endpoint.api_key:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"

@@ -29,10 +29,11 @@ class Forecast(Struct, frozen=True):
     cost: float | None
     seconds: float | None
     earlier_trials: int
-    """How many the cost and the time rest on."""
+    """How many earlier trials the cost and the time rest on."""
 
 
 def is_worth_asking(plan: Plan) -> bool:
+    """Whether the plan has enough paid trials to ask the user before starting."""
     paid = not all(is_free(arm.model) for arm in plan.record.arms)
     return paid and plan.record.planned_trials - len(plan.done) > FEW_TRIALS
 
@@ -72,7 +73,7 @@ def _history(plan: Plan) -> dict[_Setup, list[Result]]:
 
 
 def _expected(trials: list[tuple[_Setup, str, str]], history: dict[_Setup, list[Result]], measure: str) -> float | None:
-    """Each trial at the mean of the earlier ones most like it."""
+    """The trials' total of a measure, with each at the mean of the earlier ones most like it."""
 
     def likenesses(setup: _Setup, arm: str, task: str) -> list[tuple[_Setup, str | None, str | None]]:
         return [(setup, arm, task), (setup, arm, None), (setup, None, task), (setup, None, None)]

@@ -42,7 +42,7 @@ def untested_version(agent: Agent, version: str) -> str | None:
 
 
 def describe_credential(credential: Credential, seconds: float) -> str:
-    """Raises for a login that is due, and cannot be renewed."""
+    """The end of a sentence on which credential is used. Raises for a login that is due and cannot be renewed."""
     login = credential.login
     if not (login and is_due(login, seconds)):
         return f"will use {credential.source}."
@@ -68,6 +68,6 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
 
 
 def _paid_arms(record: RunRecord) -> list[Arm]:
-    """One for each way to a model."""
+    """One arm for each combination of agent, real model and variables."""
     ways = {(arm.agent, arm.model, *arm.config.env.items()): arm for arm in record.arms if not is_scripted(arm.model)}
     return list(ways.values())

@@ -21,6 +21,8 @@ from armrunner.tasks.catalog import TaskRef
 
 @dataclass(frozen=True)
 class ReplaySource:
+    """The earlier run, and the arm of it, whose calls are replayed."""
+
     folder: RunFolder
     run_results: RunResults
     arm: str
@@ -46,6 +48,7 @@ class ReplaySource:
         return f"{SCRIPTED}/{split_model(self.run_results.record.arm(self.arm).model)[1]}"
 
     def settings(self, settings: Settings, flags: Flags) -> Settings:
+        """The settings with what the recording fixes. Raises UsageError for a flag that contradicts it."""
         record = self.run_results.record
         recorded = {"agent": record.arm(self.arm).agent, "oracle_recoveries": record.settings.oracle_recoveries}
         for key, value in recorded.items():

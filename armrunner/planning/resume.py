@@ -95,7 +95,10 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
 
 
 def _with_reruns(record: RunRecord, earlier: RunResults, kinds: list[str]) -> tuple[RunRecord, frozenset[str]]:
-    """A block with a fail to run again takes the new limits, so whatever in it they could change is run again too."""
+    """The record, and the kinds and traces of the fails to run again.
+
+    A block with such a fail takes the new limits, so whatever in it they could change is run again too.
+    """
     again = {*kinds, *record.crashed_alike}
     scored = [result for result in earlier.latest.values() if result.is_scored]
     blocks = {result.block for result in scored if not is_final(result, again)}
@@ -109,7 +112,10 @@ def _with_reruns(record: RunRecord, earlier: RunResults, kinds: list[str]) -> tu
 
 
 def _with_changed_machine(record: RunRecord, earlier: RunResults, no_sandbox: str | None) -> RunRecord:
-    """The sandbox and the load cannot be kept for single blocks, so the half-done ones are marked instead."""
+    """The record with half-done blocks marked as uneven, if the sandbox or the load has changed.
+
+    Neither can be kept for single blocks.
+    """
     before = earlier.record
     scored = {key for key, result in earlier.latest.items() if result.is_scored}
     begun = {key[1:] for key in scored if not earlier.latest[key].reused_from}
@@ -124,6 +130,7 @@ def _with_changed_machine(record: RunRecord, earlier: RunResults, no_sandbox: st
 
 
 def _grows(record: RunRecord, before: RunRecord) -> bool:
+    """Whether the resume adds trials, or money after the budget ran out."""
     # Paying for more after seeing a budget's verdict is peeking, unless the early stop allows for it.
     ran_out = before.stop is not None and before.stop.reason == "budget" and not record.settings.early_stop
     was, now = ((each.settings.budget, each.settings.trial_budget) for each in (before, record))
@@ -131,7 +138,10 @@ def _grows(record: RunRecord, before: RunRecord) -> bool:
 
 
 def _favours_an_arm(earlier: RunResults, kinds: list[str]) -> bool:
-    """The crashes that stopped a run are run again in every arm alike. Other fails get a second chance."""
+    """Whether `--rerun` gives some fail a second chance.
+
+    The crashes that stopped a run do not count, as they are run again in every arm alike.
+    """
     alike = set(earlier.record.crashed_alike)
     return any(result.failure in kinds and result.trace not in alike for result in earlier.latest.values())
 
@@ -147,12 +157,13 @@ def _announce_kept_limits(record: RunRecord, done: set[Key], announce: Announce)
 
 
 def _run_to_resume(named: str | None, project: Project) -> RunFolder:
-    """A smoke test made in between is not what a bare `--resume` means."""
+    """The named run, or else the latest that was not a smoke test."""
     proper = (run for run in ([] if named else all_runs(project)) if not run.read_record().smoke)
     return next(proper, None) or find_run(named, project)
 
 
 def is_final(result: Result, rerun: Container[str]) -> bool:
+    """Whether a resume leaves the trial as it is."""
     return result.is_scored and result.failure not in rerun and result.trace not in rerun
 
 
@@ -227,7 +238,10 @@ def _restored(arm: Arm, snapshots: Snapshots, project: Project, announce: Announ
 
 
 def with_added_aliases(record: RunRecord, project: Project) -> RunRecord:
-    """None is taken away, as trials may have passed by it."""
+    """The record with the model aliases that the project has gained.
+
+    None is taken away, as trials may have passed by it.
+    """
 
     def extended(arm: Arm) -> Arm:
         recorded = arm.provider.aliases

@@ -22,11 +22,13 @@ _MUST_MATCH = ("thinking", "oracle_recoveries", "readable")
 
 
 class Reusable(NamedTuple):
+    """An earlier run's trial that can stand for one of this run's."""
+
     arm: Arm
     source: RunFolder
     result: Result
     was_rerun: bool
-    """It took the place of a fail."""
+    """The trial took the place of a fail."""
 
     @property
     def key(self) -> Key:
@@ -111,6 +113,7 @@ def is_extension(record: RunRecord, reusable: list[Reusable]) -> bool:
 
 
 def _change(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunRecord) -> str:
+    """Why an arm's earlier trials cannot be reused, in words."""
     if (arm.agent, arm.model) != (earlier_arm.agent, earlier_arm.model):
         return "its agent or model differs"
     if record.agent_versions[arm.agent] != earlier.agent_versions[arm.agent]:
@@ -121,7 +124,10 @@ def _change(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunRecord) -
 
 
 def _twins(record: RunRecord, earlier: RunRecord) -> list[tuple[Arm, Arm]]:
-    """Each earlier arm serves once: one set of trials on both sides would hide all noise."""
+    """Each arm with the identical arm of the earlier run.
+
+    Each of those serves once, as one set of trials on both sides would hide all noise.
+    """
     alike = [
         (arm, twin)
         for arm in record.arms

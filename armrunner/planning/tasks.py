@@ -28,7 +28,7 @@ class SelectedTasks(NamedTuple):
 
 
 def default_sample(settings: Settings) -> Settings:
-    """Nobody should pay for a whole bundled suite without having named it."""
+    """The settings with a small sample of any bundled suite, which nobody should pay for whole without naming it."""
     only_suites = all(selector in (*SUITES, UPSTREAM) for selector in settings.tasks)
     return (
         replace(settings, sample=DEFAULT_SAMPLE) if only_suites and not (settings.sample or settings.all) else settings
@@ -89,7 +89,7 @@ def _recorded(selectors: list[str], task_refs: list[TaskRef], replay: ReplaySour
 
 
 def _size(task: Task) -> tuple[bool, bool, int]:
-    """A no-op task would pass without the agent doing anything."""
+    """A sort key for the smoke test's task. No-op tasks come last, as they pass without the agent doing anything."""
     size = len(task.prompt) + sum(len(entry.data) for entry in task.workspace.values())
     return task.noop, task.repository is not None, size
 

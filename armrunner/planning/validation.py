@@ -1,4 +1,4 @@
-"""Settings that are each valid, but cannot work together."""
+"""Refusing settings that are each valid, but cannot work together."""
 
 from collections.abc import Iterable
 
@@ -109,7 +109,7 @@ def check_script(arm: Arm, tasks: Iterable[Task]) -> None:
 
 
 def idle_arm_notes(arms: list[Arm]) -> list[str]:
-    """A snapshot from which nothing is loaded is the default arm under another name."""
+    """A note for each arm that loads nothing from its snapshot, and so is the default arm under another name."""
     idle = [arm for arm in arms if arm.snapshot and not arm.command and arm.config == ArmConfig(setup=arm.config.setup)]
     fix = "Say what to load under [arm] in armrunner.toml."
     for arm in idle:

@@ -1,1 +1,1 @@
-"""Reports: one file a format."""
+"""Reports, with one module for each format, and the sentences that they share."""

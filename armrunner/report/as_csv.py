@@ -1,4 +1,4 @@
-"""CSV: a row a trial."""
+"""The CSV report, with a row for each trial."""
 
 import csv
 import io
@@ -51,7 +51,7 @@ def to_csv(run_results: RunResults, summary: Summary) -> str:
 
 
 def _inert(cell: Cell) -> Cell:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    """The cell, with an apostrophe before any text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
     text = printable(cell)

@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal or break a document."""
+    """The text as one line, with whatever could steer a terminal or break a document escaped."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -22,7 +22,7 @@ def code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Text that stays text in Markdown, outside a code span."""
+    """The text escaped for Markdown, for use outside a code span."""
     return re.sub(r"[\\`*\[\]<|~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
@@ -31,6 +31,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
+    """The names as code spans in a sentence: "`a`, `b` and 3 more"."""
     spans = [code(name) for name in names]
     if len(spans) > most:
         return f"{', '.join(spans[:most])} and {len(spans) - most} more"

@@ -1,4 +1,4 @@
-"""JUnit XML: a suite an arm with a case a trial, and a suite for the gates."""
+"""JUnit XML: a suite for each arm with a case for each trial, and a suite for the gates."""
 
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,7 @@ class Case(NamedTuple):
     result: Result | None
     tag: Literal["failure", "error", "skipped"] | None
     excuse: str = ""
-    """Why it is skipped."""
+    """Why the case is skipped."""
 
 
 def to_junit(run_results: RunResults, summary: Summary) -> str:
@@ -23,7 +23,10 @@ def to_junit(run_results: RunResults, summary: Summary) -> str:
 
 
 def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
-    """Of the trials, only those are red that a candidate fails and the baseline passes, on a task that it loses."""
+    """JUnit XML in which only regressions are red.
+
+    Those are trials that a candidate fails and the baseline passes, on a task that the candidate loses.
+    """
     if not summary.comparisons:
         raise UsageError("A regression is against a baseline, and this run has one arm. Use --format junit.")
     candidates = [each for each in summary.comparisons if each.candidate]
@@ -60,6 +63,7 @@ def _case(task: str, attempt: int, result: Result | None) -> Case:
 
 
 def _excuse(run_results: RunResults, key: Key, lost: set[tuple[str, str]]) -> str | None:
+    """Why a trial that did not pass is no regression. None if it is one."""
     if not run_results.latest[key].is_scored:
         return "an error, not scored"
     if key[0] not in run_results.candidates:

@@ -28,6 +28,8 @@ _STEP_SUMMARY_CELLS = 200
 
 @dataclass(frozen=True)
 class Report:
+    """A run with its summary, which can be rendered in any format."""
+
     folder: RunFolder
     run_results: RunResults
     summary: Summary

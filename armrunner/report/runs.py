@@ -1,4 +1,4 @@
-"""A project's runs, two lines each."""
+"""What `armrunner runs` prints: two lines for each run."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from armrunner.store.runs import all_runs
 
 
 def list_runs(project: Project) -> Iterator[str]:
-    """Each begins with the name that other commands take."""
+    """An entry for each run, which begins with the name that other commands take."""
     for folder in all_runs(project):
         name = folder.path.name if folder.path.parent == project.results else str(folder.path)
         try:

@@ -11,7 +11,7 @@ _IN_WORDS = {BUILTIN_SCRIPT: "the built-in tools' script", RECORDING: "the recor
 
 
 def scripts_run(summary: Summary, record: RunRecord) -> str:
-    """Nothing where a model decided."""
+    """A sentence that says which arm ran which script. Empty where a model decided."""
     users: dict[str, list[str]] = {}
     for arm in summary.arms:
         if arm.script:

@@ -15,7 +15,7 @@ _FILTERS = ("code", "dollars", "duration", "listed", "number", "percent", "plura
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):
-    """Compiling takes longer than a small run's whole report, so it is kept beside Python's own bytecode."""
+    """Keeps compiled templates beside Python's bytecode, as compiling takes longer than a small run's whole report."""
 
     def __init__(self) -> None:
         here = Path(__file__)

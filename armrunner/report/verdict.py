@@ -11,7 +11,7 @@ from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
 
 def headlines(summary: Summary) -> list[str]:
-    """A paragraph for each candidate."""
+    """The paragraphs that open a report: one for each candidate."""
     if summary.replays:
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
@@ -26,6 +26,7 @@ def headlines(summary: Summary) -> list[str]:
 
 
 def paragraph(comparison: Comparison, summary: Summary) -> str:
+    """The verdict on one comparison, with its evidence."""
     arm, baseline = code(comparison.arm), code(comparison.baseline)
     if comparison.difference is None or comparison.low is None or comparison.high is None:
         lead = "Inconclusive" if comparison.verdict else "No result"
@@ -83,7 +84,10 @@ def _replayed(tally: ReplayTally) -> str:
 
 
 def _loss_first(comparison: Comparison, loss: str) -> str:
-    """Failing is the cheapest way through a task, so a saving never leads a loss."""
+    """The paragraph for an arm that passed less often.
+
+    Failing is the cheapest way through a task, so the loss comes before any saving.
+    """
     arm, baseline = code(comparison.arm), code(comparison.baseline)
     spent = {"better": "spent less", "worse": "spent more"}.get(comparison.verdict or "")
     if comparison.pass_verdict == "worse":

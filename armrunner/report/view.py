@@ -16,7 +16,7 @@ _TRIALS_WORTH_A_WORD = 1000
 
 
 def prepare_page(run: str | None, task: str | None, project: Project, announce: Announce) -> str:
-    """Returns its address."""
+    """Write the page with every trace, and return its address."""
     folder = find_run(run, project)
     fragment = link_to(task_named(task, folder)) if task else ""
     report = Report.of(folder)

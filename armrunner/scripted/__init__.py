@@ -1,1 +1,1 @@
-"""The scripted model: a loopback server whose decisions come from a script."""
+"""Scripts and replays, which stand in for a model's decisions behind the gateway."""

@@ -16,10 +16,12 @@ _SHELL_PIECE = 96_000
 
 
 class Spelling(NamedTuple):
+    """How one agent makes one kind of call: the tool's name, and a function that builds its arguments."""
+
     tool: str
     arguments: Callable[..., dict[str, Any]]
     declines: str | None = None
-    """Words in its answer that send the script on to the next best tool."""
+    """Words in the tool's answer that send the script on to the next best tool."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,15 @@ class BuiltinScript:
     """
 
     read: Spelling | None = None
-    """From the path."""
+    """Its arguments are built from the path."""
     replace: Spelling | None = None
-    """From the path, the old text and the new."""
+    """Its arguments are built from the path, the old text and the new."""
     write: Spelling | None = None
-    """From the path and the content."""
+    """Its arguments are built from the path and the content."""
     shell: Spelling | None = None
-    """From the command."""
+    """Its arguments are built from the command."""
     patch: Spelling | None = None
-    """From the text of a patch."""
+    """Its arguments are built from the text of a patch."""
     refusal: str | None = None
     """A pattern in a refused edit's text, for an agent that reports outcomes only when its round ends."""
 
@@ -55,7 +57,7 @@ class BuiltinScript:
     def _make(
         self, edits: list[Edit], task: ScriptTask, agent: ScriptAgent, own: OwnSteps
     ) -> Iterator[tuple[Edit, ToolOutput]]:
-        """Yields what each call of an editing tool returned."""
+        """Make the edits, and yield what each call of an editing tool returned."""
         last_edits = {edit.path: edit for edit in edits}
         seen = set()
         for edit in edits:
@@ -74,7 +76,7 @@ class BuiltinScript:
                 yield edit, own_step(edit)
 
     def _make_one(self, edit: Edit, path: str, agent: ScriptAgent, *, is_last: bool) -> ToolOutput | None:
-        """None where no editing tool was called."""
+        """Make one edit, and return the tool's output. None where no editing tool was called."""
         output = _attempt(agent, self.patch, as_patch(edit)) if self.patch else None
         if output is None and edit.kind == "replace":
             output = _attempt(agent, self.replace, path, edit.old, edit.new)
@@ -92,6 +94,7 @@ class BuiltinScript:
 
 
 def _attempt(agent: ScriptAgent, spelling: Spelling | None, *values: str) -> ToolOutput | None:
+    """Make the call, and return its output. None if the tool is not on offer, or declines."""
     if not spelling or spelling.tool not in agent.tools:
         return None
     output = agent.call(spelling.tool, **spelling.arguments(*values))

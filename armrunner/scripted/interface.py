@@ -11,6 +11,8 @@ from armrunner.tasks.task import Task
 
 
 class ScriptTask:
+    """The task as a script sees it."""
+
     def __init__(self, task: Task, start: Mapping[str, Entry], workspace: str) -> None:
         self._task = task
         self._start = start
@@ -75,6 +77,7 @@ class OwnSteps(NamedTuple):
     delete: Step | None = None
 
     def making(self, edit: Edit) -> Step | None:
+        """The script's own step for this kind of edit, if it has one."""
         return {"replace": self.replace or self.write, "create": self.write, "delete": self.delete}[edit.kind]
 
 
@@ -82,6 +85,8 @@ NO_OWN_STEPS = OwnSteps()
 
 
 class ScriptAgent(Protocol):
+    """The agent as a script sees it."""
+
     @property
     def tools(self) -> list[str]:
         """The tools on offer, as their authors named them."""
@@ -101,7 +106,7 @@ class ScriptAgent(Protocol):
         """Do the task as the default arm would: with the built-in tools, but for the `OwnSteps` given."""
 
     def call_verbatim(self, tool: str, arguments: Any) -> ToolOutput:
-        """The same under the agent's own name for the tool, even if none has it: a model's slips included."""
+        """Like `call`, but the name and the arguments are sent as they are, even if no such tool is on offer."""
 
 
 ScriptFunction = Callable[[ScriptTask, ScriptAgent], str | None]

@@ -22,5 +22,5 @@ def _operation(edit: Edit) -> list[str]:
 
 
 def _lines(text: str) -> list[str]:
-    """A patch has no way to spell a line's ending."""
+    """The lines without their endings, which a patch has no way to spell."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []

@@ -53,7 +53,7 @@ class Player:
         self._failures: list[bool] = []
         self._reported = threading.Condition()
         self.listeners: list[Callable[[Event], None]] = []
-        """Told of each call and its result, while the agent waits for the next reply."""
+        """Functions that are told of each call and its result, while the agent waits for the next reply."""
         self.returned: list[str] = []
         self.arm = arm
         self.round = 1
@@ -79,7 +79,7 @@ class Player:
         return ToolOutput(text, partial(self._has_failed, self._calls))
 
     def observe(self, event: Event) -> None:
-        """Not every protocol tells the model that a call failed, but the agent's stream tells us."""
+        """Note whether each call failed. Not every protocol tells the model so, but the agent's stream does."""
         if isinstance(event, ToolResult):
             with self._reported:
                 self._failures.append(event.error)
@@ -158,7 +158,7 @@ class Player:
             self._loop.call_soon_threadsafe(self._replies.put_nowait, reply)
 
     def _resolve(self, tool: str) -> str:
-        """An arm's own tool comes before a built-in one of the same name."""
+        """The agent's name for a tool. An arm's own tool comes before a built-in one of the same name."""
         if self._builtins_first and tool in self._offered:
             return tool
         prefixed = [
@@ -170,7 +170,7 @@ class Player:
 
 
 def _sendable(value: Any) -> Any:
-    """Plain JSON, in which undecodable bytes are what a model would have seen of them."""
+    """The value as plain JSON, with undecodable bytes replaced as a model would have seen them."""
     if isinstance(value, dict):
         return {str(key): _sendable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

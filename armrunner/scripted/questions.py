@@ -23,6 +23,8 @@ def calls_for(task: Task, arm: Arm) -> list[Call] | None:
 
 
 def make_calls(calls: list[Call], shell_call: Callable[[str], tuple[str, dict[str, Any]]]) -> ScriptFunction:
+    """A script that makes the given calls."""
+
     def script(task: ScriptTask, agent: ScriptAgent) -> str:
         for call in calls:
             tool, arguments = shell_call(call.shell) if call.shell else (call.tool, call.arguments)

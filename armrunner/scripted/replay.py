@@ -12,6 +12,8 @@ _SHOWN_LENGTH = 2000
 
 
 class Step(Struct, frozen=True):
+    """One recorded tool call and its result."""
+
     round: int
     tool: str
     arguments: Any
@@ -20,20 +22,22 @@ class Step(Struct, frozen=True):
 
 
 class Recording(Struct, frozen=True):
+    """What a replay needs of an earlier trial."""
+
     steps: list[Step]
     messages: dict[int, str]
     """Each round's final message."""
     passed: bool
     trial_folder: str
-    """It held the workspace and the agent's state."""
+    """The folder that held the recorded trial's workspace and the agent's state."""
     arm_root: str
 
 
 class Divergence(Struct, frozen=True):
-    """Past this call the model might have acted otherwise."""
+    """The first call whose result differs from the recorded one. Past it, the model might have acted otherwise."""
 
     call: int
-    """From 1."""
+    """The call's number, from 1."""
     tool: str
     recorded: str
     replayed: str | None
@@ -46,6 +50,8 @@ class Replayed(Struct, frozen=True):
 
 
 def replay(recording: Recording, arm_root: str) -> ScriptFunction:
+    """A script that makes the recording's calls."""
+
     def script(task: ScriptTask, agent: ScriptAgent) -> str:
         moves = _moves(recording, str(task.workspace.parent), arm_root)
         for step in recording.steps:
@@ -69,6 +75,7 @@ def compare_with(recording: Recording, replayed: Recording, comparable: Callable
 
 
 def with_paths(value: Any, moves: dict[str, str]) -> Any:
+    """The value with each old path in its strings replaced by the new one."""
     if isinstance(value, dict):
         return {key: with_paths(item, moves) for key, item in value.items()}
     if isinstance(value, list):

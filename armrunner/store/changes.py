@@ -12,12 +12,14 @@ _LONGEST_KEPT_PATH = 512
 
 
 def keep(folder: Path, left: EndState) -> None:
+    """Save what a trial left: its changed files, their modes, and the list of what could not be saved."""
     keep_changes(folder, left.changes)
     if left.modes or left.unkept:
         _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
 
 
 def kept(folder: Path) -> EndState:
+    """Read back what a trial left."""
     extras = json.loads(_extras(folder).read_text()) if _extras(folder).exists() else {}
     return EndState(kept_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
 
@@ -45,13 +47,14 @@ def kept_changes(folder: Path) -> Changes:
 
 
 def copy_kept(source: Path, destination: Path) -> None:
+    """Copy a trial's saved files, and those of its first round if it has them."""
     for original, copy in ((source, destination), (first_round_folder(source), first_round_folder(destination))):
         if original.is_dir():
             keep(copy, kept(original))
 
 
 def first_round_folder(folder: Path) -> Path:
-    """Where a trial that went on to recover keeps what its first round left."""
+    """The folder for the first round's files, in a trial that had a recovery round."""
     return folder.with_name(f"{folder.name}.first")
 
 

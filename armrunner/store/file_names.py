@@ -8,7 +8,7 @@ _LONGEST = 120
 
 
 def safe_names(names: Iterable[str]) -> dict[str, str]:
-    """The first to claim a file name keeps it, so names added later change none before them."""
+    """A distinct file name for each name. The first to claim one keeps it, so later names change no earlier one."""
     safe: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:

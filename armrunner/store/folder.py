@@ -1,4 +1,4 @@
-"""One run's folder."""
+"""Reading and writing the files in one run's folder."""
 
 import codecs
 import fcntl
@@ -35,7 +35,7 @@ _OURS = (RECORD, _RESULTS, _TASKS, *_OF_TRIALS, "summary.md", "summary.json", PA
 
 
 class TrialFiles(NamedTuple):
-    """Where one try writes, relative to `folder`."""
+    """The paths that one try of a trial writes to, relative to `folder`."""
 
     folder: Path
     trace: str
@@ -59,7 +59,7 @@ class RunFolder:
         return PageFiles(self.path)
 
     def stamp(self, traces: Iterable[str]) -> str:
-        """Changes when the results, the tasks or one of these traces does."""
+        """A hash that changes when the results, the tasks or one of these traces does."""
         return stamp_of(self.path / name for name in (_RESULTS, _TASKS, *traces))
 
     @property
@@ -76,6 +76,7 @@ class RunFolder:
         return False
 
     def check_unused(self) -> None:
+        """Raise UsageError if a new run here would overwrite anything."""
         if self.holds_a_run:
             raise UsageError(f"{self.path} already holds a run. Add --resume to continue it, or choose another --out.")
         if self.path.exists() and not self.path.is_dir():
@@ -129,7 +130,10 @@ class RunFolder:
         write_atomically(self.path / _TASKS, msgspec.json.Encoder().encode_lines(tasks).decode())
 
     def read_results(self) -> list[Result]:
-        """Every line, in the order written. Only the last may be torn: any other is a paid trial that was damaged."""
+        """Every line of results.jsonl, in order.
+
+        A torn last line is passed over. Any other bad line is a paid trial that was damaged, and raises UsageError.
+        """
         path, results = self.path / _RESULTS, []
         with suppress(FileNotFoundError), path.open("rb") as file:
             for number, line in enumerate(file, 1):
@@ -145,7 +149,7 @@ class RunFolder:
         return results
 
     def append(self, result: Result) -> None:
-        """On disk when this returns."""
+        """Add a line to results.jsonl. It is on disk when this returns."""
         try:
             with (self.path / _RESULTS).open("ab") as file:
                 jsonlines.Writer(file, dumps=encode_line, flush=True).write(result)
@@ -166,7 +170,7 @@ class RunFolder:
         write_atomically(self.path / _RESULTS, "".join(f"{encode_line(result).decode()}\n" for result in results))
 
     def copy_trials_from(self, other: "RunFolder") -> None:
-        """The traces and kept files of a run with the same arms and tasks. A link is copied, never followed."""
+        """Copy the traces and saved files of a run with the same arms and tasks. Links are not followed."""
         for name in _OF_TRIALS:
             if (other.path / name).is_dir():
                 shutil.copytree(other.path / name, self.path / name, symlinks=True, dirs_exist_ok=True)
@@ -184,15 +188,19 @@ class RunFolder:
             yield TrialFiles(self.path, f"traces/{stem}.jsonl", f"changes/{stem}")
 
     def next_try(self, key: Key) -> TrialFiles:
+        """The files of the trial's first try that has no trace yet."""
         return next(files for files in self.tries(key) if not (self.path / files.trace).exists())
 
     def last_trace(self, key: Key) -> str | None:
-        """Of the trial's latest try, whether or not that has ended."""
+        """The trace of the trial's latest try, whether or not that has ended."""
         traces = takewhile(lambda trace: (self.path / trace).exists(), (files.trace for files in self.tries(key)))
         return [None, *traces][-1]
 
     def within(self, name: str) -> Path | None:
-        """A path that a result gives. None if it points out of the folder, which may have come from anyone."""
+        """The full path for one that a result names.
+
+        None if it points out of the folder, which may have come from anyone.
+        """
         return self.path / name if is_safe_path(name) else None
 
     @cached_property
@@ -201,7 +209,7 @@ class RunFolder:
         return safe_names(arm.name for arm in record.arms), safe_names(task.id for task in record.tasks)
 
     def _cut_torn_line(self) -> None:
-        """A line appended to half a line would be lost with it."""
+        """Remove a half-written last line, as a line appended to it would be lost with it."""
         path = self.path / _RESULTS
         data = path.read_bytes() if path.exists() else b""
         if not data or data.endswith(b"\n"):

@@ -22,7 +22,7 @@ class PageFiles:
         write_atomically(self.path, html)
 
     def write_script(self, name: str, script: str) -> None:
-        """Not synced: there are thousands, and all can be made again."""
+        """Write one block's data. It is not synced: there are thousands, and all can be made again."""
         (self._data / f"{name}.js").write_text(script, encoding="ascii")
 
     def scripts(self) -> set[str]:
@@ -34,7 +34,7 @@ class PageFiles:
         return ""
 
     def begin(self) -> None:
-        """The index vouches for the scripts, so it goes before any of them changes."""
+        """Prepare to write scripts. The index says that they are up to date, so it is removed first."""
         (make_ignored_folder(self._data) / _INDEX).unlink(missing_ok=True)
 
     def write_index(self, index: str) -> None:
@@ -48,7 +48,7 @@ def size_of(path: Path | None) -> int:
 
 
 def stamp_of(paths: Iterable[Path]) -> str:
-    """Changes when any of the files does."""
+    """A hash of the files' names, sizes and modification times."""
     digest = hashlib.sha256()
     for path in paths:
         with suppress(OSError):

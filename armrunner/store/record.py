@@ -19,6 +19,8 @@ SCHEMA = 1
 
 
 class TaskInfo(Struct, frozen=True):
+    """What run.json says about a task. The task itself is in tasks.jsonl."""
+
     id: str
     family: str
     suite: str
@@ -34,7 +36,7 @@ class Stop(Struct, frozen=True):
 
 
 class Loadout(Struct, frozen=True):
-    """What the preflight saw an arm give the model. Tokens are estimates: bytes / 4."""
+    """The tools and the fixed text that an arm gave the model in the preflight. Tokens are estimates: bytes / 4."""
 
     tools: list[str]
     own_tools: list[str]
@@ -42,7 +44,7 @@ class Loadout(Struct, frozen=True):
     """The size of a request with next to no prompt."""
     tool_tokens: int
     differences: list[str]
-    """From the baseline."""
+    """The parts that differ from the baseline's."""
 
 
 class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
@@ -57,7 +59,7 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     tasks: list[TaskInfo]
     preflight: dict[str, Loadout] = {}
     no_sandbox: str | None = None
-    """Says why, if any trial ran without one."""
+    """Why a trial ran without a sandbox, if any did."""
     notes: list[str] = []
     diagnostic: bool = False
     """The tasks were picked for their earlier outcomes, so they support no verdict."""
@@ -76,6 +78,7 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     stop: Stop | None = None
 
     def limits_of(self, block: BlockKey) -> TrialLimits:
+        """The limits that a block runs under: those it began with, or else the run's current ones."""
         return self._kept_limits.get(block) or TrialLimits.of(self.settings)
 
     def settings_of(self, block: BlockKey) -> Settings:
@@ -85,6 +88,7 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
         return next(arm for arm in self.arms if arm.name == name)
 
     def identical_arms(self) -> list[list[str]]:
+        """The groups of two or more arms that differ only in name."""
         groups: dict[str, list[str]] = {}
         for arm in self.arms:
             groups.setdefault(arm.identity(), []).append(arm.name)
@@ -108,6 +112,7 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
         return islice(schedule, self._span.start, self._span.stop)
 
     def pending_blocks(self, done: set[Key]) -> list[Block]:
+        """The planned blocks, each with only the arms whose trials are not `done`."""
         return [
             block._replace(arms=arms)
             for block in self.planned_blocks()
@@ -120,4 +125,5 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def _span(self) -> range:
+        """The positions in the schedule that this run, or this shard of it, covers."""
         return (self.shard or Shard(1, 1)).span(len(self.tasks) * self.settings.repeat)

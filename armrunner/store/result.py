@@ -16,10 +16,12 @@ BlockKey = tuple[str, int]
 
 
 class Round(Struct, frozen=True, kw_only=True):
+    """One agent process within a trial."""
+
     failure: str | None
     eof_pass: bool = False
     met: dict[str, bool] = {}
-    """By grader, besides the comparison of files."""
+    """Whether each grader passed, apart from the comparison of files."""
     seconds: float
     exit_code: int | None
     model_calls: int
@@ -30,6 +32,8 @@ class Round(Struct, frozen=True, kw_only=True):
 
 
 class Result(Struct, frozen=True, kw_only=True):
+    """How one try of a trial ended, and what it took."""
+
     schema: int = 1
     arm: str
     arm_version: str
@@ -67,20 +71,20 @@ class Result(Struct, frozen=True, kw_only=True):
     tokens: Usage = Usage()
     cost: float | None = None
     partial_cost: float = 0
-    """Where `cost` is unknown: the part of it that was reported."""
+    """The part of the cost that was reported, where `cost` is unknown."""
     cost_estimated: bool = False
     """The cost comes from a price table, not from the agent."""
     killed: bool = False
     """We ended the agent, so its last request may be missing from tokens and cost."""
     drift_landed: bool | None = None
-    """For a task that changes files behind the agent's back: whether it did so in time."""
+    """Whether the task's change behind the agent's back was made in time. None for a task without one."""
     staleness: Staleness | None = None
     """How the first round dealt with that change."""
     replay: Replayed | None = None
     peeked: list[str] = []
-    """Without a sandbox: the private paths that tool calls named."""
+    """The private paths that tool calls named, where there was no sandbox."""
     met_read_only: bool = False
-    """In the sandbox: something complained that it could not write."""
+    """Something in the sandbox complained that it could not write."""
     trace: str
     changes: str | None = None
     """The folder with the files that the agent changed."""
@@ -103,10 +107,10 @@ class Result(Struct, frozen=True, kw_only=True):
 
     @property
     def reported_events(self) -> bool:
-        """If not, its counts of zero mean unknown."""
+        """Whether the agent reported any event. If not, its counts of zero mean unknown."""
         return bool(self.model_calls or self.tool_calls)
 
     @property
     def never_reached_the_model(self) -> bool:
-        """Refused or broken before any answer, so nothing was billed."""
+        """Whether the try ended in an error before any answer, so that nothing was billed."""
         return not (self.is_scored or self.model_calls or self.killed or self.cost)

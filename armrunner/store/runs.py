@@ -27,13 +27,14 @@ def new_run_folder(project: Project) -> RunFolder:
 
 
 def remember(project: Project, run: RunFolder) -> None:
+    """Add a run outside the results folder to the project's list, so that `all_runs` finds it."""
     if run.path.parent != project.results:
         with suppress(OSError), (make_ignored_folder(project.results) / _ELSEWHERE).open("ab") as file:
             file.write(os.fsencode(run.path) + b"\n")
 
 
 def all_runs(project: Project) -> list[RunFolder]:
-    """The latest first."""
+    """The project's runs, the latest first."""
     paths = {path.parent for path in project.results.glob(f"*/{RECORD}")}
     with suppress(OSError):
         paths |= {Path(os.fsdecode(line)) for line in (project.results / _ELSEWHERE).read_bytes().splitlines()}
@@ -42,7 +43,7 @@ def all_runs(project: Project) -> list[RunFolder]:
 
 
 def find_run(name: str | None, project: Project) -> RunFolder:
-    """By path, or by name under the results folder; the latest for no name or `latest`."""
+    """The run at a path, or of that name under the results folder. With no name or `latest`, the latest run."""
     if name:
         for run in (RunFolder(Path(name).expanduser().resolve()), RunFolder(project.results / name)):
             if run.holds_a_run:

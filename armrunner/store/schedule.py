@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 
 class Block(NamedTuple):
+    """One task and attempt across the arms."""
+
     task: str
     attempt: int
     arms: tuple[str, ...]
-    """In the order in which they start."""
+    """The arms in the order in which they start."""
 
     @property
     def trials(self) -> list[tuple[str, str, int]]:
@@ -17,12 +19,15 @@ class Block(NamedTuple):
 
 
 def shuffled(names: Iterable[str], seed: int) -> list[str]:
-    """By hash, so the order is the same on any Python, and adding names leaves the others in theirs."""
+    """The names sorted by a seeded hash, so the order is the same on any Python, and added names move no others."""
     return sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode(errors="replace")).digest())
 
 
 def blocks(tasks: Iterable[str], arms: Iterable[str], repeat: int, seed: int) -> Iterator[Block]:
-    """Every task before any repeat. The arms rotate from one task to the next, and from one repeat to the next."""
+    """The blocks in running order: every task before any repeat.
+
+    The arms rotate from one task to the next, and from one repeat to the next.
+    """
     task_order, arm_order = shuffled(tasks, seed), shuffled(arms, seed)
     for attempt in range(1, repeat + 1):
         for position, task in enumerate(task_order):

@@ -34,7 +34,10 @@ class Trace:
 
 
 def encode_line(value: object) -> bytes:
-    """In ASCII, as a lone surrogate cannot be written any other way and U+2028 splits lines for some readers."""
+    """A value as one line of JSON.
+
+    It is ASCII, as a lone surrogate cannot be written any other way and U+2028 splits lines for some readers.
+    """
     try:
         line = msgspec.json.encode(value)
         if line.isascii():
@@ -45,7 +48,10 @@ def encode_line(value: object) -> bytes:
 
 
 def decode_line(line: bytes) -> Any:
-    """msgspec is the quicker by far, but refuses some of what agents write: lone surrogates, NaN, bad UTF-8."""
+    """The value in one line of JSON.
+
+    msgspec is the quicker by far, but refuses some of what agents write: lone surrogates, NaN, bad UTF-8.
+    """
     try:
         return msgspec.json.decode(line)
     except ValueError:
@@ -59,13 +65,13 @@ def _finite(digits: str) -> float:
 
 
 def read_records(path: Path) -> Iterator[Record]:
-    """Reads bytes, as a torn line may end inside a character. Torn lines are passed over."""
+    """The JSON objects in a file, without torn lines. It reads bytes, as a torn line may end inside a character."""
     with path.open("rb") as file:
         yield from jsonlines.Reader(file, loads=json.loads).iter(type=dict, skip_invalid=True)
 
 
 def parse_line(stream: str, line: bytes) -> Record:
-    """A JSON object on stdout is an event; everything else is wrapped as text."""
+    """The record for a line of output: a JSON object on stdout as it is, and anything else wrapped as text."""
     if stream == "stdout" and line.lstrip().startswith(b"{"):
         try:
             record: Record = decode_line(line)
@@ -77,7 +83,7 @@ def parse_line(stream: str, line: bytes) -> Record:
 
 
 def split_at_events(line: bytes, is_event: Callable[[Record], bool]) -> list[bytes]:
-    """Parts a line in which events and other text ran together. Any other line stays whole."""
+    """Split a line in which events and other text ran together. Any other line stays whole."""
     if b'"type"' not in line:
         return [line]
     said, parts, start = line.decode(errors="replace").rstrip(), [], 0

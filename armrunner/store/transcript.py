@@ -23,13 +23,15 @@ _DEEPEST_ARGUMENT = 3
 
 
 class Step(Struct):
+    """One entry of a transcript."""
+
     kind: Literal["prompt", "message", "call", "printed", "problem", "check"]
     round: int
     text: str = ""
-    """For a call, its result."""
+    """What was said or printed. For a call, its result."""
     error: bool = False
     number: int = 0
-    """Counts a trial's calls from 1."""
+    """A call's position among the trial's calls, from 1."""
     tool: str = ""
     arguments: dict[str, str] = {}
     command: str | None = None
@@ -70,7 +72,7 @@ class TranscriptReader:
         self._places = {str(arm.root): "{arm}"} if arm.root else {}
 
     def feed(self, line: bytes) -> list[Step]:
-        """What the line adds. A call comes twice: when it is made, and with its result."""
+        """Read one line, and return the steps that it adds. A call comes twice: when made, and with its result."""
         with suppress(ValueError, RecursionError):
             if isinstance(record := decode_line(line), dict):
                 return list(self._read(record))
@@ -175,7 +177,10 @@ def read_transcript(trace: Path, arm: Arm, agent_version: str) -> Transcript:
 
 
 def _flattened(value: object, name: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Nested strings get names such as `edits[0].old`, so that they can be read without JSON's escapes."""
+    """Each argument as a name and a text.
+
+    Nested strings get names such as `edits[0].old`, so that they can be read without JSON's escapes.
+    """
     if isinstance(value, dict) and (value or not depth) and depth < _DEEPEST_ARGUMENT:
         for key, item in value.items():
             yield from _flattened(item, f"{name}.{text(key)}" if name else text(key), depth + 1)

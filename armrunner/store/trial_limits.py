@@ -23,6 +23,7 @@ class TrialLimits(Struct, frozen=True):
         return replace(settings, **asdict(self))
 
     def unlike(self, other: "TrialLimits") -> list[str]:
+        """The names of the limits whose values differ."""
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
 
     def as_flags(self, keys: list[str]) -> str:

@@ -72,6 +72,7 @@ class AgentOutput:
         self._count(self.translator.translate(record))
 
     def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:
+        """Take in the records that the CLI left in files, and the events that only the round's end reveals."""
         self.waits.end()
         for record in leftovers:
             self._count(self.translator.translate(self._write(record)))

@@ -1,4 +1,4 @@
-"""Whose fault a round's ending is. The first cause that applies wins, and grading comes after them all."""
+"""Deciding whether a round failed before grading, and whose fault that is."""
 
 import re
 from typing import NamedTuple
@@ -15,17 +15,20 @@ _A_NOTABLE_WAIT = 0.5
 
 
 class Fault(NamedTuple):
+    """A kind of failure, and a sentence about it."""
+
     kind: str
     detail: str
 
 
 def fault(kind: str, detail: str) -> Fault:
-    """With the detail as one line of bounded length."""
+    """A Fault whose detail is one line of bounded length."""
     detail = " ".join(detail.split())
     return Fault(kind, detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}...")
 
 
 def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fault: str | None) -> Fault | None:
+    """The first cause of failure that applies to the round. None leaves the outcome to the graders."""
     tally, problem = output.tally, output.tally.problem
     model, aliases = arm.model, arm.provider.aliases
     others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
@@ -50,7 +53,7 @@ def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fa
 
 
 def out_of_time(output: AgentOutput, ending: Exit, timeout: float) -> Fault:
-    """A timeout is the arm's only if the arm had all of the time."""
+    """The fault for a round that timed out. It is the arm's only if the arm had all of the time."""
     if ending.suspended:
         return fault("runner", "The agent timed out, but the machine was suspended meanwhile.")
     if output.waits.seconds >= _A_NOTABLE_WAIT:
@@ -64,6 +67,7 @@ def out_of_time(output: AgentOutput, ending: Exit, timeout: float) -> Fault:
 
 
 def _unfinished(output: AgentOutput, ending: Exit, timeout: float) -> Fault | None:
+    """The fault for a process that timed out, crashed or stopped short of its closing event."""
     finished = output.tally.finished
     if ending.timed_out and not finished:
         return out_of_time(output, ending, timeout)

@@ -14,12 +14,12 @@ from armrunner.files.tree import Entry
 from armrunner.tasks.task import Drift
 
 _TELLING_LINE = 8
-"""A shorter line could come from anywhere."""
+"""The shortest line that shows which file an output came from."""
 _AGE_SECONDS = 60
 
 
 class Drifter:
-    """Follows tool calls and their results: the scripted model's own, or else the agent's stream."""
+    """Makes a task's change at the right moment, by following the agent's tool calls and their results."""
 
     def __init__(self, drift: Drift, start: Mapping[str, Entry], workspace: Path) -> None:
         self._drift = drift
@@ -33,7 +33,7 @@ class Drifter:
         self._has_read = self._too_late = self._took_notice = False
         self.landed = False
         self.recovered = False
-        """It changed a file after reading it again, or after an attempt that changed nothing."""
+        """The agent changed a file after reading it again, or after an attempt that changed nothing."""
         # A tool that guards by modification time must be able to tell the two versions apart.
         for path in filter(start.__contains__, drift.changes):
             os.utime(workspace / path, (time.time() - _AGE_SECONDS,) * 2, follow_symlinks=False)
@@ -47,7 +47,10 @@ class Drifter:
             follow(call, event, changed=self._files != before)
 
     def agent_exited(self) -> None:
-        """Some agents' calls are known only now, and a recovery round is no longer the first read."""
+        """Give up on the change.
+
+        Some agents' calls are known only now, and a recovery round's read is not the first.
+        """
         self._too_late = True
 
     def _before_landing(self, call: ToolCall, result: ToolResult, *, changed: bool) -> None:

@@ -30,7 +30,7 @@ class RoundGrader:
     reference_cannot_run: Callable[[], Awaitable[bool]] | None
 
     async def outcome(self, cause: Fault | None, message: str, *, drifted: bool, may_recover: bool) -> Outcome:
-        """A round that failed by itself is still compared, to show and keep how far it got."""
+        """Grade the round. One that has failed already is still compared, to show and keep how far it got."""
         if cause and not rules_for(cause.kind).scored:
             return Outcome(cause)
         workspace, task, limit = self.workspace, self.spec.task, self.spec.settings.max_workspace_mb

@@ -13,11 +13,13 @@ from armrunner.tasks.task import Answer, Task
 
 
 class Mask:
+    """Replaces the secrets that it has been given in text, files and trace records."""
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self._secrets: list[str] = []
         self._originals: dict[bytes, list[Record]] = defaultdict(list)
-        """By their masked form. In memory only, and only where there is an answer to grade."""
+        """The unmasked records by their masked form. In memory only, and only where there is an answer to grade."""
 
     @property
     def has_secrets(self) -> bool:
@@ -35,14 +37,14 @@ class Mask:
         return text
 
     def changes(self, changes: Changes, reference: Changes) -> Changes:
-        """A file that is just as expected stays as it is, whatever it holds."""
+        """The changes with secrets masked. A file that is just as expected stays as it is, whatever it holds."""
         return {
             self.text(path): entry if not entry or entry == reference.get(path) else self._entry(entry)
             for path, entry in changes.items()
         }
 
     def value(self, record: Record) -> Record:
-        """A record of the trace."""
+        """A record of the trace with secrets masked."""
         if not self._secrets:
             return record
         masked: Record = self._value(record)
@@ -65,7 +67,7 @@ class Mask:
         return self.text(value) if isinstance(value, str) else value
 
     def _is_in_the_task(self, text: str) -> bool:
-        """Then it is an ordinary word, and masking it would spoil the kept files and calls."""
+        """Whether the task itself holds the text, which makes it no secret. Masking it would spoil the saved files."""
         task, data = self._task, text.encode(errors="surrogateescape")
         files = (*task.workspace.items(), *(task.reference or {}).items())
         answer = task.answer or Answer()

@@ -37,6 +37,8 @@ class ResultFields(TypedDict):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one round ended: its fault if it had one, its grade, and the files that it left."""
+
     cause: Fault | None = None
     """What ended the round, whatever its grade."""
     grade: Grade | None = None
@@ -73,5 +75,6 @@ class Outcome:
 
 
 def staleness_of(grade: Grade, *, recovered: bool) -> Staleness | None:
+    """How the agent dealt with a change behind its back. None if no change was made."""
     outcomes: dict[str | None, Staleness] = {"refused": "refused", "lost": "silently-wrong"}
     return ("recovered" if recovered else "applied") if grade.drift == "kept" else outcomes.get(grade.drift)

@@ -15,7 +15,7 @@ _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener",
 
 @contextmanager
 def listening_for_waits(listener: Callable[[float], object]) -> Iterator[None]:
-    """Tells the listener the seconds of each wait that a trial within this task meets, as it begins."""
+    """Within this context, tell the listener the seconds of each wait that a trial meets, as it begins."""
     token = _listener.set(listener)
     try:
         yield
@@ -29,7 +29,7 @@ def report_wait(seconds: float) -> None:
 
 
 class Waits:
-    """Of one round."""
+    """Adds up the time that one round spends waiting for its provider."""
 
     def __init__(self) -> None:
         self._began: float | None = None

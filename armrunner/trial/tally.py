@@ -51,7 +51,10 @@ class Tally:
 
     @property
     def tokens(self) -> Usage:
-        """A bucket that any call left unknown is unknown: a partial sum would be a wrong number."""
+        """The total tokens.
+
+        A bucket that any call left unknown is unknown, as a partial sum would be a wrong number.
+        """
         return self._tokens or Usage()
 
     @property
@@ -108,7 +111,7 @@ class Tally:
                 self.finished = False
 
     def _go_on(self) -> None:
-        """The agent is at work again, so it has got over a refused request."""
+        """Note that the agent is at work again, and so has got over a refused request."""
         self.finished = False
         if self.problem and self.problem.is_forgivable:
             self.problem = None

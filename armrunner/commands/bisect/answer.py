@@ -68,7 +68,7 @@ def _found(ending: Ending, search: Search, lead: Lead) -> dict[str, object]:
 
 
 def _trace(ending: Ending, task: str, commits: list[str], status: str) -> Trace | None:
-    """From the first of the commits that has such a trial."""
+    """A trial of the task with this status, from the first of the commits that has one."""
     traces = (
         Trace(commit, result, step.folder.path / result.trace)
         for commit in commits
@@ -86,5 +86,5 @@ def _suspects(lead: Lead) -> list[tuple[str, float]]:
 
 
 def _chance(fraction: float) -> str:
-    """Rounded down, and never a certainty."""
+    """A probability as a percentage, rounded down and never 100%."""
     return f"{min(99, floor(100 * fraction))}%" if fraction >= 0.01 else "under 1%"

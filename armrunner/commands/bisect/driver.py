@@ -1,4 +1,4 @@
-"""A search from its two ends to its last step."""
+"""Running a search: the two ends first, then the commits between them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from armrunner.store.runs import new_run_folder
 
 @dataclass(frozen=True)
 class Ending:
+    """How a search ended, or where it stopped."""
+
     folder: SearchFolder
     steps: list[Step]
     search: Search | None
@@ -47,7 +49,10 @@ class Driver:
         self._shown = 0
 
     def run(self, approve: Callable[[str], None]) -> Ending:
-        """`approve` is told what a new paid search without a budget will take, and raises to refuse it."""
+        """Run the search.
+
+        `approve` is told what a new paid search without a budget will take, and raises to refuse it.
+        """
         request = self._request
         out = request.flags.get("out") and request.settings.out
         folder = SearchFolder(Path(out) if out else request.project.results / "unstarted")

@@ -48,17 +48,19 @@ class Outcomes:
 
 
 class Evidence(Protocol):
+    """A way to judge from the trials which commit broke each task."""
+
     def is_broken(self, good: Count, bad: Count, *, first_look: bool) -> bool:
         """Whether a task's outcomes at the two ends make it worth searching for."""
 
     def fails_at(self, commit: str, task: str) -> bool: ...
 
     def weigh(self, suspects: list[str], tested: list[str], tasks: list[str]) -> dict[str, Weights]:
-        """By task. What the weights lack of 1 is the chance that the task did not change at all."""
+        """For each task, the chance that each suspect broke it. The rest of 1 is the chance that none did."""
 
 
 class Exact:
-    """For scripted decisions: one fail makes a commit bad."""
+    """The evidence of scripted decisions, where one fail makes a commit bad."""
 
     def __init__(self, history: History, outcomes: Outcomes) -> None:
         self._history = history
@@ -121,7 +123,7 @@ class Bayesian:
         return weights
 
     def _fits(self, task: str, tested: list[str], sides: dict[str, tuple[bool, ...]]) -> tuple[Weights, float]:
-        """In proportion: the likelihood of the task's trials if each suspect broke it, and if none did."""
+        """The relative likelihood of the task's trials if each suspect broke it, and if none did."""
 
         def fit(side: tuple[bool, ...]) -> float:
             after = [commit for commit, is_after in zip(tested, side, strict=True) if is_after]

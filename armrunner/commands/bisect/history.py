@@ -8,7 +8,7 @@ from armrunner.git.command import Git
 from armrunner.git.refs import resolve_commit
 
 Weights = dict[str, float]
-"""By commit: the chance that it is the one."""
+"""For each commit, the chance that it is the first bad one."""
 
 _AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
@@ -21,7 +21,7 @@ class History:
         rows = git("rev-list", "--topo-order", "--reverse", "--parents", self.bad, f"^{self.good}", "--").splitlines()
         self.parents = {commit: parents for commit, *parents in map(str.split, rows)}
         self.commits = list(self.parents)
-        """Parents first. The good end is not among them."""
+        """The commits, parents first. The good end is not among them."""
         self._bit = {commit: 1 << index for index, commit in enumerate([*self.commits, self.good])}
         self._held = {self.good: self._bit[self.good]}
         for commit, parents in self.parents.items():
@@ -34,7 +34,7 @@ class History:
         return bool(self._held.get(commit, 0) & self._bit.get(other, 0))
 
     def shares(self, weights: Weights, commits: Iterable[str]) -> Weights:
-        """For each commit, the weight of all that it holds: the chance that it is bad."""
+        """For each commit, the chance that it is bad: its own weight and that of its ancestors."""
         in_order = [weights.get(commit, 0.0) for commit in self.commits]
         return {
             commit: sum(compress(in_order, f"{self._held[commit]:b}"[::-1].encode().translate(_AS_FLAGS)))
@@ -42,7 +42,7 @@ class History:
         }
 
     def alike(self, commits: Iterable[str], skipped: Iterable[str]) -> list[list[str]]:
-        """In groups that no step could tell apart, as the same testable commits hold them."""
+        """The commits in groups that no step could tell apart, as the same testable commits descend from them."""
         untestable = set(skipped)
         holders = {commit: 0 if commit in untestable else self._bit[commit] for commit in self.commits}
         for commit in reversed(self.commits):

@@ -44,7 +44,7 @@ class BisectOptions:
     history: History
     arm_prefix: str
     flags: Flags
-    """For every step."""
+    """The flags for every step's run."""
     settings: Settings
     measures_tools: bool
     skip: list[str]

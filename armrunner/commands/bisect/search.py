@@ -13,7 +13,7 @@ class Lead(NamedTuple):
     """The best answer so far."""
 
     commits: list[str]
-    """More than one where skipped commits keep them from being told apart."""
+    """The likeliest first bad commit, or several where skipped commits keep them from being told apart."""
     chance: float
     task: str
     by_task: dict[str, Weights]
@@ -28,7 +28,7 @@ class Lead(NamedTuple):
 
 
 class Search:
-    """Starts from the outcomes at the two ends. Whoever runs the steps adds to `outcomes` and `skipped`."""
+    """Chooses commits, starting from the outcomes at the two ends. The caller adds to `outcomes` and `skipped`."""
 
     def __init__(
         self, history: History, outcomes: Outcomes, checked: list[str], *, exact: bool, confidence: float
@@ -46,11 +46,14 @@ class Search:
 
     @property
     def tasks(self) -> list[str]:
-        """Those that pass at the good end and fail at the bad one."""
+        """The tasks that pass at the good end and fail at the bad one."""
         return self._broken(self._narrowed, first_look=False)
 
     def old_failures(self) -> dict[str, set[str]]:
-        """By fork: branches that began before the good end, where a task still failed. Their fails say nothing."""
+        """The commits of each branch that forked before the good end, where a task still failed.
+
+        Their fails say nothing.
+        """
         known = {self.history.good, *self.history.commits}
         forks = [commit for commit in self.outcomes.commits if commit not in known]
         failing = [fork for fork in forks if any(self.judge.fails_at(fork, task) for task in self.tasks)]
@@ -75,7 +78,7 @@ class Search:
         return max(leads, key=lambda lead: lead.chance)
 
     def next_commit(self) -> str | None:
-        """None once the search is over."""
+        """The commit to try next. None once the search is over."""
         if not (lead := self.lead()):
             return None
         if lead.chance >= self._confidence:
@@ -96,6 +99,7 @@ class Search:
         return [commit for commit in self.history.commits if commit not in ruled_out]
 
     def _halving(self, weights: Weights) -> str | None:
+        """The commit whose outcome would best halve the suspects' weight."""
         total = sum(weights.values())
         shares = {commit: share / total for commit, share in self.history.shares(weights, self._suspects()).items()}
         skips = [

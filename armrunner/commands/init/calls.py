@@ -42,6 +42,7 @@ _REMARKS = "description|explanation|instruction|reason"
 
 
 def plain_calls(tools: list[OfferedTool]) -> Calls:
+    """The best call among the tools for each step of a script."""
     return Calls(**{step: _best_call(step, tools) for step in _STEPS})
 
 
@@ -75,7 +76,7 @@ class _Filler:
         self.unplaced = dict(wanted)
 
     def arguments(self, schema: Schema, depth: int) -> dict[str, str] | None:
-        """None where a required argument has no plain value."""
+        """The source of each argument's value. None where a required argument has no plain value."""
         required = items(schema.get("required"))
         properties = mapping(schema.get("properties"))
         filled = {}

@@ -66,7 +66,10 @@ def _script_for(probe: Probe) -> str | None:
 
 
 def _first_arms(probe: Probe, calls: Calls) -> str:
-    """A script can edit a file that it has not read. A model cannot, so such tools do not stand alone."""
+    """The arms to suggest for a first run.
+
+    A model cannot edit a file that it has not read, so tools stand alone only if they can do both.
+    """
     if calls.read and calls.can_edit:
         return "shell,tool-only,tool+shell"
     return "shell,tool+shell" if probe.tools else "default,working"

@@ -21,9 +21,11 @@ _ARM = "working"
 
 @dataclass(frozen=True)
 class Probe:
+    """A configuration, and what came of loading it."""
+
     config: Config
     tools: list[OfferedTool] = field(default_factory=list)
-    """The arm's own, as their author named them."""
+    """The arm's own tools, as their author named them."""
     problem: str | None = None
 
 
@@ -37,7 +39,7 @@ class _Proposed(Project):
 
 
 def first_that_loads(project: Project, configs: list[Config], announce: Announce) -> Probe:
-    """If none does, the first, with its problem."""
+    """The first configuration that loads. If none does, the first, with its problem."""
     problems = []
     for config in configs:
         try:

@@ -8,16 +8,16 @@ from armrunner.gateway.messages import OfferedTool
 
 Schema = dict[str, Any]
 DEEPEST = 4
-"""A schema may refer to itself."""
+"""How deep to follow a schema, which may refer to itself."""
 
 
 def signature(tool: OfferedTool) -> str:
-    """As in `edit(path: string, dry_run?: boolean)`."""
+    """The tool's name and arguments, as in `edit(path: string, dry_run?: boolean)`."""
     return f"{tool.name}({_members(tool.schema, tool.schema, 0)})"
 
 
 def resolved(part: object, root: Schema) -> Schema:
-    """Without the reference, or the union with null, that schema generators wrap around a type."""
+    """The schema without the reference, or the union with null, that generators wrap around a type."""
     schema = mapping(part)
     options = [each for key in ("anyOf", "oneOf", "allOf") for each in records(schema.get(key))]
     schema = next((each for each in options if each.get("type") != "null"), {}) | schema

@@ -31,7 +31,10 @@ class _TooLittleKeptError(Exception):
 
 @dataclass
 class TrialRegrader:
-    """For one task's trials. A check or an answer that is as it was keeps the word that it gave on the real thing."""
+    """Grades one task's saved trials again.
+
+    A check or an answer that has not changed keeps the finding that it gave on the real workspace.
+    """
 
     was: Task
     task: Task
@@ -112,7 +115,7 @@ class TrialRegrader:
             raise _TooLittleKeptError(_WHAT_THE_CHECK_READS)
 
     def _messages(self, result: Result) -> dict[int, str]:
-        """By round."""
+        """The agent's final message in each round."""
         if not self.task.answer:
             return {}
         arm = self.record.arm(result.arm)
@@ -124,7 +127,7 @@ class TrialRegrader:
 
 
 def _met(played: Round, task: Task) -> dict[str, bool]:
-    """An older run's rounds have only their failure to tell by."""
+    """Whether each grader passed in the round. An older run's rounds have only their failure to tell by."""
     if played.met or played.failure not in (None, "check-failed"):
         return played.met
     return ({"check": not played.failure} if task.check else {}) | ({"answer": True} if task.answer else {})

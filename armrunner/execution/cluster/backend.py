@@ -29,7 +29,7 @@ from armrunner.store.result import Key
 from armrunner.store.schedule import Block
 
 _BLOCKS_A_CPU = 2
-"""More than can run, as it is waiting tasks that make Ray add nodes."""
+"""Blocks to submit for each CPU: more than can run, as it is waiting tasks that make Ray add nodes."""
 _SECONDS_BETWEEN_COUNTS = 2
 
 

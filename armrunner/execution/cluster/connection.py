@@ -51,12 +51,15 @@ def _join(ray: ModuleType, address: str) -> None:
 
 
 def last_line(error: BaseException) -> str:
-    """Ray's errors quote whole tracebacks."""
+    """The last line of an error's message, as Ray's errors quote whole tracebacks."""
     return (str(error).strip() or type(error).__name__).splitlines()[-1].strip().rstrip(".")
 
 
 def _knock(address: str) -> None:
-    """Ray itself would keep trying for minutes, and takes some words as an order to start a cluster of its own."""
+    """Raise UsageError unless a cluster answers at the address.
+
+    Ray itself would keep trying for minutes, and takes some words as an order to start a cluster of its own.
+    """
     match = _ADDRESS.fullmatch(address)
     if not match or int(match["port"]) > _HIGHEST_PORT:
         raise UsageError(f"--ray {address}: that is no address. Write HOST:PORT, ray://HOST:PORT, auto or off.")
@@ -70,7 +73,7 @@ def _knock(address: str) -> None:
 
 
 def _speaks_grpc(connection: socket.socket) -> bool:
-    """Ray's dashboard does not, and its port is easily taken for the cluster's."""
+    """Whether the peer speaks gRPC. Ray's dashboard does not, and its port is easily taken for the cluster's."""
     connection.sendall(_HTTP2_GREETING)
     with connection.makefile("rb") as reply:
         return reply.read(4)[3:] == _SETTINGS_FRAME[3:4]

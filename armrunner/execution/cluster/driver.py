@@ -19,12 +19,12 @@ from armrunner.report.formatting import plural
 _MOVES = 3
 """How often Ray may run a block's task again."""
 _HEAD = {"node:__internal_head__": 0.001}
-"""The one node that a cluster cannot outlive."""
+"""Places an actor on the head, the one node that a cluster cannot outlive."""
 _MOST_READERS = 100_000
 
 
 class Driver:
-    """Making one raises UsageError if any node that could be given a block is unfit."""
+    """Submits blocks to Ray. Making one raises UsageError if any node that could be given a block is unfit."""
 
     def __init__(self, plan: Plan, announce: Announce) -> None:
         ray.cloudpickle.register_pickle_by_value(sys.modules[remote.__name__])
@@ -36,12 +36,12 @@ class Driver:
         self._prepare_nodes(announce)
 
     def submit(self, slot: str, refs: ObjectRefs) -> Any:
-        """The reference resolves to the reason if the node is refused, else to None."""
+        """Submit a block's task. The reference resolves to the reason if the node is refused, else to None."""
         task = self._on_worker.options(name="armrunner block", num_cpus=1, max_retries=_MOVES)
         return task.remote(self._release, "serve", refs, self.mailbox, slot)
 
     def _prepare_nodes(self, announce: Announce) -> None:
-        """Nodes that join later are checked by their first block."""
+        """Check every node that has a CPU. Nodes that join later are checked by their first block."""
         nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
         if nodes:
             announce(f"Preparing {plural(len(nodes), 'node')}.")

@@ -28,7 +28,7 @@ class Mailbox:
         return messages
 
     async def count_cpus(self) -> int:
-        """Asked here, as on the driver the question would block for good once the head is gone."""
+        """The cluster's CPUs. On the driver, this question would block for good once the head is gone."""
         return int((await asyncio.to_thread(ray.cluster_resources)).get("CPU", 0))
 
 
@@ -42,7 +42,7 @@ def on_worker(drivers_release: str, function: str, *arguments: object) -> str | 
 
 
 def installed_release() -> str:
-    """With a hash of the code, as a version number stays the same over many commits."""
+    """The installed version with a hash of its code, as a version number stays the same over many commits."""
     try:
         package = importlib.import_module("armrunner")
     except ImportError:

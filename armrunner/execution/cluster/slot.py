@@ -38,7 +38,7 @@ class ClusterSlot:
         self._deliveries.send_nowait(news)
 
     async def wait_for_worker(self) -> None:
-        """Also takes in a move to another node between two tries, which costs nothing."""
+        """Wait until a visit has arrived. This also takes in a move to another node between two tries."""
         while not self.visit or self._news.statistics().current_buffer_used:
             await self._next_event()
 
@@ -79,7 +79,7 @@ class ClusterSlot:
             raise BackendError(cluster_gone(error)) from error
 
     async def _follow(self, files: TrialFiles) -> Try | None:
-        """None where Ray has moved the block to another node."""
+        """Take in the try's events until it ends. None where Ray has moved the block to another node."""
         while not isinstance(event := await self._next_event(), Arrived):
             if isinstance(event, Traced):
                 _append_to_trace(files, event.lines)

@@ -69,5 +69,5 @@ def _identity(arm: Arm, record: RunRecord) -> Identity:
 
 
 def _counted(**kinds: list[str]) -> list[str]:
-    """What an arm loads is named by its path, so it is only numbered."""
+    """Names such as `skill-1` for what an arm loads, whose paths must not be published."""
     return sorted(f"{kind}-{number}" for kind, each in kinds.items() for number in range(1, len(each) + 1))

@@ -77,7 +77,7 @@ class Configuration(Identity, frozen=True):
     rules: list[str]
     runtime_flags: list[str]
     environment: list[str]
-    """Names only."""
+    """The variables' names, without their values."""
     configuration_labels: list[str]
     configuration_id: str = ""
     configuration_hash: str = ""
@@ -199,5 +199,5 @@ class Supplement(Struct, frozen=True, kw_only=True):
     tasks: list[TaskInfo]
     arms: list[ArmRow]
     tries: list[Try]
-    """In the order that they ended, retried ones included."""
+    """Every try, retried ones included, in the order in which they ended."""
     settled_without: list[Key] = []

@@ -41,7 +41,7 @@ _FEATURES = {
 
 
 def public_name(name: str, loadout: Loadout | None) -> str:
-    """A model can put any text where a tool's name goes, so only names that are known from elsewhere are published."""
+    """The tool's name if it is known from elsewhere, else `unlisted`. A model can put any text where a name goes."""
     offered = loadout.tools if loadout else []
     known = {plain(spelling) for tool in offered for spelling in (tool, authors_name(tool))}
     return name if plain(name) in known or set(name.lower().split("_")) <= _COMMON_WORDS else UNLISTED

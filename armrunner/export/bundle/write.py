@@ -24,7 +24,7 @@ from armrunner.tasks.task import Suite
 
 
 def write_bundle(folder: RunFolder, out: Path) -> int:
-    """Returns the number of trials."""
+    """Write the bundle, and return its number of trials."""
     run_results = RunResults.read(folder)
     record = run_results.record
     if not run_results.lines:

@@ -18,7 +18,10 @@ _SECONDS_TO_COMPARE = 60
 
 
 def task_files(task: Task, start: Tree, git: Tree) -> Tree:
-    """`start` is the workspace as an agent finds it, less the .git folder, which is `git`."""
+    """Every file of the Harbor task.
+
+    `start` is the workspace as an agent finds it, less the .git folder, which is `git`.
+    """
     solution = _solution(task)
     prompt = task.prompt
     if task.answer:  # Harbor hands no final message to a verifier

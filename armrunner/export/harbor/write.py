@@ -18,7 +18,7 @@ from armrunner.tasks.workspace import Workspace
 
 
 def write_harbor_tasks(tasks: Collection[Task], out: Path, cache: Path, announce: Announce) -> int:
-    """Returns their number."""
+    """Write a folder for each task, and return their number."""
     names = safe_names(task.id for task in tasks)
     with new_folder(out) as draft:
         for task in tasks:

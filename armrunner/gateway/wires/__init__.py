@@ -1,1 +1,1 @@
-"""One module a provider protocol. Each is a `Wire`, and needs no registering."""
+"""One module for each provider protocol. Each is a `Wire`, and needs no registering."""

@@ -21,8 +21,10 @@ _EMBEDDED_BYTES = 8e6
 
 
 class Contents(Struct, frozen=True):
+    """What the page has been given from the traces."""
+
     blocks: list[str]
-    """The names of those that the page can load."""
+    """The names of the blocks that the page can load."""
     insights: list[Insights] | None
     """None unless every trace was read: the disagreements, which come first, are no fair sample."""
     stamp: str = ""
@@ -37,7 +39,7 @@ class _Entry(NamedTuple):
 
 
 def written_contents(reader: BlockReader, summary: Summary, *, everything: bool) -> Contents:
-    """Writes a script file a block, unless those of an earlier call still hold."""
+    """Write a script file for each block, unless those of an earlier call are still up to date."""
     files, entries = reader.folder.page, _entries(reader, summary)
     stamp = f"{__version__} {reader.folder.stamp(result.trace for result in reader.run_results.latest.values())}"
     with suppress(ValueError, msgspec.ValidationError):
@@ -56,7 +58,7 @@ def written_contents(reader: BlockReader, summary: Summary, *, everything: bool)
 
 
 def embedded_contents(reader: BlockReader, summary: Summary) -> tuple[Contents, dict[str, str]]:
-    """For a page that travels alone: as many blocks as fit in it, by name."""
+    """The contents of a page that stands alone, and the data of as many blocks as fit in it, by name."""
     blocks: dict[str, str] = {}
     room = _EMBEDDED_BYTES
 
@@ -89,7 +91,7 @@ def _entries(reader: BlockReader, summary: Summary) -> list[_Entry]:
 
 
 def _affordable(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:
-    """Of a run too large to read whole, only what someone would open first."""
+    """The blocks to read at the end of a run. Of a run too large to read whole, those that one would open first."""
     room, most = _QUICK_BYTES, _QUICK_TRIALS // len(reader.arms)
     for entry in entries if len(entries) <= most else [entry for entry in entries if entry.telling][:most]:
         results = (reader.run_results.latest.get((arm, entry.task, entry.attempt)) for arm in reader.arms)
@@ -100,7 +102,10 @@ def _affordable(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:
 
 
 def _read(reader: BlockReader, entries: list[_Entry], keep: Callable[[str, Callable[[], str]], None]) -> list[Insights]:
-    """One block is in memory at a time, and it is aligned only if `keep` asks for its data."""
+    """Pass each block to `keep`, and return the arms' insights.
+
+    One block is in memory at a time, and it is aligned only if `keep` asks for its data.
+    """
     tallies = {arm: InsightTally(arm) for arm in reader.arms}
 
     def read_block(entry: _Entry) -> None:

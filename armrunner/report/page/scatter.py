@@ -12,7 +12,7 @@ _AXES: list[tuple[str, str, Callable[[float], str]]] = [
     ("tokens", "tokens", number),
     ("time", "time", duration),
 ]
-"""The first that every arm reported, and that is not zero throughout, is drawn."""
+"""The measures for the x axis. The first that every arm reported, and that is not zero throughout, is drawn."""
 _TICKS = 4
 _NEAR = (0.06, 0.1)
 

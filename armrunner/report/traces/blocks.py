@@ -24,6 +24,8 @@ _TITLES = {"message": "Model", "printed": "Printed", "problem": "Problem"}
 
 
 class Column(Struct, frozen=True):
+    """One arm's trial within a block."""
+
     arm: str
     result: Result | None
     trace: str | None
@@ -53,13 +55,15 @@ class Column(Struct, frozen=True):
 
 
 class Block(Struct, frozen=True):
+    """The arms' trials of one task and attempt, with their steps aligned in rows."""
+
     task: str
     attempt: int
     columns: list[Column]
-    """The others are compared with the first."""
+    """One for each arm. The others are compared with the first."""
     rows: list[Row]
     partings: dict[int, Parting | None]
-    """By column, for those that have a trace to compare. None where the calls never part."""
+    """Where each column that has a trace first differs from the first column. None where it never does."""
 
     @classmethod
     def of(cls, task: str, attempt: int, columns: list[Column]) -> "Block":
@@ -72,6 +76,8 @@ class Block(Struct, frozen=True):
 
 
 class BlockReader:
+    """Reads trials' transcripts and diffs from a run folder."""
+
     def __init__(self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False) -> None:
         self.folder = folder
         self.run_results = run_results
@@ -108,7 +114,7 @@ class BlockReader:
         return [tally.insights() for tally in tallies.values()]
 
     def telling_attempt(self, task: str, arms: Iterable[str] = ()) -> int:
-        """The first on which the arms disagree, else the first that one did not pass."""
+        """The first attempt on which the arms disagree, else the first that one of them did not pass."""
         arms = list(arms or self.arms)
 
         def interest(attempt: int) -> tuple[bool, bool, bool]:
@@ -149,7 +155,7 @@ class BlockReader:
 
 
 def readable(text: str) -> str:
-    """Lines and tabs are kept. Whatever else could steer a terminal or reorder text is spelt out."""
+    """The text with its lines and tabs, and with whatever else could steer a terminal or reorder text escaped."""
     return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
@@ -162,6 +168,7 @@ def _damage(transcript: Transcript, *, finished: bool) -> list[str]:
 
 
 def sameness(row: Row) -> str:
+    """The label of a row in which every arm did the same."""
     numbers = [str(step.number) for step in row if step]
     calls = f", as calls {', '.join(numbers[:-1])} and {numbers[-1]}" if len(set(numbers)) > 1 else ""
     return f"the same in {'both' if len(row) == 2 else f'all {len(row)}'}{calls}"

@@ -56,6 +56,7 @@ def _news(view: TextView, steps: list[Step]) -> Iterator[Text]:
 
 
 def _await_trial(folder: RunFolder, record: RunRecord, keys: list[Key]) -> tuple[Key, str]:
+    """The key and the trace of a trial that is under way, or else of the last that ended."""
     while True:
         running = folder.is_running
         latest = RunResults.read(folder, record).latest
@@ -74,7 +75,7 @@ def _await_trial(folder: RunFolder, record: RunRecord, keys: list[Key]) -> tuple
 
 
 def _tail(file: BinaryIO, folder: RunFolder, trace: str) -> Iterator[bytes]:
-    """Whole lines, until the trial has a result or its runner is gone."""
+    """Yield the trace's whole lines, until the trial has a result or its runner is gone."""
     partial, checked = b"", 0.0
     while True:
         over = not folder.is_running

@@ -20,6 +20,8 @@ from armrunner.store.runs import find_run
 
 @dataclass(frozen=True)
 class Request:
+    """The arguments of `armrunner show`."""
+
     names: list[str]
     """[RUN] [TASK]"""
     arms: list[str]
@@ -65,7 +67,7 @@ def task_named(name: str, folder: RunFolder) -> str:
 
 
 def _run_and_task(names: list[str], project: Project) -> tuple[RunFolder, str | None]:
-    """A single name is a run if there is one of that name, else a task of the latest run."""
+    """The run and the task that are named. A single name is a run if there is one, else a task of the latest run."""
     if len(names) > 2:
         raise UsageError("Name one task at a time: armrunner show [RUN] TASK")
     if len(names) == 2:

@@ -20,13 +20,15 @@ _SIGN_STYLES = {"-": "red", "+": "green", " ": "dim"}
 
 
 class TextView:
+    """Lays traces and diffs out as lines of a given width."""
+
     def __init__(self, width: int, *, fold: bool) -> None:
         self._width = max(width, _NARROWEST_COLUMN)
         self._fold = fold
         self._has_folded = False
 
     def block(self, task: str, attempt: int, columns: list[Column]) -> Iterator[Text]:
-        """Arms that do not fit beside the first are set against it in further tables."""
+        """A block's outcomes, traces and diffs. Arms that do not fit beside the first get further tables."""
         for column in columns:
             yield from self.outcome(column)
         first, *others = columns
@@ -149,7 +151,10 @@ class TextView:
 
 
 def _wrapped(line: str, room: int) -> Iterator[str]:
-    """At a space where one is near the edge. No character is dropped, as spaces may be what differs."""
+    """The line in pieces, broken at a space where one is near the edge.
+
+    No character is dropped, as spaces may be what differs.
+    """
     start = 0
     while True:
         piece = (chop_cells(line[start : start + room], room) or [""])[0]

@@ -6,7 +6,10 @@ from armrunner.commands.init.detect.folder import Folder
 
 
 def detect(folder: Folder, agent: str | None = None) -> list[Finding]:
-    """The likeliest subject of a comparison comes first, and what may only serve the repository's developers last."""
+    """What the folder offers.
+
+    The likeliest subject of a comparison comes first, and what may only serve the repository's developers last.
+    """
     findings = (
         packages.pi_package(folder),
         packages.claude_plugin(folder),

@@ -38,7 +38,7 @@ def given_server(line: str, folder: Folder) -> Finding:
 
 
 def _in_snapshot(word: str, folder: Folder) -> str:
-    """A server starts in the workspace, and each version must run its own files."""
+    """The word with `{arm}` before a path in the repository, so that each version runs its own files."""
     if Path(word).is_relative_to(folder.path):
         return str("{arm}" / Path(word).relative_to(folder.path))
     path = posixpath.normpath(word)

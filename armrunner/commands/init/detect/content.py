@@ -40,7 +40,7 @@ def project_guidance(folder: Folder, agent: str | None) -> Finding | None:
 
 
 def _one_for(agent: str | None, owners: dict[str, str]) -> str:
-    """The agent's own, else the first; empty where there is none."""
+    """The name that belongs to the agent, else the first. Empty where there is none."""
     return min(owners, key=lambda name: owners[name] != agent, default="")
 
 

@@ -7,6 +7,8 @@ from armrunner.settings.schema import ArmConfig
 
 @dataclass(frozen=True)
 class Finding:
+    """Something in the repository that an arm could load."""
+
     what: str
     configs: list[ArmConfig]
     """How it might load, the likeliest first."""
@@ -15,4 +17,4 @@ class Finding:
     prefers: str | None = None
     """The agent that it was written for."""
     is_for_developers: bool = False
-    """Beside anything else, it serves those who work on the repository."""
+    """It serves those who work on the repository, and is chosen only if nothing else is found."""

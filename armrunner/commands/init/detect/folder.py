@@ -1,4 +1,4 @@
-"""What a detector looks at."""
+"""The folder that detectors look at, with its files and manifests."""
 
 import re
 import tomllib
@@ -29,7 +29,7 @@ class Folder:
 
     @cached_property
     def files(self) -> Collection[str]:
-        """Those that a snapshot would hold, the shallowest first."""
+        """The files that a snapshot would hold, the shallowest first."""
         listed = Git(self.path).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         present = {name for name in listed if (self.path / name).is_file()}
         return dict.fromkeys(sorted(present, key=lambda name: (name.count("/"), name)))
@@ -62,6 +62,6 @@ class Folder:
                 yield name
 
     def has_here_or_above(self, name: str) -> bool:
-        """A monorepo keeps its lock files at the top."""
+        """Whether the file is here or higher up in the checkout, where a monorepo keeps its lock files."""
         above = (folder for folder in self.path.parents if folder.is_relative_to(self.checkout))
         return name in self.files or any((folder / name).is_file() for folder in above)

@@ -60,7 +60,7 @@ def _entry(folder: Folder) -> str | None:
 
 
 def _programs_of(package: str, folder: Folder) -> list[str]:
-    """From the lock file or the installed package. With neither, from the way that servers are usually named."""
+    """The names of a package's programs, from the lock file or the installed package, or else guessed."""
     try:
         locked = mapping(mapping(json.loads(folder.text("package-lock.json"))).get("packages"))
     except ValueError:

@@ -33,7 +33,7 @@ def project_pi_extensions(folder: Folder) -> Finding | None:
 
 
 def claude_plugin(folder: Folder) -> Finding | None:
-    """A marketplace holds its plugins in folders; the first is taken."""
+    """The folder's Claude plugin. Of a marketplace, which holds several, the first."""
     manifest = next(folder.sources((CLAUDE_MANIFEST,)), None)
     if not manifest:
         return None
@@ -52,7 +52,7 @@ def gemini_extension(folder: Folder) -> Finding | None:
 
 
 def _pi_extensions(folder: Folder, place: str) -> list[str]:
-    """A file that exports no default is a helper of one."""
+    """The Pi extensions whose paths match `place`. A file that exports no default is only a helper."""
     placed = (name for name in folder.files if re.fullmatch(place, name))
     return [name for name in placed if "export default" in (text := folder.text(name)) and re.search(USES_PI, text)]
 

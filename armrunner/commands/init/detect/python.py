@@ -34,7 +34,7 @@ def server_dependency(folder: Folder) -> Finding | None:
 
 
 def import_env(top: str) -> dict[str, str]:
-    """For `python -m` and `-c`, which would look in the workspace and not in the snapshot."""
+    """The variables that make `python -m` and `-c` import from the snapshot, and not from the workspace."""
     return {"PYTHONPATH": str(PurePosixPath("{arm}", top)), "PYTHONSAFEPATH": "1"}
 
 

@@ -9,7 +9,10 @@ OFFICIAL_SCOPE = "@modelcontextprotocol/"
 
 
 def server_finding(what: str, package: str, setup: str | None, *servers: McpServer) -> Finding:
-    """Some servers must be told their folder, and others refuse any argument."""
+    """A finding that tries each server with and without the workspace as its argument.
+
+    Some servers must be told their folder, and others refuse any argument.
+    """
     arguments: list[list[str]] = [[], ["{workspace}"]]
     if "filesystem" in package:  # these start without a folder, and then refuse every path
         arguments.reverse()
@@ -22,7 +25,7 @@ def dependency_finding(package: str, setup: str | None, program: str) -> Finding
 
 
 def server_name(package: str) -> str:
-    """Short, as it is part of each tool's name in every request."""
+    """A short name for the server, as it is part of each tool's name in every request."""
     words = re.findall(r"[a-z0-9]+", package.lower().removeprefix(OFFICIAL_SCOPE))
     return "-".join([word for word in words if word not in ("mcp", "server")][-2:]) or "tools"
 

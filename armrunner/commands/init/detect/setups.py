@@ -31,7 +31,7 @@ def node_setup(folder: Folder, *, for_dev_dependency: bool = False) -> str | Non
 
 
 def python_setup(folder: Folder) -> str | None:
-    """Each of these makes .venv in the snapshot."""
+    """The command that makes .venv in the snapshot. None if there is nothing to install."""
     if "uv.lock" in folder.files and shutil.which("uv"):
         return "uv sync --frozen"
     if "poetry.lock" in folder.files and shutil.which("poetry"):
