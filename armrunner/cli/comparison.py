@@ -42,7 +42,7 @@ def make_plan(flags: Flags, *, resume: bool, rerun: list[str], smoke: bool) -> P
 
 def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
     warnings = [*plan.record.notes, *identical_arms(plan.record.identical_arms())]
-    if plan.record.no_sandbox and not plan.sandbox.program and plan.record.settings.sandbox == "auto":
+    if plan.record.no_sandbox and not plan.sandbox.isolates and plan.record.settings.sandbox == "auto":
         warnings.append(f"Warning: {plan.record.no_sandbox}")
     if dry_run:
         warnings += [] if plan.record.settings.cluster else readiness(plan.record)

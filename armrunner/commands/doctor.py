@@ -19,7 +19,7 @@ from armrunner.planning.readiness import describe_credential, untested_version
 from armrunner.planning.sandbox import no_sandbox_note
 from armrunner.planning.validation import check_model
 from armrunner.providers.names import REPLAY, SCRIPTED, is_scripted
-from armrunner.sandbox.bubblewrap import find_bubblewrap
+from armrunner.sandbox.registry import find_backend
 from armrunner.settings.flags import Flags, configured_settings, with_flags
 from armrunner.settings.project import CONFIG_FILE, Project
 from armrunner.settings.schema import ArmConfig, Settings
@@ -48,7 +48,7 @@ def examine(project: Project, flags: Flags) -> Iterator[Finding]:
 
 
 def _arms(project: Project, settings: Settings) -> list[Arm]:
-    """Not frozen, and with an empty model where none is named."""
+    """The arms, not frozen, and with an empty model where none is named."""
     unnamed = "unnamed/model"
     model = SCRIPTED if (settings.model or "").startswith(REPLAY) else settings.model or unnamed
     declared = (declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms)
@@ -67,10 +67,12 @@ def _git(project: Project) -> Finding:
 
 def _sandbox(settings: Settings) -> Finding:
     try:
-        program, obstacle = find_bubblewrap(settings.sandbox)
+        backend, obstacle = find_backend(settings.sandbox)
     except UsageError as error:
         return Finding("fix", "sandbox", str(error))
-    return Finding("ok", "sandbox", program) if program else Finding("warn", "sandbox", no_sandbox_note(obstacle))
+    if obstacle:
+        return Finding("warn", "sandbox", no_sandbox_note(obstacle))
+    return Finding("ok", "sandbox", backend.describe())
 
 
 def _agent(agent: Agent, arms: list[Arm], settings: Settings, *, required: bool) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from armrunner.planning.block_conditions import with_unrecorded_limits
 from armrunner.planning.plan import Plan
 from armrunner.planning.validation import check_gates
 from armrunner.report.publish import Report
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.flags import Flags, flag_name, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.shard import Shard
@@ -148,7 +148,7 @@ def _tree(arm: Arm) -> str | None:
 
 
 def _placeless(arm: Arm) -> str:
-    """Each machine may have the checkout in another folder."""
+    """The arm's identity without its folders, as each machine may have the checkout in another."""
     provider = replace(arm.provider, extension=[Path(path).name for path in arm.provider.extension])
     return replace(arm, snapshot=None, provider=provider).identity()
 

@@ -13,7 +13,7 @@ from armrunner.grading.rebuilt import rebuilt_evidence
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.planning.sandbox import repositories_of, sandbox_for
 from armrunner.processes.watchdog import guarded_scratch
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.tasks.repository import prepare_start

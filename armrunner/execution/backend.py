@@ -5,11 +5,9 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from msgspec.structs import replace
-
 from armrunner.planning.plan import Plan
 from armrunner.providers.names import is_scripted
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.replay import Recording
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
@@ -25,21 +23,25 @@ class BackendError(Exception):
 
 
 class Try(NamedTuple):
+    """The result of one try, and whether another may follow."""
+
     result: Result
     retryable: bool = True
     """False where another try would end the same way."""
     lost: bool = False
-    """Its machine went away, which uses up none of `--retries`."""
+    """The try's machine went away, which uses up none of `--retries`."""
 
 
 class Slot(Protocol):
     """Runs trials one after another."""
 
     async def run(self, key: Key, keep: Keep) -> Try:
-        """If this is cancelled or raises SiteError, `keep` is first given what the try may have cost."""
+        """Run one try. If this is cancelled or raises BackendError, it first records what the try may have cost."""
 
 
 class Backend(Protocol):
+    """A place that runs trials."""
+
     @property
     def slots(self) -> int:
         """How many trials may run at once."""
@@ -47,10 +49,10 @@ class Backend(Protocol):
     def opened(self) -> AbstractAsyncContextManager[object]: ...
 
     def split(self, block: Block) -> list[list[Key]]:
-        """The block's trials, by slot."""
+        """The block's trials in groups, one for each slot."""
 
     def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
-        """Entering waits until the first trial could start."""
+        """A slot for these trials. Entering it waits until the first could start."""
 
 
 def spec_of(plan: Plan, key: Key, start: Path | None = None) -> TrialSpec:
@@ -70,7 +72,7 @@ def trial_spec(
         task=task,
         attempt=attempt,
         settings=record.settings_of(key[1:]),
-        sandbox=replace(sandbox.for_start(start), offline=is_scripted(arm.model)),
+        sandbox=sandbox.for_start(start).with_network(not is_scripted(arm.model)),
         recording=recording,
         start=str(start) if start else None,
     )

@@ -1,7 +1,6 @@
 """Grading by a task's check: a command, or a Harbor task's verifier."""
 
 from anyio import to_thread
-from msgspec.structs import replace
 
 from armrunner.files.operations import copy_folder, remove
 from armrunner.grading.command import run_check
@@ -14,7 +13,7 @@ async def grade_check(task: Task, evidence: Evidence, context: Context) -> Findi
     if not task.check:
         return None
     # A check is the user's own code. It has the network even where a scripted trial's agent has none.
-    sandbox, workspace = replace(context.sandbox, offline=False), evidence.workspace
+    sandbox, workspace = context.sandbox.with_network(True), evidence.workspace
     original = workspace.with_name("kept")
     if context.keep_workspace:
         await to_thread.run_sync(copy_folder, workspace.rename(original), workspace)

@@ -15,8 +15,8 @@ from armrunner.grading.evidence import Finding
 from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
-from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.runtime import own_runtime
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Check
 
 _LINES_KEPT = 200
@@ -29,10 +29,10 @@ _NOTHING_TO_RUN = re.compile(
 )
 
 
-class Ran(NamedTuple):
+class CommandOutput(NamedTuple):
     ending: Exit
     lines: list[str]
-    """The end of its output."""
+    """The last lines that it printed."""
 
 
 async def run_check(check: Check, workspace: Path, sandbox: Sandbox, mask: Callable[[str], str]) -> Finding:
@@ -46,15 +46,15 @@ async def run_check(check: Check, workspace: Path, sandbox: Sandbox, mask: Calla
     return Finding(f"The check exited with status {ending.code}{last_words}", "\n".join(lines), cannot_run=cannot_run)
 
 
-def out_of_time(check: Check, ran: Ran) -> Finding:
+def out_of_time(check: Check, ran: CommandOutput) -> Finding:
     output = "\n".join(ran.lines)
     if ran.ending.suspended:
         return Finding("The check timed out, but the machine was suspended meanwhile.", output, error="runner")
     return Finding(f"The check did not end within {check.timeout:g} s.", output)
 
 
-async def run_command(check: Check, workspace: Path, sandbox: Sandbox, mask: Callable[[str], str]) -> Ran:
-    """Leaves the hidden files in the workspace."""
+async def run_command(check: Check, workspace: Path, sandbox: Sandbox, mask: Callable[[str], str]) -> CommandOutput:
+    """Write the check's hidden files into the workspace, where they stay, and run its command in the sandbox."""
     home = workspace.with_name("check-home")
 
     def prepare() -> None:
@@ -64,13 +64,11 @@ async def run_command(check: Check, workspace: Path, sandbox: Sandbox, mask: Cal
 
     await to_thread.run_sync(prepare)
     env = base_environment(home, short_path(home)) | {"ARMRUNNER_PYTHON": sys.executable}
-    command = sandbox.wrap(
-        ["sh", "-c", check.command], env, workspace, writable=[workspace, home], readable=own_runtime()
-    )
+    job = Job(["sh", "-c", check.command], workspace, env, workspace.parent, check.timeout)
     lines: deque[str] = deque(maxlen=_LINES_KEPT)
-    ending = await run_job(
-        Job(command, workspace, env, workspace.parent, check.timeout),
-        lambda _, line: lines.append(mask(line.decode(errors="replace"))[:_LONGEST_LINE_KEPT]),
-    )
+    with sandbox.confine(job, writable=[workspace, home], readable=own_runtime()) as job:
+        ending = await run_job(
+            job, lambda _, line: lines.append(mask(line.decode(errors="replace"))[:_LONGEST_LINE_KEPT])
+        )
     await to_thread.run_sync(remove, home)
-    return Ran(ending, list(lines))
+    return CommandOutput(ending, list(lines))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from armrunner.files.tree import Changes, Entry
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class Evidence:
     drifted: bool = False
     """The task's change behind the agent's back has landed."""
     mask: Callable[[str], str] = str
-    """For whatever a grader quotes. It comes before any cut, which could leave half a secret."""
+    """Hides secrets in whatever a grader quotes. Apply it before cutting, which could leave half a secret."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class Context:
 
 
 class Finding(NamedTuple):
-    """One grader's word on the evidence."""
+    """What one grader made of the evidence. Without a `fault`, it passed."""
 
     fault: str | None = None
     output: str | None = None
-    """Of the command that it ran."""
+    """The output of the command that the grader ran."""
     error: str | None = None
     """The kind of error, where it could not do its job. `fault` then says why."""
     cannot_run: bool = False
-    """Its command was not there to run, which may be the agent's doing or the task's."""
+    """The grader's command was not there to run, which may be the agent's doing or the task's."""

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from anyio import to_thread
-from msgspec.structs import replace
 
 from armrunner.files.operations import remove
 from armrunner.files.tree import Tree
 from armrunner.grading.command import out_of_time, run_command
 from armrunner.grading.evidence import Finding
-from armrunner.sandbox.bubblewrap import Sandbox
 from armrunner.sandbox.harbor import harbor_sandbox, logs_of
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Check, Harbor, Task
 
 _SECONDS_TO_SOLVE = 600
@@ -31,7 +30,7 @@ async def run_verifier(
     if harbor.solve_first:
         solve = Check("bash -c /solution/solve.sh", task.timeout or _SECONDS_TO_SOLVE)
         await run_command(solve, workspace, await showing("solution", harbor.solution, harbor.solution_env), mask)
-    sandbox_with_tests = replace(await showing("tests", harbor.tests, harbor.tests_env), offline=harbor.tests_offline)
+    sandbox_with_tests = (await showing("tests", harbor.tests, harbor.tests_env)).with_network(not harbor.tests_offline)
     rewards = logs_of(workspace) / "verifier"
     await to_thread.run_sync(_empty, rewards)  # of any reward that the agent gave itself
     ran = await run_command(check, workspace, sandbox_with_tests, mask)

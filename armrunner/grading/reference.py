@@ -12,7 +12,7 @@ from armrunner.grading.check import grade_check
 from armrunner.grading.check_lint import may_not_run
 from armrunner.grading.evidence import Context, Finding
 from armrunner.grading.rebuilt import rebuilt_evidence
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import EndState
 
@@ -21,7 +21,10 @@ _BRIEF_SECONDS = 1
 
 
 class ReferenceCheck:
-    """One task's. Its trials share it, so the check runs at most once briefly and once to its end."""
+    """Runs one task's check on its known solution.
+
+    The task's trials share it, so the check runs at most once briefly and once to its end.
+    """
 
     def __init__(
         self,
@@ -43,7 +46,7 @@ class ReferenceCheck:
         self._found: Finding | None = None
 
     async def obstacle(self) -> str | None:
-        """Why no trial of this task could be graded. To be asked before paying for one."""
+        """Why no trial of this task could be graded, or None. Ask before paying for one."""
         if not self._task.check:
             return None
         async with self._lock:
@@ -82,7 +85,7 @@ class ReferenceCheck:
 
 
 def with_known_solution(task: Task) -> Task | None:
-    """The task such that grading its `reference` tries its known solution, if it has one."""
+    """The task, changed so that grading its `reference` tries its known solution. None if it has none."""
     if not task.harbor:
         return None if task.reference is None else task
     if "solve.sh" not in task.harbor.solution:

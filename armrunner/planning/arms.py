@@ -19,7 +19,7 @@ from armrunner.errors import Announce, UsageError, suggest
 from armrunner.gateway.messages import Request
 from armrunner.planning.preflight import Preflight, stand_in
 from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Loadout
@@ -29,14 +29,16 @@ _DEFAULT_TOOLS = "@default"
 
 @dataclass(frozen=True)
 class PreparedArms:
+    """The frozen arms, and what the preflight learnt about them."""
+
     arms: list[Arm]
     baseline: str
     agent_versions: dict[str, str]
     requests: dict[str, Request]
-    """By arm: what the model would be sent first."""
+    """The first request that each arm's model would be sent."""
     loadouts: dict[str, Loadout]
     differences: dict[str, Differences]
-    """By arm, from the baseline."""
+    """How each arm's request differs from the baseline's."""
     notes: list[str]
 
 
@@ -48,7 +50,10 @@ def snapshots_for(project: Project, settings: Settings, announce: Announce) -> S
 def prepare_arms(
     settings: Settings, project: Project, sandbox: Sandbox, announce: Announce, *, for_trials: bool = True
 ) -> PreparedArms:
-    """Quick refusals come before slow set-ups. Unless it is `for_trials`, no key and no script is needed."""
+    """Check, freeze and launch each arm.
+
+    Quick refusals come before slow set-ups. Unless it is `for_trials`, no key and no script is needed.
+    """
     snapshots = snapshots_for(project, settings, announce)
     declared = [declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms]
     for declaration in declared:
@@ -83,7 +88,7 @@ def prepare_arms(
 
 
 def _with_roles_resolved(arm: Arm, agent: Agent) -> Arm:
-    """`@read` and the like let one arm file serve every agent."""
+    """The arm with `@read` and the like replaced by this agent's tools."""
     roles = {f"@{role}": getattr(agent.roles, role) for role in Roles._fields}
 
     def resolved(names: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from armrunner.planning.sandbox import sandbox_for, sandbox_for_trials
 from armrunner.planning.tasks import DISAGREEMENTS, choose_tasks, default_sample, load_tasks
 from armrunner.planning.validation import check_script, check_settings
 from armrunner.providers.names import SCRIPTED, is_local
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.flags import Flags, check_trial_count, configured_settings, with_flags
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
@@ -31,6 +31,8 @@ LOCAL_CONCURRENCY = 2
 
 @dataclass(frozen=True)
 class Plan:
+    """Everything that is needed to execute a run, new or resumed."""
+
     project: Project
     record: RunRecord
     tasks: dict[str, Task]
@@ -44,7 +46,7 @@ class Plan:
     """The fails to run again: by their kind, or singly by their trace."""
     reusable: list[Reusable] = field(default_factory=list)
     is_step: bool = False
-    """Part of a search: it is not listed among the project's runs, and CI is not shown its summary."""
+    """The run is a step of a bisection: it is not listed among the project's runs, and CI is not shown its summary."""
 
 
 def new_settings(project: Project, flags: Flags) -> Settings:
@@ -98,7 +100,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
 
 
 def check_arms(project: Project, flags: Flags, announce: Announce) -> PreparedArms:
-    """The preflight alone."""
+    """Prepare the arms and run their preflight, without planning any trial."""
     settings = with_flags(configured_settings(project), flags)
     replay = ReplaySource.of(settings, project)
     settings = replace(
@@ -113,7 +115,7 @@ def check_arms(project: Project, flags: Flags, announce: Announce) -> PreparedAr
 
 
 def concurrency_of(record: RunRecord) -> int | None:
-    """None where it follows the size of a cluster."""
+    """How many trials run at once. None where that follows the size of a cluster."""
     if record.settings.concurrency:
         return record.settings.concurrency
     # A local model answers one request at a time, and the others' wait would count toward their timeouts.

@@ -16,7 +16,7 @@ from armrunner.events.tool_names import authors_name, is_served_by, plain
 from armrunner.gateway.messages import Request
 from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.providers.names import SCRIPTED, is_scripted, same_model, split_model
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.schema import ArmConfig, McpServer, Provider, Settings
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
@@ -30,7 +30,10 @@ _PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
 
 
 class Preflight:
-    """An agent under `[agents]` is not launched: nothing says that it would talk to the scripted model."""
+    """Launches each arm, and keeps its first request.
+
+    An agent under `[agents]` is not launched: nothing says that it would talk to the scripted model.
+    """
 
     def __init__(self, arms: list[Arm], versions: dict[str, str], settings: Settings, sandbox: Sandbox) -> None:
         self.arms = [arm for arm in arms if not arm.command]
@@ -43,6 +46,7 @@ class Preflight:
         self._launch([each for arm in self.arms for each in _variants(arm)])
 
     def request(self, arm: Arm) -> Request:
+        """The arm's first request. Raises UsageError if the arm does not load."""
         seen = self._seen[stand_in(arm).identity()]
         if isinstance(seen, str):
             raise UsageError(f"The arm '{arm.name}' does not load: {seen}{self._advice(arm)}")
@@ -85,12 +89,12 @@ class Preflight:
         self._verify_additions(arm)
 
     def _advice(self, arm: Arm) -> str:
-        """Most agents keep a server's own complaint to themselves."""
+        """How to find out why an arm does not load. Most agents keep a server's own complaint to themselves."""
         lines = [
             f"To see why, run it by hand; a sound server waits for input: {_as_typed(server, arm)}"
             for server in arm.without_credentials().config.mcp.values()
         ]
-        if self._sandbox.program:
+        if self._sandbox.isolates:
             lines.append(
                 "If it loads with --sandbox off, it needs a path under `readable` in armrunner.toml, "
                 "or it writes into its snapshot, or it needs the network in a scripted run."
@@ -130,7 +134,7 @@ class Preflight:
         async def launch(identity: str, arm: Arm) -> None:
             version = self._versions[arm.agent]
             # With the network that its trials will have, as a server may need it to start.
-            sandbox = replace(self._sandbox, offline=is_scripted(arm.model))
+            sandbox = self._sandbox.with_network(not is_scripted(arm.model))
             spec = TrialSpec(
                 arm=stand_in(arm),
                 agent_version=version,
@@ -155,7 +159,7 @@ class Preflight:
 
 
 def stand_in(arm: Arm) -> Arm:
-    """Under the real model's id, as agents choose their tools and prompts by it."""
+    """The arm with the scripted model under its real model's id, by which agents choose their tools and prompts."""
     return replace(arm, model=f"{SCRIPTED}/{split_model(arm.model)[1]}", provider=Provider(), script=None, price=None)
 
 
@@ -173,11 +177,12 @@ def _alternatives(arm: Arm, name: str, listed: list[str]) -> set[str]:
 
 
 def _variants(arm: Arm) -> list[Arm]:
+    """The arm, and the reduced versions of it that show what each of its parts adds."""
     return [arm, _bare(arm), _undenied(arm), *(without for *_, without in _leaving_one_out(arm))]
 
 
 def _configured(arm: Arm, config: ArmConfig) -> Arm:
-    """An arm that loads nothing needs no snapshot, and can then share its launch with others."""
+    """The arm with another configuration. If that loads nothing, it drops its snapshot and can share a launch."""
     if config.loads_anything:
         return replace(arm, config=config)
     lists = ArmConfig(builtin_tools=config.builtin_tools, disabled_tools=config.disabled_tools)
@@ -201,7 +206,7 @@ def _leaving_one_out(arm: Arm) -> Iterator[tuple[str, str, Arm]]:
 
 
 def _comparable(request: Request, scratch: Path, arm: Arm) -> Request:
-    """Without what differs from one launch to the next: folders, ids and the time."""
+    """The request without what differs from one launch to the next: folders, ids and the time."""
     folders = (
         re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(each))) for each in (scratch, short_path(scratch / "_").parent)
     )

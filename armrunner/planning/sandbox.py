@@ -5,28 +5,33 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from armrunner import bundled
-from armrunner.sandbox.bubblewrap import Sandbox, find_bubblewrap
 from armrunner.sandbox.harbor import check_room
+from armrunner.sandbox.policy import Policy
+from armrunner.sandbox.registry import find_backend
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.tasks.task import Task
 
 
 def sandbox_for(settings: Settings, project: Project, *also_private: str | Path) -> tuple[Sandbox, str | None]:
-    """With a note for the summary where there is none."""
-    program, obstacle = find_bubblewrap(settings.sandbox)
+    """Return the sandbox, and a note for the summary if it isolates nothing."""
+    backend, obstacle = find_backend(settings.sandbox)
     sources = [path for path in (*settings.tasks, settings.bench_dir, settings.out) if path and path.startswith("/")]
     private = [project.checkout or project.root, project.snapshots, project.results, bundled.ROOT / "tasks"]
     paths = tuple(dict.fromkeys(map(str, [Path.home(), *private, *sources, *also_private])))
     readable = tuple(str(project.root / Path(path).expanduser()) for path in settings.readable)
-    sandbox = Sandbox(program, readable, tuple(path for path in paths if path != "/"))
-    return sandbox, None if program else no_sandbox_note(obstacle)
+    policy = Policy(readable=readable, private=tuple(path for path in paths if path != "/"))
+    return Sandbox(backend, policy), no_sandbox_note(obstacle) if obstacle else None
 
 
 def sandbox_for_trials(
     settings: Settings, project: Project, tasks: dict[str, Task], *also_private: Path
 ) -> tuple[Sandbox, str | None]:
-    """On a cluster, ours serves only the preflight: each worker finds its own, and says if it has none."""
+    """As `sandbox_for`, but also hide the tasks' repositories, and refuse a task that the sandbox cannot hold.
+
+    On a cluster this sandbox serves only the preflight: each worker finds its own, and says if it has none.
+    """
     private: tuple[str | Path, ...] = (*also_private, *repositories_of(tasks))
     if settings.cluster and settings.sandbox != "off":
         return sandbox_for(replace(settings, sandbox="auto"), project, *private)[0], None
@@ -41,5 +46,5 @@ def no_sandbox_note(obstacle: str, where: str = "") -> str:
 
 
 def repositories_of(tasks: dict[str, Task]) -> list[str]:
-    """Their history holds the answers."""
+    """Return the local repositories that tasks start from. They must be hidden, as their history holds the answers."""
     return [task.repository.source for task in tasks.values() if task.repository and task.repository.source[0] == "/"]

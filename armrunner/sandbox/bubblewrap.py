@@ -1,24 +1,26 @@
-"""Wrapping a command in Bubblewrap. Nothing is visible unless it is mounted."""
+"""The Bubblewrap back end, for Linux. Nothing is visible unless it is mounted."""
 
+import dataclasses
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from armrunner.errors import UsageError
-from armrunner.sandbox.runtime import common_runtime, snapshot_runtime
+from armrunner.processes.run import Job
+from armrunner.sandbox.loopback import Port, port_in_namespace, port_on_host
+from armrunner.sandbox.policy import Policy
+from armrunner.sandbox.protocol import UnavailableError
+from armrunner.sandbox.runtime import common_runtime
 
 # Root keeps its capabilities unless they are dropped, and could then unmount what hides a folder.
 _ISOLATION = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
-_NOT_MOUNTED = ("PATH", "PYTHONUSERBASE")
-"""Only parts of these are needed: ~/.local holds logins too."""
 _FRESH = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
 _SWITCHES = {
     "kernel.apparmor_restrict_unprivileged_userns": ("1", "0", "AppArmor denies Bubblewrap its user namespaces"),
@@ -28,78 +30,65 @@ _SWITCHES = {
 """The kernel's settings that stop Bubblewrap: the value that does, one that does not, and the cause in words."""
 
 
-class Sandbox(Struct, frozen=True):
-    program: str | None = None
-    """Bubblewrap. None where there is no sandbox."""
-    readable: tuple[str, ...] = ()
-    """Shown to every command, besides what each needs."""
-    private: tuple[str, ...] = ()
-    """What an agent must not see: home, the checkout, the run folder, the tasks."""
-    offline: bool = False
-    workdir: str | None = None
-    """Where a Harbor task's commands start."""
-    options: tuple[str, ...] = ()
-    """Its mounts and variables."""
+class Bubblewrap(Struct, frozen=True, tag=True):
+    program: str
+    """The path of `bwrap`."""
 
-    def for_start(self, start: Path | None) -> "Sandbox":
-        """Also shows the Python behind a virtual environment that a repository task's `setup` made."""
-        borrowed = snapshot_runtime(start, start) if start and self.program else []
-        return replace(self, readable=(*self.readable, *map(str, borrowed)))
+    isolates: ClassVar[bool] = True
+    can_remap_paths: ClassVar[bool] = True
 
-    def wrap(
-        self,
-        command: list[str],
-        env: dict[str, str],
-        cwd: Path,
-        *,
-        writable: Iterable[Path],
-        readable: Iterable[Path] = (),
-    ) -> list[str]:
-        if not self.program:
-            return command
-        # A variable that names a file, such as a CA bundle or a toolchain's home, is of no use without it.
-        named = (value for name, value in env.items() if value.startswith("/") and name not in _NOT_MOUNTED)
-        own = f"{cwd.parent}/"
-        extra = tuple(path for path in (*self.readable, *map(str, readable), *named) if not f"{path}/".startswith(own))
-        return [
-            *(self.program, *_ISOLATION, *(["--unshare-net"] if self.offline else []), *_FRESH),
-            *_read_only(env["PATH"], extra, (*self.private, str(cwd.parent.parent))),
-            *(part for path in writable for part in ("--bind", str(path), str(path))),
-            *self.options,
-            *("--remount-ro", "/", "--chdir", self.workdir or str(cwd), "--", *command),
-        ]
+    def describe(self) -> str:
+        return self.program
+
+    def apply(self, policy: Policy, job: Job) -> AbstractContextManager[Job]:
+        return nullcontext(dataclasses.replace(job, command=[self.program, *_flags(policy, job), "--", *job.command]))
+
+    def open_port(self, policy: Policy) -> AbstractContextManager[Port]:
+        return port_on_host() if policy.network else port_in_namespace()
 
 
-def find_bubblewrap(mode: str) -> tuple[str | None, str]:
-    """The program to use, or None with the cause and the fix."""
-    if mode == "off":
-        return None, "--sandbox is off"
-    program = shutil.which("bwrap") if sys.platform == "linux" else None
-    obstacle = _obstacle(program)
-    if obstacle and mode == "bwrap":
-        raise UsageError(f"--sandbox bwrap: {obstacle}. With --sandbox auto, agents would run without a sandbox.")
-    return None if obstacle else program, obstacle
-
-
-def _obstacle(program: str | None) -> str:
+def find_bubblewrap() -> Bubblewrap:
+    """Return the installed Bubblewrap after trying it once. Raises UnavailableError if there is none that works."""
     if sys.platform != "linux":
-        return "Bubblewrap runs only on Linux"
-    if not program:
-        return "Bubblewrap (bwrap) is not installed (install the bubblewrap package)"
+        raise UnavailableError("Bubblewrap runs only on Linux")
+    if not (program := shutil.which("bwrap")):
+        raise UnavailableError("Bubblewrap (bwrap) is not installed (install the bubblewrap package)")
     command = [program, *_ISOLATION, "--unshare-net", "--ro-bind", "/", "/", *_FRESH, "true"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if not done.returncode:
-        return ""
+    if done.returncode:
+        raise UnavailableError(_forbidding_switch() or f"Bubblewrap does not work here ({done.stderr.strip()})")
+    return Bubblewrap(program)
+
+
+def _forbidding_switch() -> str | None:
+    """Describe the kernel's setting that stops Bubblewrap, if one does."""
     for switch, (forbidding, allowing, cause) in _SWITCHES.items():
         with suppress(OSError):
             if Path("/proc/sys", *switch.split(".")).read_text().strip() == forbidding:
                 return f"{cause} (`sudo sysctl -w {switch}={allowing}` allows them, for all programs)"
-    return f"Bubblewrap does not work here ({done.stderr.strip()})"
+    return None
+
+
+def _flags(policy: Policy, job: Job) -> Iterator[str]:
+    yield from _ISOLATION
+    if not policy.network:
+        yield "--unshare-net"
+    yield from _FRESH
+    yield from _read_only(job.env["PATH"], policy.readable, policy.private)
+    for path in policy.writable:
+        yield from ("--bind", path, path)
+    for path in policy.empty:
+        yield from ("--tmpfs", path)
+    for mount in policy.mounts:
+        yield from ("--bind" if mount.writable else "--ro-bind", mount.source, mount.target)
+    for name, value in policy.variables.items():
+        yield from ("--setenv", name, value)
+    yield from ("--remount-ro", "/", "--chdir", policy.workdir or str(job.cwd))
 
 
 @lru_cache(maxsize=64)
 def _read_only(search_path: str, extra: tuple[str, ...], private: tuple[str, ...]) -> list[str]:
-    """Mounts from the outside in, so that a folder can be hidden within a visible one, and the reverse."""
+    """Return the read-only mounts, outermost first, so that hidden and visible folders can lie within each other."""
     hidden = {Path(os.path.realpath(path)) for path in private if os.path.exists(path)}  # noqa: PTH110
     links: dict[Path, str] = {}
     wanted = {real for path in (*common_runtime(search_path), *map(Path, extra)) if (real := _followed(path, links))}

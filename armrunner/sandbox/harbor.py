@@ -1,7 +1,7 @@
 """Giving a Harbor task its own absolute paths inside the sandbox."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,8 +10,9 @@ from armrunner.errors import UsageError
 from armrunner.files.disk import write_tree
 from armrunner.files.operations import remove
 from armrunner.files.tree import Tree
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.policy import Mount
 from armrunner.sandbox.runtime import common_runtime, own_runtime
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Harbor, Task
 
 _SOURCES = Path("/usr/src")
@@ -19,9 +20,10 @@ _SOURCES = Path("/usr/src")
 
 
 def check_room(task: Task, sandbox: Sandbox) -> None:
+    """Raise UsageError if the sandbox cannot give a Harbor task the paths that it needs."""
     if not task.harbor:
         return
-    if not sandbox.program:
+    if not sandbox.backend.can_remap_paths:
         raise UsageError(
             f"The Harbor task '{task.id}' needs the sandbox for paths such as {task.harbor.workdir}. "
             "`armrunner doctor` says why there is none, and how to get one."
@@ -37,13 +39,17 @@ def check_room(task: Task, sandbox: Sandbox) -> None:
 
 
 def logs_of(workspace: Path) -> Path:
+    """Return the folder that the task sees as /logs."""
     return workspace.with_name("harbor") / "logs"
 
 
 def harbor_sandbox(
     sandbox: Sandbox, task: Task, workspace: Path, env: Mapping[str, str], *, shown: Mapping[str, Tree] | None = None
 ) -> Sandbox:
-    """`shown` holds further folders, such as /tests, that only this command is to see."""
+    """Write out a Harbor task's folders, and return the sandbox that mounts them and sets `env`.
+
+    `shown` holds further folders, such as /tests, that only this command is to see.
+    """
     if not (harbor := task.harbor):
         return sandbox
     check_room(task, sandbox)
@@ -58,16 +64,15 @@ def harbor_sandbox(
     outside = {point for path in harbor.outside if (point := _mount_point(path, harbor, sandbox))}
     places = [*sorted(outside), *(Path("/", name) for name in ("logs", *(shown or {})))]
     mounts = {place: root / place.relative_to("/") for place in places} | {Path(harbor.workdir): workspace}
-    return replace(sandbox, workdir=harbor.workdir, options=tuple(_options(mounts, env)))
-
-
-def _options(mounts: dict[Path, Path], env: Mapping[str, str]) -> Iterator[str]:
-    if _SOURCES.is_dir() and any(place.is_relative_to(_SOURCES) for place in mounts):
-        yield from ("--tmpfs", str(_SOURCES))
-    for place, source in mounts.items():
-        yield from ("--bind", str(source), str(place))
-    for name, value in env.items():  # set inside, or a task's LD_PRELOAD would reach Bubblewrap itself
-        yield from ("--setenv", name, value)
+    needs_sources = _SOURCES.is_dir() and any(place.is_relative_to(_SOURCES) for place in mounts)
+    policy = replace(
+        sandbox.policy,
+        empty=(str(_SOURCES),) if needs_sources else (),
+        mounts=tuple(Mount(str(source), str(place)) for place, source in mounts.items()),
+        variables=dict(env),
+        workdir=harbor.workdir,
+    )
+    return replace(sandbox, policy=policy)
 
 
 def _mount_point(path: str, harbor: Harbor, sandbox: Sandbox) -> Path | None:
@@ -78,8 +83,9 @@ def _mount_point(path: str, harbor: Harbor, sandbox: Sandbox) -> Path | None:
 
 
 def _is_free(place: Path, sandbox: Sandbox) -> bool:
+    """Whether a mount can be made there without covering a program or a private path."""
     programs = [path for path in (*common_runtime(os.pathsep.join(os.get_exec_path())), *own_runtime()) if path.name]
     programs += [Path("/proc"), Path("/dev")]
-    covers = any(path.is_relative_to(place) for path in (*programs, *map(Path, ("/tmp", *sandbox.private))))
+    covers = any(path.is_relative_to(place) for path in (*programs, *map(Path, ("/tmp", *sandbox.policy.private))))
     read_only = any(place.is_relative_to(path) for path in programs)
     return not covers and (not read_only or (place.is_relative_to(_SOURCES) and _SOURCES.is_dir()))

@@ -5,7 +5,7 @@ import secrets
 import socket
 import time
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.protocol import Agent
 from armrunner.providers.keys import is_provider_key, provider_environment
 from armrunner.providers.names import Endpoint, endpoint_for, is_scripted, split_model
-from armrunner.sandbox import loopback
+from armrunner.sandbox.loopback import Port
 from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptFunction, ScriptTask
 from armrunner.scripted.loading import load_script
 from armrunner.scripted.player import Player
@@ -29,14 +29,14 @@ from armrunner.trial.spec import TrialSpec
 class Connection(NamedTuple):
     endpoint: Endpoint | None
     credential: Credential
-    channel: socket.socket | None = None
-    """Over which a sandbox with no network hands out the socket that the endpoint is served on."""
+    port: Port | None = None
+    """The port that the endpoint is served on, if we serve it."""
 
 
 class ModelAccess:
     def __init__(self, spec: TrialSpec, agent: Agent, task: ScriptTask) -> None:
         self._arm = arm = spec.arm
-        self._cut_off = bool(spec.sandbox.program and spec.sandbox.offline)
+        self._sandbox = spec.sandbox
         self._find_credential = partial(agent.credential, arm)
         self.player = None
         if is_scripted(arm.model):
@@ -44,7 +44,7 @@ class ModelAccess:
             self.player = Player(*_script(spec, agent), task, arm.name, servers, agent.script or _no_script)
 
     def environment(self) -> dict[str, str]:
-        """What the user's environment adds to the agent's."""
+        """Return the user's variables that pass to the agent."""
         passed = {name: os.environ[name] for name in self._arm.config.pass_env if name in os.environ}
         if self.player:
             return {name: value for name, value in passed.items() if not is_provider_key(name)}
@@ -57,18 +57,14 @@ class ModelAccess:
                 yield Connection(endpoint_for(self._arm.model, self._arm.provider), credential)
             return
         key = f"scripted-{secrets.token_hex(12)}"
-        with ExitStack() as stack:
-            stack.callback(self.player.end_round)
-            if self._cut_off:
-                ours, channel = map(stack.enter_context, socket.socketpair())
-                port = loopback.PORT
-            else:
-                ours, channel = stack.enter_context(socket.create_server(("127.0.0.1", 0))), None
-                port = ours.getsockname()[1]
-            async with anyio.create_task_group() as group:
-                group.start_soon(self._serve, self.player, ours, key)
-                yield Connection(Endpoint(f"http://127.0.0.1:{port}/v1", key), Credential(), channel)
-                group.cancel_scope.cancel()
+        try:
+            with self._sandbox.open_port() as port:
+                async with anyio.create_task_group() as group:
+                    group.start_soon(self._serve, self.player, port, key)
+                    yield Connection(Endpoint(f"http://127.0.0.1:{port.number}/v1", key), Credential(), port)
+                    group.cancel_scope.cancel()
+        finally:
+            self.player.end_round()
 
     def has_lapsed(self, lent: Credential) -> bool:
         """Whether the login that a round was lent has expired since, or been renewed by the user's own session."""
@@ -78,17 +74,17 @@ class ModelAccess:
             return lent.login.expires < time.time() or self._find_credential().login != lent.login
         return False
 
-    async def _serve(self, player: Player, ours: socket.socket, key: str) -> None:
+    async def _serve(self, player: Player, port: Port, key: str) -> None:
         from armrunner.gateway.server import Gateway  # slow, and of no use to a paid run
 
-        with await loopback.receive_listener(ours) if self._cut_off else ours as listener:
+        with await port.listener() as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             async with Gateway(player.answer, key).serving(listener):
                 await anyio.sleep_forever()
 
 
 def _script(spec: TrialSpec, agent: Agent) -> tuple[ScriptFunction, str | None]:
-    """With the file that it is in, if it is the user's."""
+    """Return the trial's script, and the path of its file if the user wrote it."""
     arm = spec.arm
     if spec.recording:
         return replay(spec.recording, str(arm.root or "")), None

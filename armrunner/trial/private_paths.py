@@ -14,7 +14,7 @@ class PrivatePathWatch:
     def __init__(self, spec: TrialSpec) -> None:
         # Home is left out: toolchains live there, and calls name them for good reasons.
         home = os.path.expanduser("~")  # noqa: PTH111
-        self._private = [] if spec.sandbox.program else [path for path in spec.sandbox.private if path != home]
+        self._private = [] if spec.sandbox.isolates else [path for path in spec.sandbox.policy.private if path != home]
         self._own = spec.arm.snapshot.root if spec.arm.snapshot else None
         self.found: list[str] = []
 

@@ -4,6 +4,8 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain
 from pathlib import Path
 
 from anyio import to_thread
@@ -20,14 +22,14 @@ from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
 from armrunner.providers.secrets import looks_like_a_token, secrets_in, secrets_in_file
 from armrunner.sandbox.harbor import harbor_sandbox
-from armrunner.sandbox.loopback import listening_first
+from armrunner.sandbox.loopback import Port
 from armrunner.sandbox.runtime import own_runtime, package_around, program_runtime, snapshot_runtime
 from armrunner.scripted.interface import ScriptTask
 from armrunner.store.trace import EXIT, ROUND, Trace
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
-from armrunner.trial.model_access import Connection, ModelAccess
+from armrunner.trial.model_access import ModelAccess
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
 
@@ -54,16 +56,16 @@ class Session:
         self.timeout = spec.task.timeout or spec.settings.timeout
         self.listeners: list[Callable[[Event], None]] = [self.player.observe] if self.player else []
         self.exit_listeners: list[Callable[[], None]] = []
-        """Told when a round's process has ended, before the events that it left behind."""
+        """Each is called when a round's process has ended, before the events that it left in its files are read."""
 
     async def run_round(self, prompt: str) -> tuple[AgentOutput, Exit]:
         self._rounds += 1
         if self._rounds > 1:  # the agent may have filled its HOME
-            await to_thread.run_sync(self._remove_its_links)
+            await to_thread.run_sync(self._remove_agent_links)
         self._prepare_state()
         output = AgentOutput(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
         async with self._model.for_round(self.timeout) as connection:
-            self._hand_over(connection.credential)
+            self._write_credential(connection.credential)
             context = Context(
                 arm=self._spec.arm,
                 version=self._spec.agent_version,
@@ -76,11 +78,13 @@ class Session:
                 workdir=self._workdir,
                 credential=connection.credential,
             )
-            job = self._job(context, self._agent.launch(context), connection, prompt)
+            launch = self._agent.launch(context)
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
-            self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
-            self._trace.flush()
-            ending = await run_job(job, output.on_line, output.should_stop, self._trace.flush)
+            job = self._job(context, launch, connection.credential, prompt)
+            with self._confine(job, context, launch, connection.port) as job:
+                self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
+                self._trace.flush()
+                ending = await run_job(job, output.on_line, output.should_stop, self._trace.flush)
         for listener in self.exit_listeners:
             listener()
         output.close(self._agent.leftovers(context), ending.code)
@@ -91,8 +95,8 @@ class Session:
         self._trace.flush()
         return output, ending
 
-    def _remove_its_links(self) -> None:
-        """The adapter writes into the state from outside the sandbox, so no link of the agent's may stay there."""
+    def _remove_agent_links(self) -> None:
+        """Remove the agent's links out of the trial's folder, as the adapter writes here from outside the sandbox."""
         for link, target in self._links_out():
             if self._links.get(link) != target:
                 link.unlink()
@@ -103,47 +107,35 @@ class Session:
         if not self._home.is_dir():
             make_home(self._home)
 
-    def _hand_over(self, credential: Credential) -> None:
+    def _write_credential(self, credential: Credential) -> None:
         for place, content in credential.files.items():
             write_text(self._state / place, content).chmod(0o600)
             self._mask.add(secrets_in_file(content))
         if credential.settings:
             self._mask.add(secrets_in_file(json.dumps(credential.settings)))
 
-    def _job(self, context: Context, launch: Launch, connection: Connection, prompt: str) -> Job:
+    def _job(self, context: Context, launch: Launch, credential: Credential, prompt: str) -> Job:
         own = {name: context.expand(value) for name, value in context.arm.config.env.items()}
         env = base_environment(self._home, short_path(self._temp)) | self._model.environment()
-        env |= connection.credential.env | own | launch.env
+        env |= credential.env | own | launch.env
         if self._rounds == 1:
             self._links = dict(self._links_out())
         for source in (env, *(server.env for server in context.arm.config.mcp.values())):
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))
-        command, channel = launch.command, connection.channel
+        stdin = self._agent.stdin(prompt).encode()
+        return Job(launch.command, self._workspace, env, self._state.parent, self.timeout, stdin)
+
+    def _confine(self, job: Job, context: Context, launch: Launch, port: Port | None) -> AbstractContextManager[Job]:
         sandbox = self._spec.sandbox
         if harbor := self._spec.task.harbor:  # a task's variables must not displace the agent's own
-            added = {name: value for name, value in harbor.env.items() if name not in env}
+            added = {name: value for name, value in harbor.env.items() if name not in job.env}
             sandbox = harbor_sandbox(sandbox, self._spec.task, self._workspace, added)
-        if sandbox.program:
-            command = sandbox.wrap(
-                listening_first(command, channel) if channel else command,
-                env,
-                self._workspace,
-                writable=[self._workspace, self._state],
-                readable=[*self._links.values(), *_needed_files(context, launch, env["PATH"])],
-            )
-        stdin = self._agent.stdin(prompt).encode()
-        return Job(
-            command,
-            self._workspace,
-            env,
-            self._state.parent,
-            self.timeout,
-            stdin,
-            [channel.fileno()] if channel else [],
-        )
+        readable = chain(self._links.values(), _needed_files(context, launch, job.env["PATH"]))
+        return sandbox.confine(job, writable=[self._workspace, self._state], readable=readable, port=port)
 
     def _links_out(self) -> Iterator[tuple[Path, Path]]:
+        """Yield each link in the state folder that leads out of the trial's folder, with its target."""
         found = scan(self._state, unlock=True)
         for path in (self._state / name for name, status in found.items() if stat.S_ISLNK(status.st_mode)):
             if not (target := Path(os.path.realpath(path))).is_relative_to(self._state.parent):
@@ -151,6 +143,7 @@ class Session:
 
 
 def _needed_files(context: Context, launch: Launch, search_path: str) -> Iterator[Path]:
+    """Yield the paths that the agent must be able to read: its program, its arm, and what those run on."""
     arm = context.arm
     if context.scripted or not arm.command:  # each mount adds to every start
         yield from own_runtime()

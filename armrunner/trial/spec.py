@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from armrunner.arms.arm import Arm
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.replay import Recording
 from armrunner.settings.schema import Settings
 from armrunner.tasks.task import Task

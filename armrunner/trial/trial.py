@@ -43,6 +43,8 @@ from armrunner.trial.tally import Tally
 
 
 class Trial:
+    """One try of a trial. Each way in which it can end has a method that returns the result."""
+
     def __init__(self, spec: TrialSpec, files: TrialFiles) -> None:
         self._spec = spec
         self._files = files
@@ -59,7 +61,7 @@ class Trial:
         """The scripted model, once it has run."""
 
     async def run(self, scratch: Path, reference: ReferenceCheck | None = None) -> Result:
-        """Never raises but for cancellation: our own faults must not end a run that has cost money."""
+        """Run the trial. Only cancellation raises, as our own faults must not end a run that has cost money."""
         spec, workspace = self._spec, None
         try:
             if reference and not is_scripted(spec.arm.model) and (obstacle := await reference.obstacle()):
@@ -78,6 +80,7 @@ class Trial:
                     await workspace.without_blocking(partial(remove, workspace.path.parent))
 
     def never_started(self, cause: str, kind: str = "runner") -> Result:
+        """The result of a trial whose agent could not be started."""
         with self._open_trace() as file:
             Trace(file).write({"type": "stderr", "text": cause})
         return self._result(Outcome(fault(kind, cause)))
@@ -89,7 +92,7 @@ class Trial:
         return result if self._began else structs.replace(result, cost=0.0)
 
     def abandoned(self) -> Result:
-        """The same, from the trace that a killed runner left."""
+        """The result of a trial whose runner was killed, with what its trace says that it had spent."""
         self._began = True
         for _, event, _ in read_events(self._trace, self._spec.arm, self._spec.agent_version):
             self._tally.add(event)
@@ -179,7 +182,7 @@ class Trial:
             staleness=self._staleness,
             replay=self._replayed(outcome),
             peeked=self._private_paths.found,
-            met_read_only=self._met_read_only and bool(spec.sandbox.program),
+            met_read_only=self._met_read_only and spec.sandbox.isolates,
             trace=self._files.trace,
             changes=self._files.changes if outcome.left else None,
             **self._tally.result_fields(),

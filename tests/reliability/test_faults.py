@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from armrunner.arms.arm import Arm
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.schema import Settings
 from armrunner.store.folder import TrialFiles
 from armrunner.tasks.task import edit_task

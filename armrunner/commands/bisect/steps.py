@@ -42,6 +42,8 @@ class UnloadableError(Exception):
 
 @dataclass(frozen=True)
 class Step:
+    """The run at one commit."""
+
     folder: RunFolder
     run_results: RunResults
 
@@ -76,7 +78,7 @@ class Steps:
         self._announce = announce
         self._display = display
         self.all = [Step.read(run) for run in folder.runs()]
-        """The first is at the good end, and the second at the bad one."""
+        """The steps so far. The first is at the good end, and the second at the bad one."""
         self._check_limits()
 
     def plan_end(self, flag: str, commit: str) -> Plan:
@@ -101,7 +103,7 @@ class Steps:
         return plan
 
     def run(self, plan: Plan, tasks: list[str] | None = None) -> Step:
-        """With `tasks`, only those; every step after the first has the first one's copy of them."""
+        """Run a new step, on only `tasks` if given. Every step uses the first one's copy of the tasks."""
         record = replace(plan.record, settings=replace(plan.record.settings, budget=self._budget_left(None)))
         if self.all:
             first = self.all[0]
@@ -122,6 +124,7 @@ class Steps:
         return self._checked(self.all[-1])
 
     def finish(self, step: Step) -> Step:
+        """The step, resumed if it is unfinished."""
         if step.is_finished:
             return step
         settings = self._request.settings
@@ -132,7 +135,7 @@ class Steps:
         return self._checked(self.all[index])
 
     def _check_limits(self) -> None:
-        """Steps are compared with each other, so a limit may change only where it would have changed no trial."""
+        """Refuse a changed limit that could have changed a trial, as steps are compared with each other."""
         now = TrialLimits.of(self._request.settings)
         for step in self.all:
             for result in step.results:
@@ -150,7 +153,7 @@ class Steps:
         return plan_run(self._request.project, flags, self._announce)
 
     def _execute(self, plan: Plan) -> Step:
-        sandbox = replace(plan.sandbox, private=(*plan.sandbox.private, str(self._folder.path)))
+        sandbox = plan.sandbox.hiding(self._folder.path)
         with self._display() as progress:
             report = execute_plan(dataclasses.replace(plan, sandbox=sandbox, is_step=True), progress)
         return Step(report.folder, report.run_results)
@@ -169,6 +172,7 @@ class Steps:
         return limit and limit - self._charged([other for other in self.all if other is not step]).spent
 
     def _checked(self, step: Step) -> Step:
+        """The step if it is finished. Otherwise raises StoppedError."""
         stop = step.run_results.record.stop
         if stop and stop.reason == "interrupted":
             raise StoppedError(stop)

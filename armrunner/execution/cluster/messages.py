@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 from ray import ObjectRef
 
 from armrunner.files.tree import Tree
-from armrunner.sandbox.bubblewrap import Sandbox
+from armrunner.sandbox.policy import Policy
 from armrunner.scripted.replay import Recording
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.tasks.task import Task
 
 DRIVER = "driver"
-"""The box that visits write to. Each reads from a box of its own name."""
+"""The name of the mailbox that visits write to. Each reads from a box of its own name."""
 
 ObjectRefs = dict[str, "ObjectRef[bytes]"]
-"""References to bytes in Ray's object store, which a node fetches only if it lacks them: BRIEF, TASK, START, and each
-snapshot by its likeness."""
+"""References to bytes in Ray's object store, which a node fetches only if it lacks them.
+
+The keys are CONFIG, TASK, START and each snapshot's likeness.
+"""
 CONFIG, TASK, START = "brief", "task", "start"
 
 
@@ -30,15 +32,17 @@ class WorkerConfig(NamedTuple):
 
     invocation: str
     record: RunRecord
-    sandbox: Sandbox
+    policy: Policy
     """The driver's paths, for a node that can see them."""
     outside: dict[str, str | None]
     """The absolute paths that the arms name, with a hash where the content must match too."""
     harbor_tasks: list[Task]
-    """Without their files."""
+    """The Harbor tasks, without their files."""
 
 
 class Order(NamedTuple):
+    """Tells a visit to run one try."""
+
     key: Key
     recording: Recording | None
     trace: str
@@ -50,12 +54,16 @@ class Leave(NamedTuple):
 
 
 class Arrived(NamedTuple):
+    """A visit has started, and is ready for orders."""
+
     node: str
     no_sandbox: str | None
     """Why the node has none."""
 
 
 class Traced(NamedTuple):
+    """More lines of the running try's trace."""
+
     lines: bytes
 
 
@@ -66,9 +74,11 @@ class Waiting(NamedTuple):
 
 
 class Finished(NamedTuple):
+    """A try has ended."""
+
     result: Result
     files: Tree
-    """For the run folder: all that the try wrote but its trace."""
+    """All that the try wrote but its trace, for the run folder."""
     retryable: bool
     wrote_into_snapshot: bool
 
@@ -80,13 +90,15 @@ class Failed(NamedTuple):
 
 
 class News(NamedTuple):
+    """An event from a visit to the driver, with its sender."""
+
     slot: str
     visit: str
     event: Arrived | Traced | Waiting | Finished | Failed
 
 
 def encode(message: object) -> bytes:
-    """Not left to Ray, which would decode it before a node's version has been checked."""
+    """A message as bytes. This is not left to Ray, which would decode it before a node's version has been checked."""
     return pickle.dumps(message)
 
 

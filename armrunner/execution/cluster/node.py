@@ -1,10 +1,10 @@
 """Making a worker's machine ready for a run, with the same checks that a local run has."""
 
-import json
 import os
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import ray
 from msgspec.structs import replace
 
@@ -21,8 +21,10 @@ from armrunner.files.operations import locked, make_ignored_folder, write_atomic
 from armrunner.planning.preflight import Preflight
 from armrunner.planning.readiness import require_readiness
 from armrunner.planning.validation import check_agent, check_model
-from armrunner.sandbox.bubblewrap import Sandbox, find_bubblewrap
 from armrunner.sandbox.harbor import check_room
+from armrunner.sandbox.protocol import SandboxBackend
+from armrunner.sandbox.registry import AnyBackend, find_backend
+from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.loading import load_script
 from armrunner.store.record import RunRecord
 from armrunner.tasks.repository import build_start
@@ -30,12 +32,16 @@ from armrunner.tasks.task import Task
 
 
 class Node:
-    """Making one raises UsageError if the node is unfit. The checks run once a node and invocation."""
+    """A worker's machine, set up for a run. Making one raises UsageError if the machine cannot run its trials.
+
+    The checks run once for each machine and invocation.
+    """
 
     record: RunRecord
-    """With the arms as they are here: this node's snapshots and credentials."""
+    """The run's record, with this node's snapshots and credentials in its arms."""
     sandbox: Sandbox
     no_sandbox: str | None
+    """Why this node has no sandbox, if it has none."""
 
     def __init__(self, refs: ObjectRefs) -> None:
         self._refs = refs
@@ -46,16 +52,17 @@ class Node:
         passed = make_ignored_folder(self._cache / "checked") / name
         with locked(passed.with_suffix(".lock")):
             if passed.exists():
-                self._move_in(*json.loads(passed.read_text()), repair=False)
+                backend, obstacle = msgspec.json.decode(passed.read_bytes(), type=tuple[AnyBackend, str | None])
+                self._set_up(backend, obstacle, repair=False)
                 return
             self._check_installation()
-            found = find_bubblewrap(self._config.record.settings.sandbox)
-            self._move_in(*found, repair=True)
+            found = find_backend(self._config.record.settings.sandbox)
+            self._set_up(*found, repair=True)
             self._check_arms()
-            write_atomically(passed, json.dumps(found))
+            write_atomically(passed, msgspec.json.encode(found).decode())
 
     def start_of(self, task: Task) -> Path | None:
-        """Raises SetupError where a repository task's `setup` fails."""
+        """Return the folder that a repository task starts from. Raises SetupError if its `setup` fails."""
         if not task.repository:
             return None
         return build_start(
@@ -63,21 +70,22 @@ class Node:
         )
 
     def snapshot_move(self, name: str) -> dict[Path, Path]:
-        """From an arm's snapshot here to the driver's, if it has one."""
+        """Map the folder of an arm's snapshot on this node to its folder on the driver."""
         ours, drivers = self.record.arm(name).snapshot, self._config.record.arm(name).snapshot
         return {ours.folder: drivers.folder} if ours and drivers else {}
 
     def _fetch(self, name: str) -> bytes:
         return ray.get(self._refs[name])
 
-    def _move_in(self, bubblewrap: str | None, obstacle: str, *, repair: bool) -> None:
-        record, drivers = self._config.record, self._config.sandbox
+    def _set_up(self, backend: SandboxBackend, obstacle: str | None, *, repair: bool) -> None:
+        """Unpack the snapshots, and add this node's paths to the driver's sandbox policy."""
+        record = self._config.record
         arms = [replace(arm, config=with_credentials_from_environment(arm.config)) for arm in record.arms]
         self.record = replace(record, arms=[self._with_snapshot(arm, repair=repair) for arm in arms])
         private = (str(path) for path in (Path.home(), self._cache, bundled.ROOT / "tasks") if path != Path("/"))
         readable = (str(Path(path).expanduser()) for path in record.settings.readable if path.startswith("~"))
-        self.sandbox = Sandbox(bubblewrap, (*drivers.readable, *readable), (*drivers.private, *private))
-        self.no_sandbox = None if bubblewrap else obstacle
+        self.sandbox = Sandbox(backend, self._config.policy).showing(*readable).hiding(*private)
+        self.no_sandbox = obstacle
 
     def _with_snapshot(self, arm: Arm, *, repair: bool) -> Arm:
         if not arm.snapshot:

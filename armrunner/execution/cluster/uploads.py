@@ -21,7 +21,7 @@ from armrunner.tasks.task import Harbor, Task
 
 
 class Uploads:
-    """Each thing goes into Ray's object store once, and a task's only when its first block is due."""
+    """Puts each thing into Ray's object store once, and a task's files only when its first block is due."""
 
     def __init__(self, plan: Plan, announce: Announce) -> None:
         self._plan = plan
@@ -57,18 +57,21 @@ def _config(plan: Plan) -> WorkerConfig:
                 f"The `base_url` of {arm.model} holds a password, and no credential is sent to a cluster. "
                 "Use `api_key_env`, and set that variable on the workers."
             )
-    private = tuple(path for path in plan.sandbox.private if Path(path) != Path.home())
+    private = tuple(path for path in plan.sandbox.policy.private if Path(path) != Path.home())
     return WorkerConfig(
         invocation=secrets.token_hex(8),
         record=replace(record, arms=arms, tasks=[], settings=replace(record.settings, ray=None)),
-        sandbox=replace(plan.sandbox, program=None, private=private),
+        policy=replace(plan.sandbox.policy, private=private),
         outside={path: digest for arm in arms for path, digest in _outside(arm)},
         harbor_tasks=[_places_of(task, task.harbor) for task in plan.tasks.values() if task.harbor],
     )
 
 
 def _outside(arm: Arm) -> Iterator[tuple[str, str | None]]:
-    """Without one of these an arm would crash on a worker, which would count against it."""
+    """The absolute paths that an arm needs, each with a hash where its content must match.
+
+    Without one of them, the arm would crash on a worker, which would count against it.
+    """
     servers = arm.config.mcp.values()
     commands = [server.command for server in servers]
     commands += filter(None, (arm.command.command, arm.command.resume)) if arm.command else []

@@ -43,7 +43,7 @@ _BYTES_A_SEND = 1 << 22
 
 
 def prepare(refs: ObjectRefs) -> str | None:
-    """Returns why this node is unfit, if it is."""
+    """Check this node. Returns why it is unfit, if it is."""
     try:
         Node(refs)
     except UsageError as error:
@@ -52,7 +52,7 @@ def prepare(refs: ObjectRefs) -> str | None:
 
 
 def serve(refs: ObjectRefs, mailbox: Any, slot: str) -> str | None:
-    """The same, or None once the driver has no more orders."""
+    """Run the driver's orders until it has no more. Returns why this node is unfit, if it is."""
     try:
         node = Node(refs)
         with guarded_scratch() as scratch:
@@ -101,7 +101,7 @@ class _Visit:
                 sending.cancel_scope.cancel()
         finally:
             await self._send_trace(tail)
-            snapshot = None if node.sandbox.program else spec.arm.snapshot
+            snapshot = None if node.sandbox.isolates else spec.arm.snapshot
             await self._hand_over(
                 result or trial.interrupted(), files, bool(snapshot and was_written_to(snapshot.folder))
             )
@@ -118,7 +118,7 @@ class _Visit:
         return result
 
     async def _follow(self, tail: "_Tail") -> None:
-        """If this node is lost, what the driver holds of the trace is all that is known of the try."""
+        """Send the trace as it grows. If this node is lost, the driver's copy is all that is known of the try."""
         while True:
             await anyio.sleep(_SECONDS_BETWEEN_SENDS)
             await self._send_trace(tail)
