@@ -47,7 +47,7 @@ class Preflight:
 
     def request(self, arm: Arm) -> Request:
         """The arm's first request. Raises UsageError if the arm does not load."""
-        seen = self._seen[stand_in(arm).identity()]
+        seen = self._seen[_launch_identity(arm)]
         if isinstance(seen, str):
             raise UsageError(f"The arm '{arm.name}' does not load: {seen}{self._advice(arm)}")
         return seen
@@ -123,7 +123,7 @@ class Preflight:
         return {plain(name) for tool in tools for name in (tool.name, authors_name(tool.name, servers))}
 
     def _launch(self, arms: list[Arm]) -> None:
-        variants = {identity: arm for arm in arms if (identity := stand_in(arm).identity()) not in self._seen}
+        variants = {identity: arm for arm in arms if (identity := _launch_identity(arm)) not in self._seen}
         if variants:
             with guarded_scratch() as scratch:
                 anyio.run(self._launch_all, variants, scratch)
@@ -161,6 +161,12 @@ class Preflight:
 def stand_in(arm: Arm) -> Arm:
     """The arm with the scripted model under its real model's id, by which agents choose their tools and prompts."""
     return replace(arm, model=f"{SCRIPTED}/{split_model(arm.model)[1]}", provider=Provider(), script=None, price=None)
+
+
+def _launch_identity(arm: Arm) -> str:
+    """Equal for arms that one launch serves, such as all that load nothing, set no variable and have the same tools."""
+    sets_variables = arm.config.env or arm.config.pass_env
+    return stand_in(arm if sets_variables else _configured(arm, arm.config)).identity()
 
 
 def _as_typed(server: McpServer, arm: Arm) -> str:
