@@ -1,1 +1,1 @@
-"""The Agent protocol and one adapter a CLI."""
+"""The Agent protocol, and an adapter for each CLI."""

@@ -14,7 +14,7 @@ def native_extensions(arm: Arm) -> list[Path]:
 
 
 def skill_paths(arm: Arm) -> list[Path]:
-    """Each is a folder, even where the arm names its SKILL.md."""
+    """Return the folder of each of the arm's skills, even where the arm names its SKILL.md."""
     return [path.parent if path.is_file() else path for path in map(arm.locate, arm.config.skills)]
 
 

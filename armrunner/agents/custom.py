@@ -73,7 +73,7 @@ class PlainTranslator(Translator):
     sends_closing_event = False
 
     def is_event(self, record: Record) -> bool:
-        """Not a provider's error body that the agent quotes."""
+        """Whether the record is one of our events, and not a provider's error body that the agent quotes."""
         kind = record.get("type")
         return kind in ("model", "tool_call", "tool_result") or (kind == "error" and "kind" in record)
 

@@ -1,4 +1,4 @@
-"""What the adapters share on the way to a model."""
+"""Providers' addresses and keys, as several adapters need them."""
 
 import os
 
@@ -6,7 +6,7 @@ from armrunner.arms.arm import Arm
 from armrunner.providers.names import Endpoint, endpoint_for, is_scripted
 
 KEY_VARIABLE = "ARMRUNNER_API_KEY"
-"""Holds an endpoint's key, which so stays out of the agent's files."""
+"""The variable that holds an endpoint's key, so that the key stays out of the agent's files."""
 PUBLIC_URLS = {
     "anthropic": "https://api.anthropic.com",
     "openai": "https://api.openai.com/v1",
@@ -20,11 +20,11 @@ def must_know_provider(arm: Arm) -> bool:
 
 
 def public_endpoint(provider: str) -> Endpoint:
-    """With the user's key, and at the address that they have exported, if any."""
+    """Return a provider's own endpoint with the user's key, at the address that they have exported, if any."""
     base_url, key = (os.environ.get(f"{provider.upper()}_{name}", "") for name in ("BASE_URL", "API_KEY"))
     return Endpoint(base_url.rstrip("/") or PUBLIC_URLS[provider], key)
 
 
 def key_of(endpoint: Endpoint) -> str:
-    """The CLIs will not start without a key, even for a server that wants none."""
+    """Return the endpoint's key, or a placeholder: the CLIs need one even for a server that wants none."""
     return endpoint.api_key or "none"

@@ -15,12 +15,12 @@ def users_folder(variable: str, default: str) -> Path:
 
 
 def text_of(path: Path) -> str:
-    """Empty where there is no file to read."""
+    """Return the file's text, which is empty if there is no file to read."""
     return _bytes_of(path).decode(errors="replace")
 
 
 def parse_object(data: str | bytes) -> Record:
-    """Empty for anything but a JSON object: a killed agent may leave half a line."""
+    """Parse a JSON object. Anything else reads as empty, as a killed agent may leave half a line."""
     with suppress(ValueError, RecursionError):
         return mapping(json.loads(data, parse_constant=lambda name: None))
     return {}
@@ -31,7 +31,7 @@ def read_object(path: Path) -> Record:
 
 
 def read_objects(path: Path) -> list[Record]:
-    """One for each line."""
+    """Read a file that has a JSON object on each line."""
     return [parse_object(line) for line in lines_of(path)]
 
 
@@ -50,13 +50,14 @@ def write_json(path: Path, value: object) -> Path:
 
 
 def link_in(original: Path, link: Path) -> None:
+    """Make a link to `original`, unless that is missing or the link's path is taken."""
     if original.exists() and not os.path.lexists(link):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(original.resolve())
 
 
 def _bytes_of(path: Path) -> bytes:
-    """Only a regular file is read, as an agent could leave a pipe in its place."""
+    """Return a regular file's bytes, and nothing for anything else: an agent could leave a pipe in its place."""
     with suppress(OSError):
         if path.is_file():
             return path.read_bytes()

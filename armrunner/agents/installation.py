@@ -1,4 +1,4 @@
-"""An installed CLI outside any trial: asking it about itself, and sparing its launches work that is always the same."""
+"""Running an installed CLI outside any trial, to learn its version and to warm Node's compile cache."""
 
 import os
 import re
@@ -36,7 +36,7 @@ def installed_version(program: str, install: str) -> str:
 
 
 def ask(command: list[str], env: dict[str, str] | None = None) -> str:
-    """What the command prints under an empty HOME: on stdout, or failing that on stderr."""
+    """Run the command under an empty HOME, and return its stdout, or failing that its stderr."""
     with temporary_folder("armrunner-") as home:
         try:
             done = subprocess.run(
@@ -57,7 +57,7 @@ def ask(command: list[str], env: dict[str, str] | None = None) -> str:
 
 
 def ask_once(command: list[str], env: dict[str, str] | None = None) -> str:
-    """The same, once for each installation, as some CLIs take seconds. Node keeps what it compiled on the way."""
+    """As `ask`, but cached for each installation, as some CLIs take seconds. Node keeps what it compiles."""
     if not (folder := _folder_of(command[0])):
         return ask(command, env)
     answer = folder / f"{cache_key(*command)}.txt"
@@ -71,18 +71,21 @@ def ask_once(command: list[str], env: dict[str, str] | None = None) -> str:
 
 
 def compiled_code(program: str) -> dict[str, str]:
-    """The variable that leads Node to what `ask_once` left. The sandbox shows that folder read-only."""
+    """Return the variable that points Node to the code that `ask_once` compiled. Trials see it read-only."""
     folder = _folder_of(program)
     return {"NODE_COMPILE_CACHE": str(folder / _COMPILED)} if folder and (folder / _COMPILED).is_dir() else {}
 
 
 def cache_folder(program: str) -> Path:
-    """Not the CLI's own cache, whose code the user runs outside any sandbox."""
+    """Return our cache for a CLI. It is apart from the CLI's own, whose code the user runs outside any sandbox."""
     return users_folder("XDG_CACHE_HOME", ".cache") / "armrunner" / program
 
 
 def _folder_of(program: str) -> Path | None:
-    """None unless the program is a file of an npm package: a wrapper stays the same when what it runs is upgraded."""
+    """Return the cache folder for this installation of an npm package, or None for any other program.
+
+    A wrapper gets none, as it stays the same when what it runs is upgraded.
+    """
     file, node = (Path(shutil.which(name) or os.devnull).resolve() for name in (program, "node"))
     manifests = (folder / "package.json" for folder in file.parents if "node_modules" in folder.parent.parts)
     if file.parent.name == ".bin" or not (manifest := next(filter(Path.is_file, manifests), None)):

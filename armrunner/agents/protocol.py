@@ -34,14 +34,14 @@ class Context:
     state: Path
     """The trial's own folder, kept between rounds. HOME is `state/home`."""
     endpoint: Endpoint | None
-    """Set when requests go to a server that the agent does not know of."""
+    """The server that requests go to, if the agent does not know it by itself."""
     scripted: bool
     """The endpoint is the scripted model, so the user's login must stay out of reach."""
     resume: bool
     workdir: str | None = None
-    """Set where the sandbox shows the workspace under another path."""
+    """The workspace's path in the sandbox, if it differs from the real one."""
     credential: Credential = field(default_factory=Credential)
-    """Its files are in place, and its variables will be set."""
+    """The round's credential. Its files are in place, and its variables will be set."""
 
     @property
     def cwd(self) -> str:
@@ -50,10 +50,11 @@ class Context:
 
     @property
     def session_id(self) -> str:
-        """The same in each round of a trial."""
+        """An id for the conversation, which is the same in each round of a trial."""
         return str(uuid.uuid5(uuid.NAMESPACE_URL, str(self.state)))
 
     def expand(self, template: str) -> str:
+        """Fill in {arm}, {workspace}, {state} and {model}."""
         values = {"arm": self.arm.root, "workspace": self.cwd, "state": self.state, "model": self.arm.model}
         for name, value in values.items():
             template = template.replace(f"{{{name}}}", str(value))
@@ -85,7 +86,7 @@ class Translator(ABC):
     def translate(self, record: Record) -> Iterable[Event]: ...
 
     def is_event(self, record: Record) -> bool:
-        """For an object that shares its line with other text, as after a print with no newline."""
+        """Whether a JSON object that shares its line with other text is one of the agent's events."""
         return "type" in record
 
     def is_probe_line(self, line: str) -> bool:
@@ -96,11 +97,11 @@ class Translator(ABC):
         """Forget what belongs to one process."""
 
     def trim(self, record: Record) -> Record:
-        """The record for the trace: without copies of the message so far."""
+        """Return the record as the trace keeps it, without bulk such as copies of the message so far."""
         return record
 
     def close(self, exit_code: int | None) -> Iterable[Event]:
-        """What can only be told once the stream has ended."""
+        """Return the events that are known only once the stream has ended."""
         return ()
 
 
@@ -108,7 +109,7 @@ class Agent(ABC):
     name: str
     tested_versions: tuple[str, ...] = ()
     usual_providers: tuple[str, ...] = ()
-    """Whose credentials `armrunner doctor` looks for when no model is named."""
+    """The providers whose credentials `armrunner doctor` looks for when no model is named."""
     roles = Roles()
     shell_argument = "command"
     thinking_levels: tuple[str, ...] = get_args(Thinking)
@@ -119,7 +120,7 @@ class Agent(ABC):
     extensions_add_bare_tools = False
     """Whether the tools of its native extensions are offered without a prefix, and so look like built-in ones."""
     script: BuiltinFunction | None = None
-    """Solves tasks with the built-in tools."""
+    """The script that solves tasks with the built-in tools."""
 
     @abstractmethod
     def version(self) -> str:
@@ -134,7 +135,7 @@ class Agent(ABC):
         """Raise UsageError for anything asked of the agent that it cannot do."""
 
     def credential(self, arm: Arm) -> Credential:
-        """What the bare CLI would show the arm's provider. Raises CredentialError, with the fix, if there is none."""
+        """Return the credential that the bare CLI would use. Raises CredentialError, with the fix, if there is none."""
         found = endpoint_credential(arm) or cloud_credential(split_model(arm.model)[0], exported(arm))
         return found or Credential("whatever key its command finds")
 
@@ -157,7 +158,7 @@ class Agent(ABC):
         return []
 
     def leftovers(self, context: Context) -> Iterable[Record]:
-        """What the CLI left in files instead of its stream. These records join the trace when the round ends."""
+        """Return the records that the CLI wrote to files and not to its stream. They join the round's trace."""
         return ()
 
     def comparable_prompt(self, text: str) -> str:

@@ -44,7 +44,7 @@ _PLAN_USED_UP = re.compile(
 
 
 def model_problem(message: str) -> Problem:
-    """A full context window is the arm's doing; any other refusal is the provider's."""
+    """Classify a failed request: a full context window is the arm's crash, and anything else the provider's."""
     start = message[:_LONGEST_READ]
     if _OVERFLOW.search(start) and not _ABOUT_THE_ACCOUNT.search(start):
         return Problem("crash", message, is_overflow=True)
@@ -52,12 +52,12 @@ def model_problem(message: str) -> Problem:
 
 
 def with_status(status: object, message: str) -> str:
-    """The HTTP status leads, as the runner looks for it there."""
+    """Return the message with the HTTP status first, where the runner looks for it."""
     return message if message.startswith(text(status)) else f"{text(status)} {message}".strip()
 
 
 def wait_named_in(message: str) -> float | None:
-    """The seconds that an error's own words ask for. Infinite for a plan's limit that names no span."""
+    """Return the seconds that an error's text asks us to wait: infinity for a plan's limit that names no time."""
     if named := _NAMED_WAIT.search(message):
         return sum(float(number) * _UNITS[unit.lower()] for number, unit in _SPAN.findall(named[1]))
     return math.inf if _PLAN_USED_UP.search(message) else None

@@ -1,4 +1,4 @@
-"""From the ways in which agents count tokens to disjoint buckets."""
+"""Converting agents' token counts into buckets that do not overlap."""
 
 from armrunner.events import Usage
 
@@ -6,11 +6,11 @@ NO_TOKENS = Usage(0, 0, 0, 0)
 
 
 def split_prompt(prompt: int, output: int | None, read: int | None, written: int | None) -> Usage:
-    """For a count of the prompt that includes the cache."""
+    """Return the usage for a prompt count that includes the cached tokens."""
     return Usage(max(prompt - (read or 0) - (written or 0), 0), output, read, written)
 
 
 def excess(usage: Usage, counted: Usage) -> Usage:
-    """What a running total holds beyond what is counted already."""
+    """Return the tokens that a running total holds beyond those already counted."""
     pairs = zip(usage.buckets(), counted.buckets(), strict=True)
     return Usage(*(max((new or 0) - (old or 0), 0) for new, old in pairs))

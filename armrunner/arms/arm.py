@@ -12,22 +12,24 @@ from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
+    """A frozen copy of an arm's files in the cache."""
+
     source: str
     """`working`, `ref:<git-ref>` or `bundled`."""
     version: str
     commit: str | None = None
-    """For `working`, the HEAD that it was based on."""
+    """The commit that was frozen; for `working`, the HEAD that it was based on."""
     tree: str
     key: str
-    """Names the content, the setup command and the platform, and so the folder in the cache."""
+    """A hash of the content, the setup command and the platform. It names the folder in the cache."""
     likeness: str
-    """Like `key`, but blind to armrunner.toml and arm files, which are never read from a snapshot."""
+    """A hash like `key`, but without armrunner.toml and arm files, which are never read from a snapshot."""
     root: str
     """The folder that the arm's paths are relative to."""
 
     @property
     def folder(self) -> Path:
-        """The whole snapshot; above `root` for a package in a monorepo."""
+        """The snapshot's top folder, which lies above `root` for a package in a monorepo."""
         return next(folder for folder in (Path(self.root), *Path(self.root).parents) if folder.name == self.key)
 
 
@@ -44,10 +46,10 @@ class Arm(Struct, frozen=True, kw_only=True):
     snapshot: Snapshot | None = None
     script: Script | None = None
     command: AgentCommand | None = None
-    """Set for an agent under `[agents]`."""
+    """The agent's command, if the agent is declared under `[agents]`."""
     provider: Provider = Provider()
     price: Price | None = None
-    """Set where armrunner.toml gives the model's price."""
+    """The model's price, if armrunner.toml gives it."""
 
     @property
     def version(self) -> str:
@@ -58,13 +60,14 @@ class Arm(Struct, frozen=True, kw_only=True):
         return Path(self.snapshot.root) if self.snapshot else None
 
     def locate(self, path: str) -> Path:
+        """Return where a path from the arm's configuration lies on disk."""
         return (self.root or Path()) / path
 
     def without_credentials(self) -> "Arm":
         return replace(self, config=without_credentials(self.config))
 
     def identity(self) -> str:
-        """Equal for two arms that differ in name alone."""
+        """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
         parts = [
             replace(self.without_credentials(), name="", snapshot=None, script=None),

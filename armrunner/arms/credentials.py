@@ -13,6 +13,8 @@ _Change = Callable[[str | None, dict[str, str]], dict[str, str]]
 
 
 def without_credentials(config: ArmConfig) -> ArmConfig:
+    """Return the configuration with each credential in an `env` table masked."""
+
     def masked(server: str | None, env: dict[str, str]) -> dict[str, str]:
         return {name: MASK if secrets_in({name: value}) else value for name, value in env.items()}
 
@@ -20,7 +22,7 @@ def without_credentials(config: ArmConfig) -> ArmConfig:
 
 
 def with_credentials(config: ArmConfig, declared: Callable[[], ArmConfig]) -> ArmConfig:
-    """Reads them again from the configuration as it is today."""
+    """Restore the masked values from the arm's configuration as it is today."""
 
     def restored(server: str | None, env: dict[str, str]) -> dict[str, str]:
         if MASK not in env.values():
@@ -35,7 +37,7 @@ def with_credentials(config: ArmConfig, declared: Callable[[], ArmConfig]) -> Ar
 
 
 def with_credentials_from_environment(config: ArmConfig) -> ArmConfig:
-    """On a cluster's worker, from the variables of the same names."""
+    """Restore the masked values from variables of the same names, as a cluster's worker does."""
 
     def restored(server: str | None, env: dict[str, str]) -> dict[str, str]:
         if unset := [name for name, value in env.items() if value == MASK and not os.environ.get(name)]:

@@ -1,4 +1,4 @@
-"""From a declaration to a frozen arm: its snapshot, its script, and the way to its model."""
+"""Turning an arm's declaration into a frozen arm, with its snapshot, its script and its provider."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ BUILTIN_SCRIPT = "builtin"
 
 
 def outline(declared: Declaration, settings: Settings, project: Project, *, with_script: bool) -> Arm:
-    """The arm without its snapshot: enough to refuse most mistakes before any setup runs."""
+    """Return the arm without its snapshot, which is enough to refuse most mistakes before any setup runs."""
     agent, model = declared.agent or settings.agent, declared.model or settings.model
     if is_scripted(settings.model):
         model = settings.model  # a run that promises to cost nothing must not reach an arm's own paid model
@@ -40,6 +40,7 @@ def outline(declared: Declaration, settings: Settings, project: Project, *, with
 
 
 def freeze(arm: Arm, source: str, snapshots: Snapshots) -> Arm:
+    """Return the arm with its snapshot. Raises UsageError if the snapshot lacks a path that the arm loads."""
     if source != "none":
         arm = replace(arm, snapshot=snapshots.freeze(source, arm.config.setup))
     if arm.root and arm.agent == "pi" and not arm.command and not arm.config.loads_anything:
@@ -56,7 +57,7 @@ def freeze(arm: Arm, source: str, snapshots: Snapshots) -> Arm:
 
 
 def check_frozen(arm: Arm, checkout: Path | None) -> None:
-    """An absolute path or link into the checkout would have every ref run today's files."""
+    """Refuse an absolute path or link into the checkout, with which every ref would run today's files."""
     if not (arm.snapshot and checkout):
         return
     commands = [part for server in arm.config.mcp.values() for part in server.command[1:] if part.startswith("/")]

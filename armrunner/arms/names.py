@@ -13,7 +13,7 @@ from armrunner.settings.schema import ArmConfig, ArmFile
 from armrunner.settings.toml import check_toml, read_table
 
 WITH_SCRIPT = "+script"
-"""After a default arm's name: it runs the script under `[arm]`."""
+"""The suffix that makes a default arm run the script under `[arm]`."""
 _SOURCES = ("working", "ref:<git-ref>", "bundled", "none")
 
 
@@ -29,6 +29,7 @@ class Declaration:
 
 
 def declare(name: str, project: Project, agents: list[str]) -> Declaration:
+    """Return what an arm's name stands for. Raises UsageError for an unknown name."""
     if name == "default":
         return Declaration(name, "none", ArmConfig(), project.root)
     if _is_snapshot(name):
@@ -63,7 +64,7 @@ def _is_snapshot(source: str) -> bool:
 
 
 def _refuse_misnamed_file(stem: str, root: Path) -> None:
-    """A bundled arm of that name would run in its place."""
+    """Refuse an arm file that is almost rightly named, as a bundled arm of that name would run in its place."""
     refuse_misnamed(root / "arms", [f"{stem}.toml"], typos=False)
     for folder, _ in misnamed(root, ["arms/"]):
         if (folder / f"{stem}.toml").is_file() and not (root / "arms" / f"{stem}.toml").exists():

@@ -1,4 +1,4 @@
-"""The bodies of an arm's skills: text for the model that no first request holds."""
+"""The text of an arm's skills, which the model reads only later and so is in no first request."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ _FRONT_MATTER = re.compile(r"\A---\s*\n.*?\n---[ \t]*\n", re.DOTALL)
 
 
 def skill_bodies(arm: Arm) -> dict[str, str]:
-    """By path in the snapshot. Plugins and packages hold skills too."""
+    """Return each SKILL.md without its front matter, by its path. Plugins and packages hold skills too."""
     bodies = {}
     for path in map(Path, (*arm.config.skills, *arm.config.plugins, *arm.config.extensions)):
         folder = path.parent if path.name == "SKILL.md" else path

@@ -144,7 +144,7 @@ class Snapshots:
         seal(folder)
 
     def _without_tasks(self, listing: Listing, checkout: Path) -> Listing:
-        """An arm must not carry the answers, and a new task must not make it a new arm."""
+        """Leave out task folders: an arm must not carry the answers, and a new task must not change an arm."""
         prompts = {path.removesuffix("prompt.md") for path in listing if path.endswith("/prompt.md")}
         graded = {path.partition("/expected/")[0] + "/" for path in listing if "/expected/" in path}
         graded |= {path.removesuffix("task.toml") for path in listing if path.endswith("/task.toml")}
@@ -156,7 +156,7 @@ class Snapshots:
 
 
 def pack_snapshot(snapshot: Snapshot, setup: str | None) -> bytes:
-    """Its files as they were before `setup`."""
+    """Return an archive of the snapshot's files as they were before `setup`."""
     folder = snapshot.folder
     if setup:
         if not folder.with_suffix(".tar").exists():
@@ -176,7 +176,7 @@ def pack_snapshot(snapshot: Snapshot, setup: str | None) -> bytes:
 def unpack_snapshot(
     snapshot: Snapshot, setup: str | None, fetch: Callable[[], bytes], cache: Path, *, repair: bool
 ) -> Snapshot:
-    """Another machine's snapshot, set up in our cache. With `repair`, one that was written to is made again."""
+    """Set up another machine's snapshot in our cache. With `repair`, one that was written to is made again."""
     folder, package = cache / cache_key(snapshot.likeness), _package_of(snapshot)
 
     def build(lock: int) -> None:
@@ -194,7 +194,7 @@ def _package_of(snapshot: Snapshot) -> str:
 
 
 def _without_declarations(folder: Path, package: str) -> bytes:
-    """They are never read from a snapshot, and may hold credentials."""
+    """Pack the folder without armrunner.toml and arm files, which are not needed and may hold credentials."""
     return pack(folder, partial(_is_declaration, package))
 
 
@@ -212,6 +212,6 @@ def _without(listing: Listing, unwanted: Callable[[str], bool]) -> Listing:
 
 
 def _digest(listing: Listing) -> str:
-    """Of the content, like a tree's id, which would take git two calls and an index."""
+    """Return a hash of the listing's content. A tree's id would take git two calls and an index."""
     lines = sorted(f"{path}\0{blob.mode} {blob.id}\0" for path, blob in listing.items())
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()

@@ -1,4 +1,4 @@
-"""What the agent is started with."""
+"""The configuration file that the agent is started with."""
 
 from msgspec import Struct
 
@@ -33,6 +33,6 @@ class Config(Struct, forbid_unknown_fields=True):
     skills: list[str] = []
     """Folders with a SKILL.md."""
     builtin_tools: list[str] | None = None
-    """An allow-list; None for all."""
+    """The built-in tools to offer, or None for all."""
     disabled_tools: list[str] = []
     """A deny-list of built-in and loaded tools, by their author's name or the offered one."""

@@ -5,7 +5,7 @@ class AgentError(Exception):
     kind: str
 
     def fields(self) -> dict[str, object]:
-        """Of its event."""
+        """Return the fields of the `error` event that reports this."""
         return {"kind": self.kind, "message": str(self)}
 
 

@@ -39,7 +39,7 @@ def _imported(path: Path, name: str) -> ModuleType:
 
 
 def _forget_namesakes(folder: Path, other_folders: set[Path]) -> None:
-    """Two folders may each have a `helpers.py`, and each extension must get its own."""
+    """Unload other folders' modules whose names this folder has too, so that each gets its own `helpers.py`."""
     for name, module in list(sys.modules.items()) if other_folders else []:
         top = name.partition(".")[0]
         origin = Path(getattr(module, "__file__", None) or "/")

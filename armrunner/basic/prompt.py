@@ -38,7 +38,7 @@ def _skill_line(folder: Path) -> str:
 
 
 def _field(front_matter: str, key: str) -> str:
-    """A YAML string on one line: plain, quoted or a block. Two keys do not warrant a parser's import time."""
+    """Return a YAML string, whether plain, quoted or a block, on one line. A parser would slow every start."""
     found = re.search(rf"^{key}:[ \t]*(?:[|>][+-]?)?(.*\n(?:[ \t].*\n|\n)*)", front_matter, re.MULTILINE)
     value = " ".join(found[1].split()) if found else ""
     for quote, escaped in (('"', '\\"'), ("'", "''")):

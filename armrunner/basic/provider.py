@@ -89,7 +89,7 @@ class Provider:
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
-    """Unlike urllib's default, it follows no redirect with the key and loads certificates only once."""
+    """Return an opener that, unlike urllib's default, follows no redirect and loads certificates only once."""
     parts = urlsplit(url)
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.UnknownHandler())

@@ -31,11 +31,11 @@ class Reply(Struct, frozen=True):
     cost: float | None
     thought: bool
     message: Message
-    """For the conversation. Malformed calls are mended, since servers refuse to read them back."""
+    """The message to add to the conversation. Malformed calls are repaired, as servers refuse to read them back."""
 
 
 def parse_reply(body: Any, position: int) -> Reply:
-    """Raises LookupError, TypeError or AttributeError where the body is not a completion."""
+    """Read a completion. Raises LookupError, TypeError or AttributeError if the body is not one."""
     received = body["choices"][0]["message"]
     text = _text(received.get("content") or received.get("refusal") or "")
     requested = received.get("tool_calls") or []

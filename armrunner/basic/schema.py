@@ -81,7 +81,7 @@ def _description(hint: object) -> str | None:
 
 
 def _inlined(node: Any, definitions: dict[str, Any], within: tuple[str, ...], recursive: set[str]) -> Any:
-    """Several local model servers do not follow `$ref`, so it is kept only for recursive types."""
+    """Replace each `$ref` by its definition, except in recursive types: several local servers do not follow it."""
     if isinstance(node, list):
         return [_inlined(each, definitions, within, recursive) for each in node]
     if not isinstance(node, dict):

@@ -1,4 +1,4 @@
-"""The tools of MCP servers. Slow to import."""
+"""The MCP client, which starts an arm's servers and calls their tools. It is slow to import."""
 
 import json
 import os
@@ -101,7 +101,7 @@ def connected(servers: dict[str, Server]) -> Iterator[list[Connection]]:
 
 
 def offered_name(server: str, tool: str) -> str:
-    """Providers accept only short names of letters, digits, `_` and `-`."""
+    """Return the name that the model sees. Providers accept only short names of letters, digits, `_` and `-`."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server}__{tool}")
     if len(name) <= LONGEST_NAME:
         return name
@@ -120,7 +120,7 @@ def _connect(name: str, server: Server, portal: BlockingPortal, stack: ExitStack
 
 
 async def _greet(session: ClientSession) -> None:
-    """MCP 2026-07-28 has no handshake. It is tried first even so, as an older server may not survive anything else."""
+    """Open the session. MCP 2026-07-28 has no `initialize`, but an older server may not survive anything else first."""
     try:
         await session.initialize()
     except MCPError as refusal:

@@ -1,4 +1,4 @@
-"""Tools as an MCP server. Slow to import."""
+"""The MCP server that offers Python tools to other agents. It is slow to import."""
 
 from typing import Any, TextIO
 

@@ -35,7 +35,7 @@ class Session:
         return [json.loads(line) for line in data[:whole].splitlines()]
 
     def _unanswered(self) -> list[str]:
-        """Providers refuse a conversation in which a call has no result."""
+        """Return the ids of the calls that have no result. Providers refuse a conversation with any."""
         waiting: list[str] = []
         for message in self.messages:
             waiting = waiting[1:] if message["role"] == "tool" else [c["id"] for c in message.get("tool_calls", [])]

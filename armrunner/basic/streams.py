@@ -6,7 +6,7 @@ from typing import TextIO
 
 
 def claim_stdout() -> TextIO:
-    """The real stdout. Whatever else is printed from now on goes to stderr."""
+    """Return the real stdout, and send whatever else is printed from now on to stderr."""
     private = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
     os.dup2(2, 1)
     sys.stdout = sys.stderr
@@ -14,7 +14,7 @@ def claim_stdout() -> TextIO:
 
 
 def claim_stdin() -> TextIO:
-    """The real stdin. Every other reader finds it empty."""
+    """Return the real stdin, and leave it empty for every other reader."""
     private = os.fdopen(os.dup(0), encoding="utf-8", errors="replace", newline="\n")
     empty = os.open(os.devnull, os.O_RDONLY)
     os.dup2(empty, 0)

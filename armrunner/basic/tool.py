@@ -16,9 +16,9 @@ class Result(Struct, frozen=True):
 
 class Tool(Struct, frozen=True):
     name: str
-    """As it is offered to the model."""
+    """The name that is offered to the model."""
     given_name: str
-    """As its author named it."""
+    """The name that its author gave it."""
     description: str
     parameters: dict[str, Any]
     """A JSON Schema."""
@@ -26,5 +26,5 @@ class Tool(Struct, frozen=True):
 
 
 def valid_unicode(text: str) -> str:
-    """Providers and MCP reject lone surrogates, which is how Python holds bytes that are not UTF-8."""
+    """Replace lone surrogates, which hold bytes that are not UTF-8. Providers and MCP reject them."""
     return _SURROGATE.sub("\ufffd", text)

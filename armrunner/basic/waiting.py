@@ -10,9 +10,9 @@ from armrunner.basic.errors import ProviderError
 from armrunner.basic.events import Events
 
 MOST_WAITS = 4
-"""For one request."""
+"""How often one request may wait."""
 PATIENCE_SECONDS = 60
-"""For a whole round, as they count toward its timeout. A longer wait is left to whoever started the agent."""
+"""How long a whole round may wait, as that counts toward its timeout. A longer wait is left to the runner."""
 
 
 class RateLimitWaiter:
@@ -29,7 +29,7 @@ class RateLimitWaiter:
 
 
 def asked_wait(headers: Message) -> float | None:
-    """In seconds."""
+    """Return the seconds that a response's headers ask us to wait, or None."""
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         try:
             seconds = float(headers.get(name, "")) / per_second

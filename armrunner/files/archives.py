@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def pack(folder: Path, unwanted: Callable[[str], bool] = lambda path: False) -> bytes:
-    """Links are kept as links. `unwanted` is asked about each path within the folder."""
+    """Return the folder as a tar archive, without the paths that `unwanted` accepts. Links are kept as links."""
 
     def entry(info: tarfile.TarInfo) -> tarfile.TarInfo | None:
         info.uid, info.gid, info.uname, info.gname = 0, 0, "", ""  # our user may be a stranger there

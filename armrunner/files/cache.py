@@ -21,6 +21,7 @@ class SetupError(UsageError):
 
 
 def cache_key(*parts: str | None) -> str:
+    """Return a short hash of the parts and of this platform, to name a folder in the cache."""
     return hashlib.sha256(json.dumps([*parts, sys.platform, platform.machine()]).encode()).hexdigest()[:16]
 
 
@@ -44,6 +45,7 @@ def build_once(folder: Path, build: Callable[[int], None], spoiled: Callable[[Pa
 
 
 def run_setup(command: str, folder: Path, *, within: str, lock: int, owner: str) -> None:
+    """Run a `setup` command in `folder/within`, logging beside the folder. Raises SetupError if it fails."""
     # Without the ceiling, a `git config` in the command would reach the enclosing checkout.
     env = without_git_location(dict(os.environ)) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     log = folder.with_suffix(".log")

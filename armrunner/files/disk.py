@@ -14,7 +14,10 @@ _LISTABLE = stat.S_IRUSR | stat.S_IXUSR
 
 
 def scan(folder: Path, *, unlock: bool = False, skip: str | None = None) -> Stats:
-    """Everything but the folders that hold something. `unlock` first lets us read what an agent has closed."""
+    """Return the status of each file, link and empty folder, by relative path.
+
+    With `unlock`, folders that an agent has made unreadable are made readable first.
+    """
     found: Stats = {}
     try:
         top = folder.lstat()
@@ -74,7 +77,7 @@ def write_tree(folder: Path, tree: Tree) -> None:
 
 
 def apply_changes(folder: Path, changes: Mapping[str, Entry | None]) -> None:
-    """Change a tree that may hold anything, replacing whatever stands in the way."""
+    """Write and delete the changed paths in a folder, replacing whatever stands in their way."""
     with ExitStack() as opened:
         for path in changes:
             parts = path.split("/")

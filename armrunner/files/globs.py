@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 
 def matches_any(path: str, patterns: list[str]) -> bool:
-    """As in .gitignore, a pattern without a slash matches at any depth, and a folder takes its content along."""
+    """Whether the path, or a folder around it, matches a pattern. One without a slash matches at any depth."""
     if not patterns:
         return False
     places = [PurePosixPath(path), *PurePosixPath(path).parents[:-1]]

@@ -4,12 +4,12 @@ MIB = 2**20
 
 TOML_BYTES = 4 * MIB
 TEXT_BYTES = 16 * MIB
-"""A prompt, a script, a Dockerfile or a package.json."""
+"""The limit for a prompt, a script, a Dockerfile or a package.json."""
 DUMP_BYTES = 128 * MIB
 TREE_BYTES = 256 * MIB
-"""The files in one part of a task, such as workspace/."""
+"""The limit for all files in one part of a task, such as workspace/."""
 NESTING = 32
-"""Of tables and lists, and of the folders that are searched for tasks."""
+"""How deeply tables, lists, and the folders that are searched for tasks may nest."""
 TREE_DEPTH = 100
 NUMBER_DIGITS = 100
 PATTERN_CHARACTERS = 10_000

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from armrunner.errors import UsageError
 
 _LIKENESS = 0.82
-"""Above that of `draft` and `drift`."""
+"""How similar two names must be for one to count as a typo. `draft` and `drift` stay below it."""
 _COPY_MARK = re.compile(r" ?\(\d+\)|( -)? copy( \d+)?")
 """What a browser or a file manager adds to a name that is taken."""
 _OTHER_SUFFIXES = {
@@ -19,14 +19,14 @@ _OTHER_SUFFIXES = {
 
 
 def plain_name(name: str) -> str:
-    """Without what saving adds: capitals, spaces around it, a last `.txt`, or its suffix twice."""
+    """Return the name without what saving can add: capitals, outer spaces, a last `.txt`, or its suffix twice."""
     name = name.strip().lower()
     stem, suffix = name.rpartition(".")[0], PurePath(name).suffix
     return stem if suffix and (suffix == ".txt" or stem.endswith(suffix)) else name
 
 
 def refuse_misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> None:
-    """`names` are those that are read from the folder. That of a folder ends in a slash."""
+    """Raise UsageError if an entry seems meant as one of `names`, in which a folder's name ends in a slash."""
     for name in names:
         path, is_folder = folder / name, name.endswith("/")
         if os.path.lexists(path) and not (path.is_dir() if is_folder else path.is_file()):
@@ -37,7 +37,10 @@ def refuse_misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -
 
 
 def misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> Iterator[tuple[Path, str]]:
-    """Each entry with the name that it seems to stand for. A mere likeness counts only where that name is absent."""
+    """Yield each entry that seems meant as one of `names`, with that name.
+
+    A name that is merely similar counts only where the proper one is absent.
+    """
     try:
         entries = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each would be most of the cost)
     except OSError:

@@ -36,7 +36,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[int]:
 
 @contextmanager
 def made_writable(path: Path) -> Iterator[None]:
-    """A read-only file or folder gets its mode back afterwards, as a check may look at it."""
+    """Make a file or folder writable for a while. It gets its mode back, as a check may look at it."""
     mode = path.lstat().st_mode
     if mode & stat.S_IWUSR:
         yield
@@ -72,7 +72,7 @@ def remove(path: Path) -> None:
 
 
 def copy_folder(source: Path, destination: Path) -> None:
-    """With its links, modes and times. For a node_modules, `cp` is twice as fast as `shutil`, and may share blocks."""
+    """Copy a folder with its links, modes and times. For a node_modules, `cp` is twice as fast as `shutil`."""
     command = ["cp", "-pPR", f"{source.absolute()}/.", str(destination.absolute())]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if done.returncode:

@@ -33,14 +33,14 @@ def temporary_folder(prefix: str, parent: Path | None = None) -> Iterator[Path]:
 
 
 def remove_unfinished() -> None:
-    """For the way out: the folders whose making or removal was cut short."""
+    """Remove the folders whose making or removal was interrupted. This is called before the program exits."""
     for folder in list(_unfinished):
         _end_users_of(folder)
         remove(folder)
 
 
 def _end_users_of(folder: Path) -> None:
-    """A child of ours that the signal did not reach would make the folder again."""
+    """Kill our child processes that use the folder. One that the signal missed would make the folder again."""
     import psutil
 
     ended = []

@@ -23,7 +23,7 @@ def read_at_most(file: BufferedIOBase, most_bytes: int, path: Path) -> bytes:
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """The text without a byte order mark, its lines ending in LF."""
+    """Return the text without a byte order mark, and with its lines ending in LF."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -29,7 +29,7 @@ def tree_of(files: Mapping[str, str | bytes]) -> Tree:
 
 
 VERBATIM = tree_of({".gitattributes": "* -text -eol -ident -filter\n"})
-"""For a task's folder. Its bytes are its meaning, so git must not convert its line endings."""
+"""A .gitattributes for a task's folder, which stops git from converting its line endings."""
 
 
 def changes_between(before: Tree, after: Tree) -> Changes:

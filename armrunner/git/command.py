@@ -18,6 +18,8 @@ class GitError(UsageError):
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in a folder. Calling it returns the output as text, or raises GitError."""
+
     folder: Path
     env: dict[str, str] = field(default_factory=dict)
 
@@ -25,10 +27,11 @@ class Git:
         return os.fsdecode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
 
     def paths(self, *arguments: str) -> list[str]:
-        """The fields of a command that is given `-z`."""
+        """Run a command that is given `-z`, and return its NUL-separated fields."""
         return self(*arguments).split("\0")[:-1]
 
     def maybe(self, *arguments: str) -> str | None:
+        """Run a command and return its output, or None if it fails."""
         try:
             return self(*arguments)
         except GitError:

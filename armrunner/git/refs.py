@@ -1,4 +1,4 @@
-"""From what the user typed to a commit."""
+"""Resolving a ref that the user typed to a commit."""
 
 import re
 
@@ -9,7 +9,7 @@ _UNSHALLOW = "`git fetch --unshallow` (in GitHub Actions, `fetch-depth: 0`)"
 
 
 def resolve_commit(git: Git, ref: str) -> str:
-    """`A...B` is the merge base of two refs, either of which defaults to HEAD."""
+    """Return the full hash of a ref. `A...B` is the merge base of two refs, either of which defaults to HEAD."""
     if "..." not in ref:
         return _commit(git, ref)
     ends = [end or "HEAD" for end in ref.split("...", 1)]

@@ -50,7 +50,7 @@ class Scratch:
         return self._read(self._checkout, commit, lambda path: False)
 
     def read_working_tree(self, skip: Callable[[str], bool]) -> Listing:
-        """Tracked and untracked files, less the ignored ones and the untracked ones to `skip`."""
+        """List the tracked and untracked files, without the ignored ones and the untracked ones to `skip`."""
         return self._read(self._checkout, None, skip)
 
     def write_tree(self, listing: Listing) -> str:
@@ -123,7 +123,7 @@ class Scratch:
         return {}
 
     def _large_files(self, users_store: Path, listing: Listing) -> Listing:
-        """The content behind Git LFS pointers, where it has been fetched."""
+        """Return the real content for each Git LFS pointer, where it has been fetched."""
         candidates = {path: blob for path, blob in listing.items() if blob.size in _LFS_POINTER_SIZES}
         if not candidates:
             return {}

@@ -32,7 +32,7 @@ def base_environment(home: Path, temp: Path) -> dict[str, str]:
 
 
 def make_home(home: Path) -> None:
-    """With an identity, without which git refuses to commit."""
+    """Make a HOME that holds a git identity, without which git refuses to commit."""
     home.mkdir()
     (home / ".gitconfig").write_text("[user]\n\tname = User\n\temail = user@localhost\n")
 
@@ -45,7 +45,7 @@ def _toolchain_homes(home: str | None) -> dict[str, str]:
 
 @cache
 def _absolute(search_path: str) -> str:
-    """A relative entry would mean the workspace, where the agent can put anything."""
+    """Make each entry of PATH absolute. A relative one would mean the workspace, which the agent controls."""
     return os.pathsep.join(str(Path(entry).absolute()) for entry in search_path.split(os.pathsep) if entry)
 
 

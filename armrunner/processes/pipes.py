@@ -15,7 +15,7 @@ _LAST_CHUNKS = 64
 
 
 class Pipe:
-    """We keep the write end open, so the pipe never reads as closed: a stray may hold it anyway."""
+    """A pipe whose output is passed on line by line. We keep its write end open, as a stray may hold it anyway."""
 
     def __init__(self, on_line: Callable[[bytes], None]) -> None:
         self._on_line = on_line
@@ -31,7 +31,7 @@ class Pipe:
         os.close(self.write_end)
 
     def widen(self) -> None:
-        """Node drops what it could not yet write when it exits, so give it room while we are busy. Linux only."""
+        """Enlarge the pipe's buffer on Linux, as Node drops what it could not yet write when it exits."""
         with suppress(AttributeError, OSError):
             fcntl.fcntl(self.write_end, fcntl.F_SETPIPE_SZ, _WIDE_PIPE)
 
@@ -45,7 +45,7 @@ class Pipe:
         return bool(chunk)
 
     def drain(self) -> None:
-        """Take what is left, but not without end from a stray that we could not trace."""
+        """Read what is left, up to a limit, as a stray that we could not trace may write for ever."""
         for _ in range(_LAST_CHUNKS):
             if not self.read():
                 break
@@ -54,7 +54,7 @@ class Pipe:
 
 
 def exit_descriptor(process: subprocess.Popen[bytes]) -> int:
-    """Becomes readable when the process ends. The caller closes it."""
+    """Return a file descriptor that becomes readable when the process ends. The caller closes it."""
     with suppress(AttributeError, OSError):  # Linux 5.3 and later
         return os.pidfd_open(process.pid)
     read_end, write_end = os.pipe()

@@ -5,10 +5,10 @@ import sys
 
 
 def python_module(module: str) -> list[str]:
-    """-P keeps the workspace off the import path."""
+    """Return the command that runs a module in our own Python. -P keeps the workspace off the import path."""
     return [sys.executable, "-P", "-m", module]
 
 
 def python_env() -> dict[str, str]:
-    """What our own Python needs to find armrunner under a fresh HOME."""
+    """Return the variables that our own Python needs to find armrunner under a fresh HOME."""
     return {"PYTHONUSERBASE": site.getuserbase()} if site.ENABLE_USER_SITE else {}

@@ -26,21 +26,25 @@ _SUSPENSION = 3
 
 @dataclass(frozen=True)
 class Job:
+    """A command to run, with its folder, environment, input and time limit."""
+
     command: list[str]
     cwd: Path
     env: dict[str, str]
     territory: Path
-    """Whatever works inside this folder when the command ends is ended too."""
+    """Any process that still works inside this folder when the command ends is killed."""
     timeout: float
     stdin: bytes = b""
     descriptors: Sequence[int] = ()
-    """For the command to inherit."""
+    """File descriptors that the command inherits."""
 
 
 @dataclass(frozen=True)
 class Exit:
+    """How a job ended."""
+
     code: int | None
-    """None where we ended the process."""
+    """The exit status, or None if we ended the process."""
     seconds: float
     timed_out: bool = False
     suspended: bool = False
@@ -52,9 +56,9 @@ async def run_job(
     should_stop: Callable[[], bool] = lambda: False,
     caught_up: Callable[[], None] = lambda: None,
 ) -> Exit:
-    """No process that can be traced to the job outlives this call, even if it is cancelled.
+    """Run the job, passing each line of its output to `on_line`, and call `caught_up` after each batch of lines.
 
-    `caught_up` is called after each batch of lines.
+    No process that can be traced to the job outlives this call, even if it is cancelled.
     """
     with ExitStack() as stack:
         out, err = (stack.enter_context(Pipe(partial(on_line, name))) for name in ("stdout", "stderr"))
@@ -85,7 +89,7 @@ async def run_job(
 
 
 def _start(job: Job, out: Pipe, err: Pipe) -> subprocess.Popen[bytes]:
-    """Not through anyio, which costs a thread a process, and waits for pipes that a stray may hold open."""
+    """Start the process directly: anyio costs a thread for each, and waits for pipes that a stray may hold open."""
     with _unnamed_file(job.territory) as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
@@ -142,7 +146,7 @@ class _Running:
             kill(children)
 
     async def _follow(self, seconds: float) -> None:
-        """Read the output until the process ends, or for so long."""
+        """Read the output until the process ends or the time is up."""
         with anyio.move_on_after(seconds):
             while self.process.returncode is None:
                 await anyio.wait_readable(self.selector.fileno())

@@ -1,4 +1,4 @@
-"""Finding and ending what a command left running, in whatever process group it hides."""
+"""Finding and killing strays: the processes that a command left running, in any process group."""
 
 import os
 import time
@@ -9,16 +9,16 @@ from pathlib import Path
 import psutil
 
 MARKER = "ARMRUNNER_TRIAL"
-"""Holds the folder that a process belongs to. Children inherit it."""
+"""The variable that names the trial's folder that a process belongs to. Children inherit it."""
 _PATIENCE = 5
 _FRESH_SECONDS = 0.1
 _listing: tuple[float, set[int]] = (-_FRESH_SECONDS, set())
 JOB_SESSIONS: set[int] = set()
-"""Of the jobs under way. No process can join another's session, so a sweep need not look into theirs."""
+"""The session ids of the running jobs. No process can join another's session, so these need no searching."""
 
 
 def last_seen() -> set[int]:
-    """The processes of a moment ago. A listing is dear, and one trial's sweep has just made one for the next."""
+    """Return the ids of all processes as of a moment ago. Listing is slow, so the last trial's list is reused."""
     taken, pids = _listing
     return pids if time.monotonic() - taken < _FRESH_SECONDS else _list_processes()
 

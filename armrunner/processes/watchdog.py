@@ -26,6 +26,7 @@ _LONGEST_SCRATCH = 36
 
 @contextmanager
 def guarded_scratch() -> Iterator[Path]:
+    """Give a temporary folder for a run's trials, which is cleaned up even if the runner is killed."""
     with temporary_folder(_PREFIX, _outside_any_repository().resolve()) as scratch, _watched(scratch):
         yield scratch
 
@@ -47,7 +48,7 @@ def _watched(scratch: Path) -> Iterator[None]:
 
 
 def short_path(path: Path) -> Path:
-    """For a path in a scratch folder: by way of a link in /tmp, where the folder's own path is long."""
+    """Return a short form of a path in a scratch folder, through a link in /tmp, if the folder has such a link."""
     scratch = next((folder for folder in path.parents if folder.name.startswith(_PREFIX)), None)
     if scratch and _has_link(scratch):
         return _SHORT_FOLDER / path.relative_to(scratch.parent)
@@ -66,7 +67,7 @@ def _remove(scratch: Path) -> None:
 
 
 def _outside_any_repository() -> Path:
-    """Agents read the instructions and history of a repository around their workspace."""
+    """Return a temporary folder outside any git repository, whose instructions and history agents would read."""
     for folder in map(Path, (tempfile.gettempdir(), "/tmp", "/var/tmp")):
         around = (folder.resolve(), *folder.resolve().parents)
         if os.access(folder, os.W_OK) and not any((parent / ".git").exists() for parent in around):

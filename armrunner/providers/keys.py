@@ -26,7 +26,7 @@ _OWN_VARIABLES = {
 
 
 def provider_environment(provider: str) -> dict[str, str]:
-    """Keys and proxies: what reaching a real model takes."""
+    """Return the user's variables that a paid trial needs: providers' keys, this provider's account, and proxies."""
     env = exported_variables(re.compile(rf"({_PROVIDERS}|{variable_prefix(provider)})_({_KEY_SUFFIXES})"))
     if provider in _OWN_VARIABLES:
         env |= exported_variables(re.compile(_OWN_VARIABLES[provider]))

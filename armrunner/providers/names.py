@@ -17,9 +17,9 @@ SCRIPTED = "scripted"
 REPLAY = "replay:"
 OLLAMA = "ollama"
 CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
-"""Claude Code takes each as an alias for the newest model of that name."""
+"""Names that Claude Code takes as aliases for the newest model of each family."""
 WIDE_CONTEXT = "[1m]"
-"""Claude Code takes it after an id, and it names no other model."""
+"""The suffix with which Claude Code asks for a long context. The model is the same with and without it."""
 _DEFAULT_PROVIDERS = {"anthropic-cc": Provider(extension=["../pi-claude-header/src/index.ts"])}
 _DATE = re.compile(r"[-@](20\d\d-?[01]\d-?[0-3]\d|[01]\d[0-3]\d|00\d)$")
 _ALIAS = re.compile(r"[-:]latest$")
@@ -29,18 +29,18 @@ class Endpoint(NamedTuple):
     """A server that stands in for a provider."""
 
     base_url: str
-    """Ends before `/chat/completions`."""
+    """The address up to, but without, `/chat/completions`."""
     api_key: str
 
 
 def split_model(model: str) -> tuple[str, str]:
-    """The provider and the id. An id may hold further slashes."""
+    """Split `provider/id` into the provider and the id, which may hold further slashes."""
     provider, slash, model_id = model.partition("/")
     return provider, model_id if slash else provider
 
 
 def is_scripted(model: str | None) -> bool:
-    """`scripted/<id>` goes by a real model's id, as some agents choose their tools by it."""
+    """Whether this is `scripted` or `scripted/<id>`. The id is a real model's, as some agents choose tools by it."""
     return model is not None and split_model(model)[0] == SCRIPTED
 
 
@@ -59,14 +59,14 @@ def provider_for(model: str, settings: Settings, project: Project) -> Provider:
 
 
 def aliases_for(model: str, project: Project) -> dict[str, list[str]]:
-    """Without those of other models, which are no part of what an arm is."""
+    """Return the configured aliases of this model alone, as other models' must not change an arm's identity."""
     prefix, model_id = split_model(model)
     names = project.config.providers.get(prefix, Provider()).aliases.get(model_id)
     return {model_id: names} if names else {}
 
 
 def endpoint_for(model: str, provider: Provider) -> Endpoint | None:
-    """Where to send requests, unless the agent knows the provider itself."""
+    """Return the server to send requests to, or None if the agent knows the provider itself."""
     key = os.environ.get(provider.api_key_env or "", "")
     if provider.api_key_env and not key:
         raise UsageError(f"{provider.api_key_env} is not set. Export it, as {model} takes its key from there.")
@@ -88,6 +88,7 @@ def _ollama_url() -> str:
 
 
 def same_model(requested: str, answered: str, aliases: Mapping[str, list[str]] | None = None) -> bool:
+    """Whether the model that answered is the requested one, or one of its aliases."""
     prefix, model_id = split_model(requested)
     others = (f"{prefix}/{alias}" for alias in (aliases or {}).get(model_id, []))
     return any(_names(model, answered) for model in (requested, *others))

@@ -37,7 +37,10 @@ def has_price(model: str, price: Price | None) -> bool:
 
 
 def estimate_cost(model: str, price: Price | None, usage: Usage, hour_writes: int = 0) -> float | None:
-    """US dollars at the configured price, else at genai-prices' bundled one. Rates may rise with a request's size."""
+    """Return US dollars at the configured price, else at genai-prices' own, or None if the cost is unknown.
+
+    Rates may rise with a request's size.
+    """
     if usage.total is None:
         return None
     fresh, output, read, written = (bucket or 0 for bucket in usage.buckets())
@@ -51,14 +54,14 @@ def estimate_cost(model: str, price: Price | None, usage: Usage, hour_writes: in
 
 
 def _hour_rate(price: Price, write_rate: float) -> float:
-    """A price with a surcharge for writes is taken to follow Anthropic's, which is double for an hour."""
+    """Return the rate for cache writes kept an hour. A surcharge on writes is taken to double, as Anthropic's does."""
     if price.cache_write_1h is not UNSET:
         return price.cache_write_1h
     return max(2 * price.input, write_rate) if write_rate > price.input else write_rate
 
 
 def _listed_cost(model: str, prompt: int, output: int, read: int, written: int, hour_writes: int) -> float | None:
-    """genai-prices also answers for a name that only resembles one of its own, such as `my-openai-server`."""
+    """Return the cost by genai-prices, unless it matched a name that only resembles one, like `my-openai-server`."""
     import genai_prices  # slow
 
     prefix, model_id = split_model(model.lower().removesuffix(WIDE_CONTEXT))

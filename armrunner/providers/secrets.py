@@ -24,7 +24,7 @@ def looks_like_a_token(value: str) -> bool:
 
 
 def secrets_in_file(content: str) -> list[str]:
-    """The same for a credential's file, as JSON or INI, which an agent can print as easily."""
+    """Return the values that look like credentials in the text of a JSON or INI file."""
     pairs = re.findall(r"""([\w-]+)"?\s*[:=]\s*(?:"((?:[^"\\\n]|\\.)*)"|([^"\s{\[,]+))""", content)
     named = (
         quoted or bare for name, quoted, bare in pairs if _SECRET_NAME.search(name) or name in ("access", "refresh")

@@ -16,7 +16,7 @@ from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Harbor, Task
 
 _SOURCES = Path("/usr/src")
-"""Images often work in there, and no program needs what the system keeps in it."""
+"""A read-only folder that tasks may mount over: images often work in it, and no program needs its content."""
 
 
 def check_room(task: Task, sandbox: Sandbox) -> None:
@@ -76,7 +76,7 @@ def harbor_sandbox(
 
 
 def _mount_point(path: str, harbor: Harbor, sandbox: Sandbox) -> Path | None:
-    """The outermost free place on the way to a file. No mount holds another, as an agent could move the inner one."""
+    """Return the outermost free path on the way to a file. Mounts never nest, as an agent could move an inner one."""
     whole = Path("/", path)
     places = (place for place in (*reversed(whole.parents), whole) if not Path(harbor.workdir).is_relative_to(place))
     return next((place for place in places if _is_free(place, sandbox)), None)

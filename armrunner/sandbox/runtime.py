@@ -17,7 +17,7 @@ _MOST_LINKS = 16
 
 @cache
 def common_runtime(search_path: str) -> list[Path]:
-    """The system, and everything on PATH."""
+    """Return the paths that every command needs: the system's folders, and everything on PATH."""
     paths = [*map(Path, _SYSTEM), Path("/etc/resolv.conf")]  # which may link to anywhere
     paths += [path for entry in search_path.split(os.pathsep) for path in _installation(Path(entry))]
     return paths + [path for name in ("node", "python3") for path in program_runtime(name, search_path)]
@@ -25,14 +25,14 @@ def common_runtime(search_path: str) -> list[Path]:
 
 @cache
 def own_runtime() -> list[Path]:
-    """armrunner and its Python, which run the bundled agent, Python tools and the bundled checks."""
+    """Return the paths of armrunner and its Python, which run the bundled agent, Python tools and bundled checks."""
     packages = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
     return [Path(__file__).resolve().parents[1], *program_runtime(sys.executable, os.defpath), *map(Path, packages)]
 
 
 @cache
 def program_runtime(name: str, search_path: str) -> list[Path]:
-    """Each step from a program's name to its file, with the installation around it, and its interpreter."""
+    """Return the paths that a program needs: each link to its file, its installation, and its interpreter."""
     found = shutil.which(name, path=search_path)
     if not found:
         return []
@@ -47,7 +47,7 @@ def program_runtime(name: str, search_path: str) -> list[Path]:
 
 
 def package_around(path: Path) -> list[Path]:
-    """The outermost node_modules that holds a file, else the Node package that does, with its dependencies."""
+    """Return the outermost node_modules that holds a file, else the Node package that does, with its modules."""
     if modules := [folder for folder in path.parents if folder.name == "node_modules"]:
         return modules[-1:]
     package = next((folder for folder in path.parents if (folder / "package.json").is_file()), None)
@@ -56,7 +56,7 @@ def package_around(path: Path) -> list[Path]:
 
 @cache
 def snapshot_runtime(folder: Path, root: Path) -> list[Path]:
-    """What a snapshot borrows: a lent node_modules, or the Python behind a virtual environment."""
+    """Return the outside paths that a snapshot needs: a lent node_modules, or a virtual environment's Python."""
     levels = [level for level in (root, *root.parents) if level.is_relative_to(folder)]
     siblings = [*folder.glob("*/node_modules"), *folder.glob("*/*/node_modules")]
     paths = [path for config in root.glob("*/pyvenv.cfg") for path in _base_python(config)]

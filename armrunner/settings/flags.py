@@ -1,4 +1,4 @@
-"""Laying the flags over the configured or recorded settings."""
+"""Applying the command line's flags to the configured or recorded settings."""
 
 import glob
 from collections.abc import Mapping

@@ -11,7 +11,7 @@ from armrunner.files.limits import TEXT_BYTES
 from armrunner.files.text import read_text
 
 USES_PI = r"pi-coding-agent|\bpi\.(register\w+|on)\("
-"""What shows that source code is written for Pi."""
+"""A pattern that matches source code written for Pi."""
 
 
 def read_package_json(folder: Path) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def is_pi_package(folder: Path) -> bool:
 
 
 def is_pi_extension(folder: Path) -> bool:
-    """A package whose index.ts is written for Pi. Most that have an index.ts are not."""
+    """Whether the folder is a package whose index.ts is written for Pi. Most that have an index.ts are not."""
     try:
         texts = [read_text(folder / name, TEXT_BYTES) for name in ("package.json", "index.ts")]
     except UsageError:
@@ -38,7 +38,7 @@ def is_pi_extension(folder: Path) -> bool:
 
 
 def default_extension(folder: Path) -> str | None:
-    """What Pi is given of a folder for which nothing is configured."""
+    """Return the path that Pi loads from a folder when nothing is configured, or None."""
     if "pi" in read_package_json(folder):
         return "."
     return "index.ts" if (folder / "index.ts").is_file() else None

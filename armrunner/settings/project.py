@@ -56,6 +56,6 @@ def _is_configured(folder: Path) -> bool:
 
 
 def _is_project_of_its_own(folder: Path) -> bool:
-    """Any other package that has runs stays a project, so that they are still found."""
+    """Whether a package is a project: it is written for Pi, or it has runs that must still be found."""
     has_runs = (folder / "package.json").is_file() and (folder / RESULTS).is_dir()
     return has_runs or is_pi_package(folder) or is_pi_extension(folder)

@@ -47,7 +47,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     replay_arm: str | None = None
     out: str | None = None
     shard: str | None = None
-    """I/N."""
+    """This machine's part of the run, written I/N."""
     ray: str | None = None
     """The address of a Ray cluster, or `off`."""
 
@@ -91,7 +91,7 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pass_env: Names = []
     script: str | None = None
     calls: dict[str, Calls] = {}
-    """By question."""
+    """The calls that answer each question, by the question's name."""
     hooks_only: bool = False
     """The extensions and plugins are not expected to change what the model is given."""
 
@@ -109,6 +109,8 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class ArmFile(ArmConfig, frozen=True, kw_only=True):
+    """An arms/NAME.toml."""
+
     source: str = "working"
     agent: str | None = None
     model: str | None = None
@@ -137,10 +139,12 @@ class Price(Struct, frozen=True):
     cache_read: Rate | None = None
     cache_write: Rate | None = None
     cache_write_1h: Rate | UnsetType = UNSET
-    """Twice the input rate where `cache_write` is above that rate, and else the same as any other write."""
+    """By default, twice the input rate where `cache_write` is above that rate, and else `cache_write`."""
 
 
 class Config(Settings, frozen=True, kw_only=True):
+    """An armrunner.toml."""
+
     arm: ArmConfig = ArmConfig()
     providers: dict[str, Provider] = {}
     agents: dict[str, AgentCommand] = {}

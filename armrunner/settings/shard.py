@@ -21,5 +21,5 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.of}"
 
     def span(self, blocks: int) -> range:
-        """One stretch of the schedule. Every Nth block would have the same arm go first on a machine."""
+        """Return this shard's consecutive blocks. Taking every Nth would have the same arm always go first here."""
         return range(blocks * (self.number - 1) // self.of, blocks * self.number // self.of)

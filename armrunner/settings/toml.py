@@ -78,6 +78,7 @@ def check_toml(table: Mapping[str, Any], shape: type[T], path: Path) -> T:
 
 
 def check(table: Mapping[str, Any], shape: type[T], spelling: _Spelling | None = None) -> T:
+    """Convert a table to the struct `shape`. Raises BadValueError, which names the key."""
     shaped = _shaped(table, inspect.type_info(shape), (), spelling)
     try:
         return msgspec.convert(shaped, shape, strict=False)
@@ -89,14 +90,14 @@ def check(table: Mapping[str, Any], shape: type[T], spelling: _Spelling | None =
 
 
 def toml_value(value: str | list[str]) -> str:
-    """On one line, for a template or a message. Whole files are written by `tomli_w.dumps`."""
+    """Return one value as TOML on one line, for a template or a message. `tomli_w.dumps` writes whole files."""
     import tomlkit  # slow to import, and seldom needed
 
     return tomlkit.item(value).as_string()
 
 
 def _character_at(error: tomllib.TOMLDecodeError, text: str) -> str:
-    """Pasted text brings no-break spaces and curly quotes, which look right."""
+    """Name the character at the error if it is not ASCII: no-break spaces and curly quotes look right."""
     if not (at := re.search(r"line (\d+), column (\d+)\)$", str(error))):
         return ""
     character = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
@@ -129,7 +130,7 @@ def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | 
 
 
 def _as_text(value: float, place: Place, spelling: _Spelling | None) -> str:
-    """As it was typed, since 3.10 is not 3.1."""
+    """Return a number that stands for text as it was typed, since 3.10 is not 3.1."""
     if isinstance(value, bool) or not spelling:
         return str(value).lower()
     if "_" in (typed := spelling(place)):
@@ -168,7 +169,10 @@ def _shaped_list(
 
 
 def _place_of(message: str, shaped: dict[str, Any], shape: type) -> Place:
-    """msgspec writes [...] for a name of the user's, so that table is narrowed to the entry that fails by itself."""
+    """Return the keys that lead to the value that msgspec refused.
+
+    Its message has [...] for a key of the user's, so that table is narrowed to the entry that fails by itself.
+    """
     place: list[str | int] = []
     value: Any = shaped
     for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", message.partition(_AT)[2]):

@@ -1,4 +1,4 @@
-"""What parsing loses of a TOML text, or cannot be trusted with: lines, the spelling of numbers, and excess."""
+"""Reading a TOML file's text for what the parser cannot tell: a key's line, a number's spelling, broken limits."""
 
 import re
 import tomllib
@@ -22,7 +22,7 @@ TOO_DEEP = f"tables and lists are nested more than the limit of {limits.NESTING}
 
 
 def excess_in(text: str) -> tuple[int, str] | None:
-    """A line and its fault, where the parser would run out of stack, memory or digits."""
+    """Return the line and the problem where the parser would run out of stack, memory or digits, or None."""
     bare = _STRING_OR_COMMENT.sub(lambda match: "s" + "\n" * match[0].count("\n"), text)
     if found := _LONG_NUMBER.search(bare):
         problem = f"a number has more than the limit of {limits.NUMBER_DIGITS} digits. If it is text, put it in quotes."
@@ -34,7 +34,7 @@ def excess_in(text: str) -> tuple[int, str] | None:
 
 
 def spelling_of(place: Place, text: str) -> str:
-    """A number as it was typed."""
+    """Return a number as it was typed."""
     item = _document(text)
     for step in place:
         item = item[step]
@@ -42,7 +42,10 @@ def spelling_of(place: Place, text: str) -> str:
 
 
 def line_of(place: Place, text: str) -> int | None:
-    """That of the last key on the way that the text has. No parser tells, so each key gets its line as a suffix."""
+    """Return the line of the innermost key of `place` that the text has.
+
+    No parser reports lines, so the text is parsed with each key's line number added to its name.
+    """
     names = "|".join(
         re.escape(step).replace(r"\-", "_").replace("_", "[_-]") for step in place if isinstance(step, str)
     )
@@ -65,7 +68,7 @@ def _document(text: str) -> Any:
 
 
 def _step_into(reached: list[tuple[int | None, Any]], step: str | int) -> list[tuple[int | None, Any]]:
-    """The suffixes split a table into one for each line that names it."""
+    """Follow one key or index. The added line numbers split a table into one for each line that names it."""
     if isinstance(step, int):
         return [(line, item) for line, value in reached if isinstance(value, list) for item in value][step : step + 1]
     entries = (

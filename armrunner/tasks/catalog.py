@@ -54,6 +54,7 @@ class Catalog:
         return [TaskRef(each, module.family(each), suite, origin, partial(module.build, each)) for each in ids]
 
     def at(self, path: Path) -> list[TaskRef]:
+        """Return the tasks in a file or folder, or in the folders below it."""
         found = dict(_find(path))
         if not found:
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
@@ -61,7 +62,7 @@ class Catalog:
 
     @cached_property
     def by_id(self) -> dict[str, TaskRef]:
-        """What a bare id may mean. The project's own tasks come before the bundled ones."""
+        """The tasks that can be named by id alone. The project's own come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
         found = {path: kind for path, kind in _find(own) if folder.has_prompt(path)}
@@ -95,7 +96,7 @@ class Catalog:
 
 
 def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
-    """By id. A task that was named twice counts once; two tasks with one id are refused."""
+    """Return the tasks by id. A task that was named twice counts once; two tasks with one id are refused."""
     by_id: dict[str, TaskRef] = {}
     for task_ref in task_refs:
         first = by_id.setdefault(task_ref.id, task_ref)

@@ -53,7 +53,7 @@ def prepare_start(task: Task, repository: Repository, cache: Path, announce: Ann
 
 
 def pack_commit(task: Task, repository: Repository, cache: Path, announce: Announce) -> bytes:
-    """The commit's files, for a machine that cannot reach the repository."""
+    """Return an archive of the commit's files, for a machine that cannot reach the repository."""
     with temporary_folder("armrunner-start-") as folder:
         _extract(task, repository, cache, folder, announce)
         return pack(folder)
@@ -62,7 +62,7 @@ def pack_commit(task: Task, repository: Repository, cache: Path, announce: Annou
 def build_start(
     task: Task, repository: Repository, cache: Path, lay_out: Callable[[Path], None], announce: Announce
 ) -> Path:
-    """`lay_out` puts the commit's files into a folder. It is not called where the cache has the start."""
+    """Return the task's start folder, building it unless it is cached. `lay_out` writes the commit's files."""
     folder = start_folder(task, repository, cache)
 
     def build(lock: int) -> None:
@@ -94,7 +94,7 @@ def commit_baseline(folder: Path) -> None:
 
 
 def copy_start(start: Path, workspace: Path) -> None:
-    """Editable installs name the folder that they were made in; the copy's must name the copy."""
+    """Copy the start, and make the files and links that name its folder, as editable installs do, name the copy."""
     copy_folder(start, workspace)
     for name in filter(None, start.with_suffix(".relocate").read_bytes().split(b"\0")):
         path = workspace / os.fsdecode(name)
@@ -116,6 +116,7 @@ def _extract(task: Task, repository: Repository, cache: Path, folder: Path, anno
 
 
 def _naming_their_place(folder: Path) -> list[str]:
+    """Return the links and small text files that hold the folder's own path."""
     paths = []
     for path, status in scan(folder, skip=".git").items():
         if stat.S_ISLNK(status.st_mode) and (folder / path).readlink().is_relative_to(folder):

@@ -18,7 +18,7 @@ class MissingTaskError(UsageError):
 
 
 def sampled(task_refs: list[TaskRef], size: int) -> list[TaskRef]:
-    """`size` of each family, by the hash of the id, so a larger sample holds every smaller one."""
+    """Return `size` tasks of each family, chosen by the hash of the id, so a larger sample holds a smaller one."""
     families: dict[str, list[TaskRef]] = defaultdict(list)
     for task_ref in task_refs:
         families[task_ref.family].append(task_ref)
@@ -30,6 +30,7 @@ def sampled(task_refs: list[TaskRef], size: int) -> list[TaskRef]:
 
 
 def named(selector: str, catalog: Catalog) -> list[TaskRef]:
+    """Return the tasks that one value of `--tasks` selects: a path, a suite, an id or a glob."""
     if selector.startswith("/"):
         paths = [selector] if Path(selector).exists() else sorted(glob.glob(selector))  # noqa: PTH207
         if len(paths) > 1:  # a glob also catches the notes that lie beside tasks

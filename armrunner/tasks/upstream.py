@@ -29,7 +29,7 @@ def imported_dump(project: Project) -> Path:
 
 
 def import_upstream(project: Project, url: str | None, commit: str | None) -> Suite:
-    """From the pinned commit of the official repository, unless told otherwise."""
+    """Clone Explicit Edit and store its tasks. By default this takes the official repository's pinned commit."""
     dump = imported_dump(project)
     checkout = make_ignored_folder(dump.parent) / "explicit-edit"
     remove(checkout)

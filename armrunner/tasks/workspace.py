@@ -30,7 +30,7 @@ _BRIEF_SECONDS = 0.2
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)  # there is no other way to read it
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-"""No check misses these."""
+"""Folders whose absence makes no difference to a check."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class EndState:
 
     changes: Changes
     modes: dict[str, int] = field(default_factory=dict)
-    """Of the files that the changes alone would give another mode."""
+    """The permissions of the files that would get others if only the changes were applied."""
     unkept: list[str] = field(default_factory=list)
     """What else it left, in words, that a rebuilt workspace would lack."""
 
@@ -58,7 +58,7 @@ class Workspace:
         self.path = scratch / "workspace"
 
     async def without_blocking(self, work: Callable[[], _T]) -> _T:
-        """File work goes to a thread, unless there is too little to pay for that: a brief agent wrote little."""
+        """Run file work in a thread, or directly where the task is small and the agent had no time to write much."""
         task = self._task
         small = not self._prepared and task.uncommitted is None and len(task.workspace) <= _FEW_FILES
         if small and time.monotonic() - self._made < _BRIEF_SECONDS:
@@ -92,7 +92,7 @@ class Workspace:
         return self.left(math.inf).changes
 
     def left(self, limit: float) -> EndState:
-        """Raises WorkspaceTooLargeError rather than read more than `limit` new bytes."""
+        """Return what changed since the start. Raises WorkspaceTooLargeError above `limit` new bytes."""
         if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
             remove(self.path)
             self.path.mkdir(parents=True)
@@ -140,13 +140,13 @@ class Workspace:
         return True
 
     def _log_size(self) -> int:
-        """Git adds to this log with each commit, checkout and reset."""
+        """Return the size of git's log of HEAD, which grows with each commit, checkout and reset."""
         with suppress(OSError):
             return (self.path / ".git/logs/HEAD").lstat().st_size
         return 0
 
     def _untouched(self, path: str, now: os.stat_result) -> bool:
-        """Spares reading a large repository. An agent can set a file's modification time, but not its change time."""
+        """Whether a file is as it was copied, judged without reading it. An agent cannot set a change time."""
         then = self._copied.get(path)
         return then is not None and all(
             getattr(then, name) == getattr(now, name) for name in ("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")

@@ -1,1 +1,1 @@
-"""One module a CLI, named as `--agent` names it. Each has an `AGENT`, and needs no registering."""
+"""A module for each CLI, named as `--agent` names it. Each has an `AGENT`, and needs no registering."""

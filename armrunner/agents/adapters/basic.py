@@ -21,7 +21,7 @@ from armrunner.providers.names import OLLAMA, Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 
 _FIRST_VERSION = "1.0.0"
-"""It does not ask a server to turn thinking off, and leaves out MCP servers' instructions."""
+"""This version does not ask a server to turn thinking off, and leaves out MCP servers' instructions."""
 VERSIONS = (_FIRST_VERSION, "1.1.0")
 """Add one when what the model is sent changes. `launch` goes on serving the earlier ones, so that their runs resume."""
 _OPENAI_HEADERS = {
@@ -89,7 +89,7 @@ class Basic(Agent):
 
 
 def _openai_headers() -> dict[str, str]:
-    """They say whom to bill."""
+    """Return the headers that tell OpenAI which organisation and project to bill."""
     return {
         header: value
         for header, names in _OPENAI_HEADERS.items()

@@ -1,1 +1,1 @@
-"""What an agent shows its provider: finding it as the bare CLI would, and lending it to a trial."""
+"""An agent's key or login: finding it as the bare CLI would, and lending it to a trial."""

@@ -1,4 +1,4 @@
-"""The auth.json of Pi and of OpenCode: one entry a provider, which is a key or a login."""
+"""The auth.json of Pi and of OpenCode, which holds a key or a login for each provider."""
 
 import json
 from collections.abc import Mapping
@@ -21,11 +21,12 @@ _KEY_VARIABLES = {
 
 
 def stored_keys(entries: Record) -> Record:
-    """Those of all providers, as an extension may call another model."""
+    """Return the API keys of all providers, as an extension may call another model."""
     return {name: entry for name, entry in entries.items() if mapping(entry).get("type") in ("api", "api_key")}
 
 
 def stored_login(path: Path, entries: Record, name: str, place: str, renewal: Renewal, advice: str) -> Credential:
+    """Return the login `name` as a credential whose file, at `place`, holds no refresh token."""
     entry, login = entries[name], None
     # One token in both places is a key under another name, as Poe's is.
     if (expires := amount(entry.get("expires"))) is not None and entry.get("refresh") != entry.get("access"):
@@ -47,7 +48,7 @@ def key_variable(provider: str, env: Mapping[str, str]) -> str | None:
 
 
 def unstored_credential(provider: str, env: Mapping[str, str], log_in: str) -> Credential:
-    """For a provider that has no entry. Of the less common ones, only the agent knows the variables."""
+    """Return the credential of a provider that has no entry. Only the agent knows a rare provider's variables."""
     if cloud := cloud_credential(provider, env):
         return cloud
     if variable := key_variable(provider, env):

@@ -20,15 +20,16 @@ from armrunner.agents.credentials.credential import Credential, CredentialError,
 from armrunner.processes.python import python_module
 
 _MARGIN_SECONDS = 330
-"""The CLIs try to refresh five minutes ahead, and a round takes a moment to start."""
+"""How long a token must outlast the round. The CLIs refresh five minutes early, and a round takes time to start."""
 _NEARLY_NEW = 0.9
 _POLL_SECONDS = 0.1
 _lifetimes: dict[str, float] = {}
-"""By file: how long a new access token lasts, where we have seen one."""
+"""How long a new access token lasts, by the login's file, where we have seen one."""
 
 
 @asynccontextmanager
 async def borrowed(find: Callable[[], Credential], seconds: float) -> AsyncIterator[Credential]:
+    """Give a credential that stays valid for `seconds`, and hold off renewals meanwhile."""
     credential = await to_thread.run_sync(find, abandon_on_cancel=True)
     if not credential.login:
         yield credential
@@ -43,13 +44,13 @@ async def borrowed(find: Callable[[], Credential], seconds: float) -> AsyncItera
 
 
 def is_due(login: Login, seconds: float) -> bool:
-    """A round that is allowed longer than any token lasts gets one that is nearly new."""
+    """Whether the login needs renewing before a round. One longer than any token lasts gets a nearly new token."""
     needed = min(seconds + _MARGIN_SECONDS, _lifetimes.get(login.file, float("inf")) * _NEARLY_NEW)
     return login.expires - time.time() < needed
 
 
 def renewal_of(login: Login) -> Renewal:
-    """Raises where there is none, or where it would spend the refresh token and could not save the next."""
+    """Return how to renew the login. Raises CredentialError if there is no way, or no way to save the new token."""
     file = Path(login.file).resolve()
     if not login.renewal:
         raise _cannot_renew(login, f"a run cannot renew it. {login.advice}")
@@ -63,7 +64,7 @@ def _cannot_renew(login: Login, cause_and_fix: str) -> CredentialError:
 
 
 async def _take_turn(lock: int, find: Callable[[], Credential], seconds: float) -> Credential | None:
-    """The credential, with the lock shared. None while others are in the way."""
+    """Return the credential with the lock shared, or None if the caller must try again, as after a renewal."""
     if not _try_lock(lock, fcntl.LOCK_SH):
         return None
     credential = find()

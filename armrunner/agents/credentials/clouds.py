@@ -29,7 +29,7 @@ def cloud_credential(provider: str, env: Mapping[str, str]) -> Credential | None
 
 
 def google_credential(env: Mapping[str, str]) -> Credential:
-    """Google's libraries refresh this login in memory, and its refresh token can be used again."""
+    """Return Google Cloud's login. It can be copied whole, as its refresh token works more than once."""
     named = env.get("GOOGLE_APPLICATION_CREDENTIALS")
     path = Path(named) if named else users_folder("CLOUDSDK_CONFIG", ".config/gcloud") / _GOOGLE_LOGIN
     if content := text_of(path):
@@ -43,7 +43,7 @@ def google_credential(env: Mapping[str, str]) -> Credential:
 
 
 def aws_credential(env: Mapping[str, str]) -> Credential:
-    """Of the user's profiles, only the one in use."""
+    """Return the AWS credential, with only the user's profile that is in use."""
     name = env.get("AWS_PROFILE", "default")
     profiles = _with_its_sources(name, _profiles(env))
     key = first_set(env, "AWS_BEARER_TOKEN_BEDROCK", *([] if "AWS_PROFILE" in env else ["AWS_ACCESS_KEY_ID"]))

@@ -23,7 +23,7 @@ class Renewal(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}
     files: dict[str, str] = {}
     links: dict[str, str] = {}
-    """To the user's files, by their place in that folder."""
+    """The user's files to link to, by the link's path in that folder."""
 
 
 class Login(Struct, frozen=True, kw_only=True):
@@ -32,7 +32,7 @@ class Login(Struct, frozen=True, kw_only=True):
     file: str
     expires: float
     expiry_keys: list[str]
-    """The way to the field of the file that tells the CLI when to refresh."""
+    """The JSON keys that lead to the field that tells the CLI when to refresh."""
     when_expired: int | str = 1
     """A value of that field that is long past."""
     renewal: Renewal | None
@@ -53,5 +53,6 @@ class Credential:
 
 
 def shown(path: Path | str) -> str:
+    """Return the path as a message shows it, with ~ for the user's home."""
     home = Path.home()
     return f"~/{Path(path).relative_to(home)}" if Path(path).is_relative_to(home) else str(path)

@@ -20,7 +20,7 @@ _COMMAND_SECONDS = 60
 
 
 def exported(arm: Arm) -> dict[str, str]:
-    """The variables that the bare CLI would have, with the arm's own. An empty one is as good as unset."""
+    """Return the variables that the bare CLI would have, with the arm's own. Empty ones are left out."""
     return {name: value for name, value in (os.environ | arm.config.env).items() if value}
 
 
@@ -29,14 +29,14 @@ def first_set(env: Mapping[str, str], *names: str) -> str | None:
 
 
 def endpoint_credential(arm: Arm) -> Credential | None:
-    """A declared server gets its own key, and no login."""
+    """Return the credential for a server declared in armrunner.toml, or None if the arm uses none."""
     if not endpoint_for(arm.model, arm.provider):
         return None
     return Credential(arm.provider.api_key_env or "no key")
 
 
 def read_json(path: Path) -> Record:
-    """Empty where there is no such file. The CLIs allow comments in theirs."""
+    """Read a CLI's JSON file, which may have comments. A missing file reads as empty."""
     return _read(path, lambda text: parse_object(text) or _parse_with_comments(text))
 
 
@@ -45,7 +45,7 @@ def read_toml(path: Path) -> Record:
 
 
 def output_of(command: list[str], what: str) -> str:
-    """Run as the user would, since a password manager or a cloud's CLI needs their home."""
+    """Return the credential that a command prints. It runs with the user's own HOME, which password managers need."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -57,7 +57,7 @@ def output_of(command: list[str], what: str) -> str:
 
 @cache
 def from_keyring(service: str, account: str) -> str | None:
-    """The sandbox has no way to the keyring, which holds all of the user's other secrets too."""
+    """Read one secret from the keyring. A trial cannot reach it, as it holds the user's other secrets too."""
     import keyring  # slow
 
     with suppress(keyring.errors.KeyringError):

@@ -27,9 +27,11 @@ class Listed(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """The tasks in one file or folder."""
+
     tasks: list[Listed]
     suite: Suite | None = None
-    """None where the tasks belong to the suite of the folder around them."""
+    """Their suite, or None if they belong to that of the folder around them."""
 
 
 class Format(Protocol):

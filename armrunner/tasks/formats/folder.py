@@ -48,14 +48,14 @@ def recognises(path: Path) -> bool:
 
 
 def has_prompt(folder: Path) -> bool:
-    """Under its own name or, beside another part of a task, under one like it."""
+    """Whether the folder has a prompt.md, or a misnamed one beside another part of a task."""
     if (folder / "prompt.md").exists():
         return True
     return any(misnamed(folder, ["prompt.md"])) and _has_part_besides_prompt(folder)
 
 
 def _is_misnamed_task(folder: Path) -> bool:
-    """A folder of tasks may hold notes, and tasks, whose names are merely like those of a task's parts."""
+    """Whether the folder is a task with misnamed files, and not a folder of tasks or notes with similar names."""
     if any(plain_name(path.name) == name for path, name in misnamed(folder, [*_PROMPTS, "task.toml"])):
         return True
     return any(misnamed(folder, _PROMPTS)) and _has_part_besides_prompt(folder)
@@ -120,13 +120,14 @@ def _prompt(path: Path) -> str:
 
 
 def read_part(folder: Path) -> Tree:
+    """Read one of a task's folders, such as workspace/. It is empty if the folder is missing."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Make it a folder of files.")
     return read_files(folder, scan(folder.resolve()))
 
 
 def read_files(folder: Path, stats: Stats) -> Tree:
-    """Those paths of the folder, less litter, if a workspace can hold them."""
+    """Read these paths of the folder, without files like .DS_Store. Refuses what a workspace cannot hold."""
     if sum(status.st_size for status in stats.values()) > limits.TREE_BYTES:
         raise UsageError(
             f"{folder} holds more than the limit of {limits.TREE_BYTES // limits.MIB} MiB. "

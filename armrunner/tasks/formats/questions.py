@@ -75,7 +75,7 @@ def read_questions(path: Path) -> QuestionFile:
 
 
 def load_questions(path: Path, bundled_project: Task) -> tuple[Suite, list[Task]]:
-    """Without a `project` of their own, the questions are about the bundled one."""
+    """Load a file of questions. Without a `project` of their own, they are about the bundled one."""
     file = read_questions(path)
     project = bundled_project.workspace if file.project is None else _read_folder(path, file.project)
     uncommitted: Changes = {}
@@ -91,7 +91,7 @@ def load_questions(path: Path, bundled_project: Task) -> tuple[Suite, list[Task]
 
 
 def _read_folder(questions: Path, name: str) -> Tree:
-    """The folder may be a live checkout, so what git ignores stays out. So does the file with the answers."""
+    """Read the folder that the questions are about, without what git ignores and the file with the answers."""
     folder = (questions.parent / name).resolve()
     if not folder.is_dir():
         raise UsageError(f"{questions}: there is no folder {folder}. Correct the path.")

@@ -92,7 +92,7 @@ class Claude(Agent):
         return Launch(command, _ENV | env | _model_access(context))
 
     def stdin(self, prompt: str) -> str:
-        """Unless a message is `client_composed`, `@file` is replaced by the file and `/name` runs a command."""
+        """Send the prompt as `client_composed`, or `@file` would be replaced by the file and `/name` would run."""
         message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": prompt}}
         return json.dumps(message) + "\n"
 
@@ -130,7 +130,7 @@ def _model_access(context: Context) -> dict[str, str]:
 
 
 def _tool_flags(context: Context, folder: Path) -> list[str]:
-    """Each tool is permitted by name, as Claude Code does not let root skip its permission checks."""
+    """Return the flags for the arm's tools. Each is permitted by name, as root may not skip permission checks."""
     config, servers = context.arm.config, mcp_servers(context)
     permitted = [*_BUILTIN_TOOLS, *(f"mcp__{_safe(name)}" for name in (*servers, *plugin_servers(context.arm)))]
     # Not --allowedTools, which would also switch on the tools that are off by default.

@@ -5,7 +5,7 @@ from armrunner.events.fields import items, mapping, records, text
 
 
 class Background:
-    """Of one round."""
+    """The background tasks, hooks and wake-ups that are pending in one round."""
 
     def __init__(self) -> None:
         self._has_tasks = False

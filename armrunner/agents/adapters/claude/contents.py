@@ -1,4 +1,4 @@
-"""What an arm's plugins and skills hold. Claude Code takes an empty folder for either without a word."""
+"""Reading an arm's plugins and skills. Claude Code silently accepts an empty folder for either."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def plugin_servers(arm: Arm) -> list[str]:
 
 
 def skill_folders(arm: Arm) -> dict[str, Path]:
-    """By the name that the model sees. A path may be a skill, its SKILL.md, or a folder of skills."""
+    """Return the skills' folders, by the name that the model sees. An arm may name a skill or a folder of them."""
     folders: dict[str, Path] = {}
     for path in arm.config.skills:
         place = arm.locate(path)

@@ -115,7 +115,7 @@ class ClaudeTranslator(Translator):
                 yield from self._spending.message(self._streaming, mapping(event.get("usage")))
 
     def _assistant(self, message: Record) -> Iterator[Event]:
-        """Each block of an answer is an event of its own. The text is complete at the first tool call."""
+        """Translate one block of an answer. The answer's text is complete at its first tool call."""
         message_id, model = text(message.get("id")), text(message.get("model"))
         if model == "<synthetic>":  # Claude Code's own notice of an error
             return

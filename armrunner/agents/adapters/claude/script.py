@@ -19,12 +19,12 @@ def solve(task: ScriptTask, agent: ScriptAgent, own: OwnSteps = NO_OWN_STEPS) ->
 
 
 def _edit_arguments(path: str, old: str, new: str) -> dict[str, Any]:
-    """Read shows CRLF as LF, and that is what Edit takes. It puts the file's own endings back."""
+    """Return Edit's arguments with LF for CRLF, as Read shows them. Edit puts the file's own endings back."""
     return {"file_path": path, "old_string": old.replace("\r\n", "\n"), "new_string": new.replace("\r\n", "\n")}
 
 
 class _Paging:
-    """Read refuses a large file and Edit an unread one, so read a part of it, as the refusal advises."""
+    """An agent that reads a part of a file that is too large for Read, as Edit refuses an unread file."""
 
     def __init__(self, agent: ScriptAgent) -> None:
         self._agent = agent

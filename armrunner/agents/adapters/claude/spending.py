@@ -17,22 +17,22 @@ _RESULT_BUCKETS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cache
 
 
 class Spending:
-    """Of one round."""
+    """The tokens and dollars of one round."""
 
     def __init__(self, model: str) -> None:
         self._billed = split_model(model)[0] == "anthropic"  # Claude Code applies its price list to any server
         self.model = model
-        """What to estimate at. An alias has no price."""
+        """The model whose prices the estimates use. An alias has no price."""
         self._by_message: dict[str, Usage] = {}
         self._hour_writes: dict[str, int] = {}
-        """By message."""
+        """The cache writes that are kept for an hour, by message."""
         self._hour_share = 0.0
-        """Of the latest cache writes that the stream showed."""
+        """The share of the stream's latest cache writes that are kept for an hour."""
         self._unsettled = NO_TOKENS
         self._estimate = 0.0
 
     def message(self, message_id: str, usage: Record) -> Iterator[Spend]:
-        """Several events repeat a message's counts so far."""
+        """Charge the tokens that are new, as several events repeat a message's counts so far."""
         before = self._by_message.get(message_id, NO_TOKENS)
         added = excess(Usage(*(count(usage.get(bucket)) for bucket in _MESSAGE_BUCKETS)), before)
         self._by_message[message_id] = before + added
@@ -49,7 +49,7 @@ class Spending:
         self._hour_writes.pop(message_id, None)
 
     def settle(self, result: Record) -> Iterator[Spend]:
-        """The result also has what the stream lacks: sub-agents' output, compaction and errands."""
+        """Correct the estimates by the result, which also counts sub-agents' output, compaction and side calls."""
         models = [mapping(each) for each in mapping(result.get("model_usage_since_last_result")).values()]
         total = sum((Usage(*(count(each.get(key)) or 0 for key in _RESULT_BUCKETS)) for each in models), NO_TOKENS)
         unseen = excess(total, self._unsettled)  # the result does not say how long its writes are kept
@@ -61,13 +61,13 @@ class Spending:
         yield from self.close()
 
     def close(self) -> Iterator[Spend]:
-        """A Spend without a cost marks the trial's cost as estimated, or as unknown."""
+        """If estimates are unsettled, yield a Spend without a cost, which marks the cost as estimated or unknown."""
         if self._billed and self._unsettled.total:
             yield Spend(NO_TOKENS)
         self._unsettled, self._estimate = NO_TOKENS, 0.0
 
     def _charge(self, usage: Usage, earlier: Usage, hour_writes: int) -> Iterator[Spend]:
-        """With the same request's `earlier` tokens, as the size of its prompt sets the rate of its output."""
+        """Charge new tokens. `earlier` are the same request's, as the size of its prompt sets its output's rate."""
         if usage.total:
             cost = self._estimated(earlier + usage, hour_writes) - self._estimated(earlier, 0) if self._billed else None
             self._unsettled += usage

@@ -135,7 +135,7 @@ def _model(context: Context) -> dict[str, Any]:
 
 
 def _server_policy(context: Context) -> dict[str, Any]:
-    """Codex goes on in silence without a server that is not `required`, and hands a server few variables."""
+    """Return the settings for every MCP server. By default Codex skips a failed one, and passes few variables."""
     config = context.arm.config
     return {
         "required": True,

@@ -11,7 +11,7 @@ from armrunner.providers.names import SCRIPTED, split_model
 
 
 def entry_for(model: str) -> Record | None:
-    """As in Codex, the longest slug that the id starts with. Plain `scripted` stands for the default model."""
+    """Return the entry with the longest slug that the id starts with, as Codex does. `scripted` gets the default."""
     model_id = split_model(model)[1]
     if model_id == SCRIPTED:
         return min(_bundled(), key=lambda entry: count(entry.get("priority")) or 0) | {"slug": SCRIPTED}
@@ -20,7 +20,7 @@ def entry_for(model: str) -> Record | None:
 
 
 def least_effort(entry: Record | None) -> str:
-    """The models in the catalogue cannot do without reasoning, and list their levels from the lowest."""
+    """Return the model's lowest reasoning level. No model in the catalogue can do without reasoning."""
     levels = records(mapping(entry).get("supported_reasoning_levels"))
     return text(levels[0].get("effort")) if levels else "none"
 

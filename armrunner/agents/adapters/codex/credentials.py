@@ -76,7 +76,7 @@ def _stored(path: Path, stored: Record, transport: dict[str, str]) -> Credential
 
 
 def _expiry(token: str) -> float:
-    """An access token is a JWT, which says so itself."""
+    """Return when an access token, which is a JWT, expires, or 0 if it does not say."""
     with suppress(IndexError, ValueError):
         return amount(parse_object(base64.urlsafe_b64decode(token.split(".")[1] + "==")).get("exp")) or 0
     return 0

@@ -60,7 +60,7 @@ class CodexTranslator(Translator):
         self._answer: list[Record] = []
 
     def trim(self, record: Record) -> Record:
-        """A response's other headers, such as cookies and the account's ids, stay out of the trace."""
+        """Keep only Retry-After of a logged response, so that cookies and the account's ids stay out of the trace."""
         if record.get("type") != "stderr" or not _HTTP_LOG.search(line := text(record.get("text"))):
             return record
         refused = _MODEL_REFUSED.search(line)
@@ -126,7 +126,7 @@ class CodexTranslator(Translator):
             self._answer.append(payload)
 
     def _end_answer(self) -> Iterator[Event]:
-        """An answer that no count of tokens followed: the server sent none, or it was cut off."""
+        """Yield an answer that no count of tokens followed: the server sent none, or it was cut off."""
         if self._answer:
             yield from self._model_call(Usage())
 
@@ -148,7 +148,7 @@ class CodexTranslator(Translator):
             yield Problem("crash", f"The MCP server '{server}' died during or before a call of {tool}.")
 
     def _result(self, call_id: str, output: str) -> ToolResult:
-        """A result has no error flag. A call that never ran is known only by its line on stderr."""
+        """Return a call's result. Codex gives no error flag, and only stderr shows that a call never ran."""
         rejected = output.partition("\n")[0].strip() in self._rejections
         header, has_header, _ = output.partition("\nOutput:")
         exited_badly = bool(has_header and _FAILED_COMMAND.search(header))
@@ -169,7 +169,7 @@ def _call(item: Record) -> Iterator[Event]:
 
 
 def _usage(usage: Record) -> Usage:
-    """Codex's input includes both cache buckets, and its output includes reasoning."""
+    """Convert Codex's counts, in which the input includes both cache buckets and the output includes reasoning."""
     prompt, output = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
     if not prompt:
         return Usage()

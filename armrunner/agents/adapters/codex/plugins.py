@@ -17,7 +17,7 @@ _SERVERS_FILE = ".mcp.json"
 
 
 def check(arm: Arm) -> None:
-    """Codex passes over a plugin, or a part of one, that it cannot read."""
+    """Refuse a plugin, or a part of one, that Codex cannot read and would silently skip."""
     for path in arm.config.plugins:
         plugin, subject = arm.locate(path), f"The plugin {path} of the arm '{arm.name}'"
         manifest = read_object(plugin / _manifest(plugin))

@@ -27,7 +27,7 @@ def check(arm: Arm) -> None:
 
 
 def configure(context: Context) -> tuple[dict[str, Any], dict[str, str]]:
-    """Settings, and the variables that they read. The built-in provider's retries cannot be limited."""
+    """Return the settings and their variables. They declare a provider, as the built-in one's retries are fixed."""
     settings, env = dict(context.credential.settings), {}
     if endpoint := context.endpoint:
         entry = {"name": "runner", "base_url": endpoint.base_url, "env_key": KEY_VARIABLE}

@@ -12,7 +12,7 @@ ROLLOUT = "rollout"
 
 
 def unread(home: Path) -> Iterator[Record]:
-    """What has happened since the last call. The main thread comes last, as its message is the final one."""
+    """Yield the records that are new since the last call. The main thread's come last, with the final message."""
     bookmarks = home / "lines-read.json"
     lines_read = read_object(bookmarks)
     files = {path.name: lines_of(path) for path in sorted(home.glob("sessions/**/rollout-*.jsonl"))}
@@ -32,7 +32,7 @@ def unread(home: Path) -> Iterator[Record]:
 
 
 def _is_activity(line: Record) -> bool:
-    """Leaves out prompts, tool definitions, settings and the account's limits."""
+    """Whether a line is the agent's work, and not a prompt, a tool's definition, a setting or an account's limit."""
     payload = mapping(line.get("payload"))
     match line.get("type"):
         case "response_item":

@@ -111,7 +111,7 @@ class Copilot(Agent):
         return CopilotTranslator(arm.model, retries=0 if impatient else 1)
 
     def _tool_lists(self, arm: Arm) -> list[str]:
-        """Given both lists, Copilot heeds the allow-list alone."""
+        """Return the flag that allows or denies tools. Given both lists, Copilot heeds the allow-list alone."""
         allowed, denied = arm.config.builtin_tools, arm.config.disabled_tools
         if allowed is not None:
             kept = [f"builtin:{name}" for name in allowed if name not in denied]
@@ -122,7 +122,7 @@ class Copilot(Agent):
 
 
 def _configure_servers(context: Context, folder: Path) -> dict[str, str]:
-    """Copilot would expand a "$" or a variable's bare name, so such values reach it as variables themselves."""
+    """Write the MCP configuration, and return the variables that carry values which Copilot would expand."""
     variables: dict[str, str] = {}
 
     def literal(value: str) -> str:
@@ -146,7 +146,7 @@ def _configure_servers(context: Context, folder: Path) -> dict[str, str]:
 
 
 def _instructions(arm: Arm, folder: Path) -> dict[str, Any]:
-    """Through a hook, as Copilot reads instruction files only along with those of the workspace."""
+    """Return a hook that adds the arm's instructions. Copilot reads instruction files only with the workspace's."""
     if not arm.config.instructions:
         return {}
     file = write_json(folder / "instructions.json", {"additionalContext": joined_instructions(arm)})

@@ -30,7 +30,7 @@ class CopilotTranslator(Translator):
         self._complaints: list[str] = []
 
     def trim(self, record: Record) -> Record:
-        """Each partial result repeats the command's output so far."""
+        """Drop the content of partial results, each of which repeats the command's output so far."""
         if record.get("type") != "tool.execution_partial_result":
             return record
         return record | {"data": {"toolCallId": mapping(record.get("data")).get("toolCallId")}}
@@ -74,7 +74,7 @@ class CopilotTranslator(Translator):
                 self._complaints.append(text(record.get("text")).strip())
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        """Copilot exits before it takes the prompt when it has no login, or not that model."""
+        """Report an exit before the prompt was taken, as when Copilot has no login or lacks the model."""
         if exit_code and not self._started:
             message = " ".join(self._complaints) or f"Copilot exited with status {exit_code} at its start."
             yield Problem("provider" if _NO_MODEL.search(message) else "arm-not-loaded", message)
@@ -87,7 +87,7 @@ class CopilotTranslator(Translator):
                 yield Finished()
 
     def _failure(self, data: Record) -> Iterator[Event]:
-        """Copilot's retries cannot be configured, and go on for a minute. `Finished` has the runner end them."""
+        """Count a failed request. Copilot would retry for a minute, so `Finished` has the runner end it sooner."""
         status = count(data.get("statusCode"))
         if status is not None and status < 500 and status not in (401, 403, 408, 429):
             return  # it mends the request, or gives up at once
@@ -113,7 +113,7 @@ def _result(data: Record) -> Iterator[Event]:
 
 
 def _spend(usage: Record, provider: str) -> Spend:
-    """Copilot's input includes the cache, and its `cost` is in requests of the plan, not in dollars."""
+    """Convert Copilot's usage. Its input includes the cache, and its `cost` is in requests, not in dollars."""
     whole, output = count(usage.get("inputTokens")), count(usage.get("outputTokens"))
     read, written = count(usage.get("cacheReadTokens")), count(usage.get("cacheWriteTokens"))
     if not whole:

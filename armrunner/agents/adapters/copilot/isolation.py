@@ -1,4 +1,4 @@
-"""Copilot has no switch for the skills, commands and agents that it finds in and above the workspace."""
+"""Shutting out the skills, commands and agents in and above the workspace. Copilot has no one switch for that."""
 
 import re
 from collections.abc import Iterator

@@ -11,7 +11,7 @@ _FAILED = "Model provider request failed "
 
 
 def last_refusal(copilot_home: Path) -> Iterator[Record]:
-    """Each process has a log of its own, named by the time of its start."""
+    """Yield the last failed request in the newest log. Each process has its own, named by its start time."""
     for log in sorted(copilot_home.glob("logs/process-*.log"))[-1:]:
         for line in [line for line in lines_of(log) if _FAILED in line][-1:]:
             wait = parse_object(line.partition(_FAILED)[2]).get("retry_after_ms")

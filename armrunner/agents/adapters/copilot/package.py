@@ -9,7 +9,7 @@ _VARIABLE = "COPILOT_PKG_CACHE_HOME"
 
 
 def unpack() -> None:
-    """Ahead of the trials, so that the first arm is not timed for it. Should this fail, they see to it themselves."""
+    """Have Copilot unpack itself before the trials, so that none is timed for it. If this fails, they do it."""
     with suppress(NoAnswerError):
         command = ["copilot", "--no-auto-update", "mcp", "list"]  # unlike --help, it compiles the whole program
         ask_once(command, {_VARIABLE: str(cache_folder("copilot")), "COPILOT_OFFLINE": "true"})

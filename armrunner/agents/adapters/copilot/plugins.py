@@ -39,7 +39,7 @@ def install_extension(extension: Path, copilot_home: Path) -> None:
 
 
 def extension_errors(copilot_home: Path) -> dict[str, str]:
-    """The stream may go on calling an extension that failed "starting"."""
+    """Return the error of each extension that failed to load. The stream may still call it "starting"."""
     return {file.parent.name: file.read_text(errors="replace") for file in copilot_home.glob("extensions/*/error.txt")}
 
 

@@ -151,7 +151,7 @@ def _settings(context: Context, auth: dict[str, Any]) -> dict[str, Any]:
 
 
 def _thinking(context: Context) -> dict[str, Any]:
-    """Some models cannot stop thinking, so `off` is the least that they take."""
+    """Return the thinking configuration. Some models cannot stop thinking, so `off` is the least that they take."""
     model_id, level = split_model(context.arm.model)[1], context.thinking
     if re.match(r"gemini-(?![12]\.)", model_id):
         return {"thinkingLevel": "LOW" if level == "off" else level.upper()}
@@ -160,8 +160,10 @@ def _thinking(context: Context) -> dict[str, Any]:
 
 
 def _server(server: McpServer, stem: Path) -> dict[str, Any]:
-    """By way of a script, as the CLI expands `$` in settings, drops variables such as PYTHONPATH, and never reads
-    a server's stderr, on which a talkative one would block."""
+    """Return a server's settings, which start it through a shell script.
+
+    The CLI expands `$` in settings, drops variables such as PYTHONPATH, and never reads a server's stderr.
+    """
     exports = "".join(f"{shlex.quote(f'{key}={value}')} " for key, value in server.env.items())
     script, log = Path(f"{stem}.sh"), shlex.quote(f"{stem}.log")
     write_text(script, f"""exec env {exports}sh -c 'exec "$@"' sh {shlex.join(server.command)} 2> {log}\n""")
@@ -169,7 +171,7 @@ def _server(server: McpServer, stem: Path) -> dict[str, Any]:
 
 
 def _policy(arm: Arm, servers: list[str]) -> str:
-    """Denials alone: the CLI's allow-list would overrule what an extension's own policies deny."""
+    """Return a policy file that denies tools. An allow-list would overrule what an extension's policies deny."""
     allowed, denied = arm.config.builtin_tools, arm.config.disabled_tools
     names = [*denied, *(name for name in _BUILTIN_TOOLS if allowed is not None and name not in allowed)]
     names += [_mcp_name(server, tool) for server in servers for tool in denied]

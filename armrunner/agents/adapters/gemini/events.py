@@ -20,7 +20,7 @@ LOAD_FAILURE = (
     r"^[^ ]+ [^ ]+ (.MCP error. |Warning: )"
     r"(Error during discovery for MCP server|Fatal error ensuring MCP server|Skipping extension)"
 )
-"""A line of the debug log, for both Python and `grep -E`."""
+"""A pattern, for both Python and `grep -E`, for a debug line that says a server or an extension failed to load."""
 _SHELL = "run_shell_command"
 _SHELL_FAILURE = re.compile(
     r"^(Exit Code: -?[1-9]\d*|Signal: \w+)\n(Signal: .*\n)?(Background PIDs: .*\n)?Process Group PGID: \d+\s*(<.*>)?\Z"
@@ -31,7 +31,7 @@ _SERVER_GONE = re.compile(r"MCP error -32000: Connection closed|\bNot connected\
 _MODELS_OWN_FAULT = re.compile(r"malformed function call|token limit", re.IGNORECASE)
 _OWN_WAIT = re.compile(r"Retrying after (\d{1,12})ms\.\.\.$")
 _NAMED_WAIT = re.compile(r"\s+retryDelayMs: (\d{1,12})")
-"""In the dump of the error that it gives up on."""
+"""The provider's wait, as it appears in the error that the CLI gives up on."""
 _TOTALS = ("input_tokens", "total_tokens")
 _NO_LOGIN = 41
 _FIRST_HTTP_EXIT = 400 % 256
@@ -111,7 +111,7 @@ class GeminiTranslator(Translator):
             self._steps[self._open_answer] = ModelCall(answer.text + words)
 
     def _used_models(self) -> dict[str, Record]:
-        """The first is the conversation's model; the CLI's errands and sub-agents may use others."""
+        """Return the statistics by model. The first is the conversation's; side calls and sub-agents use others."""
         models = mapping(mapping(self._result.get("stats")).get("models"))
         return {text(name): used for name, used in models.items() if mapping(used).get("total_tokens")}
 
@@ -134,7 +134,7 @@ class GeminiTranslator(Translator):
             yield from _judged(name, ToolResult(call_id, call.get("status") == "error", text(call.get("output"))))
 
     def _spending(self) -> Iterator[Spend]:
-        """A request at a time, as prices rise with its size; then what only the totals hold, such as a summary."""
+        """Yield each request's tokens, as prices rise with its size, and then what only the totals hold."""
         spends = [spend for spend in map(self._saved_spend, self._saved) if spend.usage.total]
         totals = _usage(mapping(self._result.get("stats")), *_TOTALS)
         rest = excess(totals, sum((spend.usage for spend in spends), NO_TOKENS))
@@ -175,7 +175,7 @@ def _judged(tool: str, result: ToolResult) -> Iterator[Event]:
 
 
 def _usage(tokens: Record, prompt_key: str, total_key: str) -> Usage:
-    """The prompt includes what was cached. Only the total includes thinking, and what Google's own tools fetched."""
+    """Convert counts in which the prompt includes the cache, and only the total has thinking and Google's tools."""
     prompt, total, cached = (count(tokens.get(key)) for key in (prompt_key, total_key, "cached"))
     if prompt is None or total is None:
         return Usage()

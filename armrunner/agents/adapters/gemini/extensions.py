@@ -24,7 +24,7 @@ def check(arm: Arm, folder: Path) -> None:
 
 
 def link(folder: Path, installed: Path) -> None:
-    """What `gemini extensions link` leaves, without its questions."""
+    """Write what `gemini extensions link` would, without its questions."""
     write_json(installed / ".gemini-extension-install.json", {"type": "link", "source": str(folder)})
 
 

@@ -121,7 +121,7 @@ def _write_config(state: Path, config: dict[str, Any]) -> None:
 
 
 def _entry_point(plugin: Path) -> Path:
-    """The file that OpenCode imports. It passes over one that is missing without a word."""
+    """Return the file that OpenCode imports for a plugin. It silently skips one that is missing."""
     if not plugin.is_dir():
         return plugin
     manifest = read_package_json(plugin)

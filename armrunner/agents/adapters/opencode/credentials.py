@@ -30,7 +30,7 @@ _COPY = "home/.local/share/opencode/auth.json"
 _LOG_IN = "Run `opencode auth login`"
 _RENEW = Path(__file__).with_name("renew.js")
 _NO_LOGIN_PLUGIN = ("anthropic", "google")
-"""Their logins need a plugin of the user's, which no trial loads."""
+"""The providers whose logins need a plugin of the user's, which no trial loads."""
 _CONFIG_FILES = ("config.json", "opencode.json", "opencode.jsonc")
 
 
@@ -64,7 +64,10 @@ def _find(provider: str, env: dict[str, str], *, has_key: bool) -> Credential:
 
 
 def _renewal(provider: str, path: Path) -> Renewal:
-    """OpenCode refreshes only on its way to a model. The plugin ends it there, and the address leads nowhere."""
+    """Return the renewal. OpenCode refreshes only before a model call, so a plugin ends it there.
+
+    The provider's address leads nowhere, in case the plugin fails to.
+    """
     nowhere = {"options": {"baseURL": "http://127.0.0.1:0"}, "models": {"gpt-999": {}}}
     config = {"autoupdate": False, "plugin": [_RENEW.as_uri()], "provider": {provider: nowhere}}
     return Renewal(
@@ -76,7 +79,7 @@ def _renewal(provider: str, path: Path) -> Renewal:
 
 
 def _users_options(provider: str, env: dict[str, str]) -> Record:
-    """They may hold the key, or name the only server that it is meant for."""
+    """Return the user's options for a provider, which may hold the key or the only server that it is meant for."""
     folder = users_folder("XDG_CONFIG_HOME", ".config") / "opencode"
     named = [Path(env["OPENCODE_CONFIG"])] if "OPENCODE_CONFIG" in env else []
     options: Record = {}
@@ -87,7 +90,7 @@ def _users_options(provider: str, env: dict[str, str]) -> Record:
 
 
 def _filled(value: Any, env: dict[str, str], folder: Path) -> Any:
-    """Here, as the variable or the file that a placeholder names is out of a trial's reach."""
+    """Fill in {env:...} and {file:...} now, as a trial cannot reach the variables and files that they name."""
 
     def content(placeholder: re.Match[str]) -> str:
         kind, name = placeholder.groups()

@@ -107,7 +107,7 @@ def _call(part: Record) -> ToolCall:
 
 
 def _spend(step: Record) -> Spend:
-    """OpenCode writes 0 for what it does not know: usage that a server left out, or a model without a price."""
+    """Convert a step's usage. OpenCode writes 0 for unknown: counts that a server left out, or a missing price."""
     tokens = mapping(step.get("tokens"))
     cache, output = mapping(tokens.get("cache")), count(tokens.get("output"))
     if output is not None:

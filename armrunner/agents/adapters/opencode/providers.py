@@ -74,6 +74,6 @@ def _is_unknown(provider: str) -> bool:
 
 
 def _users_catalogue() -> dict[str, str]:
-    """It is newer than the bundled one."""
+    """Return the variable that names the user's cached catalogue of models, which is newer than the bundled one."""
     catalogue = users_folder("XDG_CACHE_HOME", ".cache") / "opencode/models.json"
     return {"OPENCODE_MODELS_PATH": str(catalogue)} if catalogue.is_file() else {}

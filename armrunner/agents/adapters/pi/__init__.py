@@ -105,7 +105,7 @@ def _server(command: list[str], env: dict[str, str]) -> dict[str, Any]:
 
 
 def _check_manifest(arm: Arm, package: Path) -> None:
-    """Pi passes over a manifest entry that does not exist without a word."""
+    """Refuse a manifest entry that does not exist, which Pi would silently skip."""
     manifest = mapping(read_package_json(package).get("pi"))
     for entry in map(text, items(manifest.get("extensions")) + items(manifest.get("skills"))):
         if entry.startswith(("!", "+", "-")) or (package / entry).exists():

@@ -140,7 +140,7 @@ def _result(record: Record) -> Iterator[Event]:
 
 
 def _side_spend(holder: Record) -> Iterator[Spend]:
-    """Outside the conversation: a tool's own model calls, an extension's sub-agent, or keeping the cache warm."""
+    """Yield what was spent outside the conversation: by a tool, by a sub-agent, or to keep the cache warm."""
     spend = _spend(mapping(holder.get("usage")))
     provider, model = text(holder.get("provider")), text(holder.get("model"))
     if spend.usage.total or spend.cost:
@@ -148,7 +148,7 @@ def _side_spend(holder: Record) -> Iterator[Spend]:
 
 
 def _spend(usage: Record) -> Spend:
-    """Pi writes 0 for what it does not know: usage that a server left out, or a model without a price."""
+    """Convert Pi's usage. It writes 0 for unknown: counts that a server left out, or a missing price."""
     tokens = Usage(*(count(usage.get(bucket)) for bucket in _BUCKETS))
     hour_writes = count(usage.get("cacheWrite1h")) or 0
     return Spend(

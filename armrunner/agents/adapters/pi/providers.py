@@ -25,7 +25,7 @@ def check(arm: Arm) -> None:
 
 
 def configure(context: Context, folder: Path, *, legacy: bool) -> dict[str, str]:
-    """A fresh agent folder keeps the user's settings out."""
+    """Write a fresh agent folder, which keeps the user's settings out, and return the variables that it needs."""
     write_json(folder / "settings.json", _NO_RETRIES if context.endpoint else {})
     link_in(users_agent_folder() / "bin", folder / "bin")  # the rg and fd that Pi's grep and find run
     if not context.endpoint or USERS_MODELS in context.credential.files:

@@ -16,7 +16,7 @@ from armrunner.tasks.formats.harbor.dockerfile import Image, UnsupportedError, a
 from armrunner.tasks.task import Check, Harbor, Task, family_of
 
 _CANARY = re.compile(r"\A([ \t]*(<!--.*canary.*-->|#.*canary.*)[ \t\r]*\n)*([ \t\r]*\n)*", re.IGNORECASE)
-"""Harbor keeps these leading lines from the agent."""
+"""The leading comment lines that Harbor keeps from the agent."""
 _HARBORS_OWN = re.compile(r"/(logs|tests|solution)(/|$)")
 _UNSUPPORTED_FILES = {
     "environment/docker-compose.yaml": "it uses Docker Compose",

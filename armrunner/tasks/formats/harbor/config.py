@@ -45,12 +45,12 @@ class Solution(Struct, frozen=True):
 
 
 class Ours(Struct, frozen=True):
-    """What `armrunner export` notes."""
+    """The table that `armrunner export` adds to a task's metadata."""
 
     family: str | None = None
     noop: bool = False
     deleted: list[str] | None = None
-    """Set where solution/changed/ holds the rest of the reference."""
+    """The paths that the reference deletes. If this is set, solution/changed/ holds the rest of the reference."""
 
 
 class Metadata(Struct, frozen=True):
@@ -66,6 +66,7 @@ class Config(Struct, frozen=True):
     steps: Any = None
 
     def obstacles(self) -> Iterator[str]:
+        """Yield each reason why the task cannot run here."""
         environment, verifier = self.environment, self.verifier
         if self.steps:
             yield "it has several steps"

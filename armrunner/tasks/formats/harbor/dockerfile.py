@@ -23,7 +23,7 @@ class Image:
     workdir: str = "/"
     env: dict[str, str] = field(default_factory=dict)
     files: Tree = field(default_factory=dict)
-    """By absolute path."""
+    """The image's files, by absolute path."""
 
 
 def build(dockerfile: str, context: Tree) -> Image:
@@ -109,7 +109,7 @@ def _sources(pattern: str, context: Tree) -> list[str]:
 
 
 def _copied(source: str, context: Tree, target: str, *, into: bool) -> Tree:
-    """Of a folder, only the content is copied."""
+    """Return what copying `source` adds to the image. Of a folder, only the content is copied."""
     if not (entry := context.get(source)):
         prefix = f"{source}/" if source else ""
         inside = {path.removeprefix(prefix): each for path, each in context.items() if path.startswith(prefix)}
