@@ -268,7 +268,7 @@ def test_what_googles_own_tools_fetched_is_input():
     ("kind", "message", "code", "expected"),
     [
         ("Error", "Slow down.", 173, [Problem("provider", "429 Slow down.")]),
-        ("Error", "Over the context window.", 144, [Problem("crash", "400 Over the context window.")]),
+        ("Error", "Over the context window.", 144, [Problem("crash", "400 Over the context window.", True)]),
         ("FatalTurnLimitedError", "Too many turns.", 53, [Problem("crash", "Too many turns.")]),
         ("FatalCancellationError", "Cancelled.", None, []),
     ],

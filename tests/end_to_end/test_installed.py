@@ -45,24 +45,25 @@ def test_the_readmes_first_command_sets_itself_up_and_then_finds_a_planted_bug(c
     assert broken.splitlines()[0].endswith("Worse: `dollar-dollar`.")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_elsewhere_it_runs_the_bundled_arms_and_suites(clone, tmp_path, source):
-    call(sys.executable, "-m", "venv", tmp_path / "venv", cwd=tmp_path)
-    package = f"git+{clone.as_uri()}"
-    if source == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=clone)
-        (package,) = (tmp_path / "dist").glob("*.whl")
-    call(tmp_path / "venv/bin/pip", "install", "--no-compile", package, cwd=tmp_path)
-    shutil.rmtree(clone)
+def test_installed_from_a_wheel_or_from_git_it_runs_the_bundled_arms_and_suites(clone, tmp_path):
+    """Both go into one environment in turn, so that its dependencies are installed once."""
+    venv, pip = tmp_path / "venv", (sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python")
+    call(sys.executable, "-m", "venv", "--without-pip", venv, cwd=tmp_path)
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=clone)
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
     (tmp_path / "empty").mkdir()
+    tasks = "latin1,t2_surgical,language-insert-1-go-plain"
+    arguments = f"--agent basic --model scripted --arms default,full --tasks {tasks}".split()
 
-    arguments = (
-        "--agent basic --model scripted --arms default,full --tasks latin1,t2_surgical,language-insert-1-go-plain"
-    )
-    summary = call(tmp_path / "venv/bin/armrunner", *arguments.split(), cwd=tmp_path / "empty")
+    for package in (f"git+{clone.as_uri()}", wheel):
+        call(*pip, "install", "--no-compile", package, cwd=tmp_path)
+        shutil.rmtree(clone, ignore_errors=True)
+        summary = call(venv / "bin/armrunner", *arguments, cwd=tmp_path / "empty")
 
-    assert "`full` does better than `default` on 1 task" in summary
-    assert list((tmp_path / "venv").glob("lib/*/site-packages/armrunner/agents/adapters/pi/probe.mjs"))
+        assert "`full` does better than `default` on 1 task" in summary
+        for script in ("pi/probe.mjs", "pi/renew.mjs", "opencode/renew.js"):
+            assert list(venv.glob(f"lib/*/site-packages/armrunner/agents/adapters/{script}"))
+        call(*pip, "uninstall", "--yes", "armrunner", cwd=tmp_path)
 
 
 def test_a_fix_to_this_repository_becomes_a_sound_task(repo, clone):
