@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from armrunner.analysis.calls import purpose_of, target_of
 from armrunner.files.prefixes import common_prefix_length
-from armrunner.grading.visible import contrast
+from armrunner.grading.visible import contrasting_excerpts
 from armrunner.store.transcript import Step
 
 Row = list[Step | None]
@@ -27,7 +27,7 @@ _LIKENESSES: list[_Likeness] = [
 _MOST_COMPARISONS = 1_000_000
 
 
-class Parting(Struct, frozen=True):
+class FirstDifference(Struct, frozen=True):
     """The first tool call at which an arm differs from the first arm."""
 
     row: int
@@ -48,7 +48,7 @@ def align(traces: list[list[Step]]) -> list[Row]:
     return aligned
 
 
-def parting_of(rows: list[Row], column: int, *, whole: bool = True) -> Parting | None:
+def first_difference(rows: list[Row], column: int, *, whole: bool = True) -> FirstDifference | None:
     """Where the arm in `column` first differs from the first arm, or None.
 
     Unless both traces are `whole`, a missing call is not taken for something that the arm did.
@@ -56,14 +56,14 @@ def parting_of(rows: list[Row], column: int, *, whole: bool = True) -> Parting |
     for index, row in enumerate(rows):
         theirs, ours = (step if step and step.kind == "call" else None for step in (row[0], row[column]))
         if not whole and (theirs or ours) and not all(step and step.size is not None for step in (theirs, ours)):
-            return Parting(index, "one of the two traces is incomplete from here on")
+            return FirstDifference(index, "one of the two traces is incomplete from here on")
         if theirs and ours:
             if difference := _difference(theirs, ours):
-                return Parting(index, *difference)
+                return FirstDifference(index, *difference)
         elif theirs:
-            return Parting(index, f"it skips this call of {theirs.tool}")
+            return FirstDifference(index, f"it skips this call of {theirs.tool}")
         elif ours:
-            return Parting(index, f"it adds a call of {ours.tool}")
+            return FirstDifference(index, f"it adds a call of {ours.tool}")
     return None
 
 
@@ -132,4 +132,4 @@ def _difference(theirs: Step, ours: Step) -> tuple[str, tuple[str, str] | None] 
 
 
 def _excerpts(theirs: str, ours: str) -> tuple[str, str]:
-    return contrast(theirs.encode(errors="replace"), ours.encode(errors="replace"))
+    return contrasting_excerpts(theirs.encode(errors="replace"), ours.encode(errors="replace"))

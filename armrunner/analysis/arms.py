@@ -100,7 +100,7 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         passed=sum(result.passed for result in scored),
         scored=len(scored),
         errors=len(trials) - len(scored),
-        pending=record.trials_an_arm - len(trials),
+        pending=record.trials_per_arm - len(trials),
         rate=pass_rate(counts),
         pass_all_repeats=pass_all_k(counts, record.settings.repeat) if record.settings.repeat > 1 else None,
         recovery=_recovery(by_task, sum(suite.size for suite in record.suites)) if by_task else None,

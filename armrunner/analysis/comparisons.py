@@ -107,7 +107,7 @@ def pair_of(matches: list[Match]) -> Pair:
 def _compare_group(run_results: RunResults, arms: list[str]) -> list[Comparison]:
     settings = run_results.record.settings
     matched = [run_results.matches(arm) for arm in arms]
-    watched = [run_results.watched(arm) if settings.early_stop else [] for arm in arms]
+    watched = [run_results.early_stop_matches(arm) if settings.early_stop else [] for arm in arms]
     # A run that may stop early gets its final test only at the planned end.
     cut_short = settings.early_stop and len(run_results.latest) < run_results.record.planned_trials
     passes = judge(
@@ -148,7 +148,7 @@ def _comparison(
     pairs = {task: pair_of(matches) for task, matches in by_task.items()}
     sample, main = list(pairs.values()), spending or passes
     unsettled = judged and passes.verdict == "inconclusive"
-    gap, more = _outlook(sample, rivals, settings.early_stop) if unsettled else (None, None)
+    gap, more = _power(sample, rivals, settings.early_stop) if unsettled else (None, None)
     errors = {
         key[1:]
         for key, line in run_results.latest.items()
@@ -226,7 +226,7 @@ def _efficiency(tasks: list[list[Match]], measure: str) -> Efficiency | None:
     )
 
 
-def _outlook(sample: list[Pair], rivals: int, sequential: bool) -> tuple[float | None, int | None]:
+def _power(sample: list[Pair], rivals: int, sequential: bool) -> tuple[float | None, int | None]:
     """The gap that a run of this size can see, and how many more tasks it would take to see the observed one."""
     repeats = round(sum(pair.repeats for pair in sample) / max(1, len(sample)))
     # With no difference seen there is no noise to go by, so the usual amount is assumed.

@@ -30,7 +30,7 @@ class EarlyStop:
         run_results, metric = self._run_results, self._run_results.record.settings.metric
         while self._position[arm] < len(run_results.scheduled_tasks):
             task = run_results.scheduled_tasks[self._position[arm]]
-            is_late = run_results.came_late(arm, task)
+            is_late = run_results.was_settled_without(arm, task)
             if not (is_late or run_results.has_ended(arm, task)):
                 return
             self._position[arm] += 1

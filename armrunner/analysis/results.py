@@ -16,7 +16,9 @@ from armrunner.store.schedule import shuffled
 Measure = Callable[[Result], float | None]
 Match = tuple[Result, Result]
 """An arm's trial and the baseline's, from one block."""
-_EXCUSED = "The model answered under a name that is now an alias. The trial went unchecked, so it must be run again."
+_ALIAS_ADDED = (
+    "The model answered under a name that is now an alias. The trial went unchecked, so it must be run again."
+)
 
 
 def _cache_tokens(result: Result) -> int | None:
@@ -54,7 +56,7 @@ def candidates_of(arms: list[Arm], baseline: str) -> list[str]:
     return [arm.name for arm in working or others]
 
 
-def _is_excused(result: Result, arm: Arm) -> bool:
+def _failed_only_for_an_alias(result: Result, arm: Arm) -> bool:
     """Whether it failed only for a name that has since been declared an alias."""
     aliases = arm.provider.aliases
     return bool(aliases) and all(same_model(arm.model, name, aliases) for name in result.models)
@@ -100,8 +102,8 @@ class RunResults:
 
     def as_counted(self, result: Result) -> Result:
         """A trial's next try as it is counted, given its earlier tries and the model aliases known by now."""
-        if result.failure == "model-mismatch" and _is_excused(result, self.record.arm(result.arm)):
-            result = replace(result, status="error", failure="runner", detail=_EXCUSED)
+        if result.failure == "model-mismatch" and _failed_only_for_an_alias(result, self.record.arm(result.arm)):
+            result = replace(result, status="error", failure="runner", detail=_ALIAS_ADDED)
         if not self.record.settings.oracle_recoveries:
             return result
         before = self.latest.get(result.key)
@@ -138,7 +140,7 @@ class RunResults:
         keys = [(name, task, 1) for name in (arm, self.baseline)]
         return all(key in self.latest and key not in self.under_way for key in keys)
 
-    def came_late(self, arm: str, task: str) -> bool:
+    def was_settled_without(self, arm: str, task: str) -> bool:
         """Whether the early stop settled without the task's first attempt."""
         return any((name, task, 1) in self._settled_without for name in (arm, self.baseline))
 
@@ -146,13 +148,13 @@ class RunResults:
     def _settled_without(self) -> set[Key]:
         return set(self.record.settled_without)
 
-    def watched(self, arm: str) -> list[Match]:
+    def early_stop_matches(self, arm: str) -> list[Match]:
         """The blocks that an early stop may look at: first attempts, up to the first that has not ended.
 
         Going by the order of finishing would favour whichever outcome is quicker.
         """
-        on_time = (task for task in self.scheduled_tasks if not self.came_late(arm, task))
-        late = (task for task in self.scheduled_tasks if self.came_late(arm, task))
+        on_time = (task for task in self.scheduled_tasks if not self.was_settled_without(arm, task))
+        late = (task for task in self.scheduled_tasks if self.was_settled_without(arm, task))
         tasks = [*takewhile(lambda task: self.has_ended(arm, task), on_time), *late]
         return [match for task in tasks if (match := self.match(arm, task, 1))]
 

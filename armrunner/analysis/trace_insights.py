@@ -23,7 +23,7 @@ _PARTICULARS = [
 ]
 
 
-class Place(Struct, frozen=True):
+class CallRef(Struct, frozen=True):
     task: str
     attempt: int
     call: int
@@ -42,7 +42,7 @@ class ErrorGroup(Struct):
     tool: str
     message: str
     """The error's text, with quotations, file names and numbers blanked out."""
-    example: Place
+    example: CallRef
     count: int = 0
 
 
@@ -50,7 +50,7 @@ class LargeResult(Struct, frozen=True):
     bytes: int
     tool: str
     target: str
-    place: Place
+    place: CallRef
 
 
 class Insights(Struct, frozen=True, kw_only=True):
@@ -102,7 +102,7 @@ class InsightTally:
         purposes = [purpose_of(call) for call in calls]
         for call, purpose in zip(calls, purposes, strict=True):
             self._purposes[purpose] += 1
-            self._add_call(call, Place(result.task, result.attempt, call.number))
+            self._add_call(call, CallRef(result.task, result.attempt, call.number))
         if "edit" in purposes:
             self._before_edit.append(purposes.index("edit"))
         elif transcript.is_whole:
@@ -132,7 +132,7 @@ class InsightTally:
             failures=dict(self._failures.most_common()),
         )
 
-    def _add_call(self, call: Step, place: Place) -> None:
+    def _add_call(self, call: Step, place: CallRef) -> None:
         use = self._tools.setdefault(call.tool, ToolUse(call.tool))
         use.calls += 1
         if call.size is None:
@@ -142,7 +142,7 @@ class InsightTally:
         use.largest = max(use.largest, call.size)
         if call.error:
             use.errors += 1
-            message = _gist(call.text, target_of(call))
+            message = _error_pattern(call.text, target_of(call))
             self._errors.setdefault((call.tool, message), ErrorGroup(call.tool, message, place)).count += 1
         if call.size > (self._largest[-1].bytes if len(self._largest) == _MOST_LISTED else 0):
             self._rank(LargeResult(call.size, call.tool, target_of(call)[:_LONGEST_MESSAGE], place))
@@ -190,7 +190,7 @@ def _repeated_reads(calls: list[Step], purposes: list[Purpose]) -> int:
     return repeats
 
 
-def _gist(output: str, target: str) -> str:
+def _error_pattern(output: str, target: str) -> str:
     """An error's main line without its particulars, so that like errors can be grouped."""
     lines = [line for line in map(str.strip, output.splitlines()) if line]
     telling = [line for line in lines if not _PREAMBLE.fullmatch(line)] or lines or ["(no message)"]

@@ -21,9 +21,9 @@ def main() -> None:
             for number in _SIGNALS:  # what remains is short, and must not be cut
                 signal.signal(number, signal.SIG_IGN)
     except BaseException as error:
-        from armrunner.cli.failures import explain, is_interruption
+        from armrunner.cli.exceptions import is_interruption, report_exception
 
-        status = _INTERRUPTED if is_interruption(error) else explain(error)
+        status = _INTERRUPTED if is_interruption(error) else report_exception(error)
     if status:
         from armrunner.files.temporary import remove_unfinished
 

@@ -63,10 +63,10 @@ def bisect(
     from armrunner.settings.project import Project
 
     flags = options.given(**{name: value for name, value in context.params.items() if name not in _OWN})
-    request = make_options(Project.find(Path.cwd()), flags, good=good, bad=bad, arm=arm, skip=skip or [])
-    driver = Driver(request, announce, TerminalProgress, confidence=confidence, most_steps=max_steps)
-    ending = driver.run(approve=(lambda outlook: None) if yes else _ask)
-    text = describe(request, ending, shown_path)
+    bisect_options = make_options(Project.find(Path.cwd()), flags, good=good, bad=bad, arm=arm, skip=skip or [])
+    driver = Driver(bisect_options, announce, TerminalProgress, confidence=confidence, most_steps=max_steps)
+    ending = driver.run(approve=(lambda description: None) if yes else _ask)
+    text = describe(bisect_options, ending, shown_path)
     print(text, end="")
     ending.folder.write_answer(text)
     if ending.stop:
@@ -75,11 +75,11 @@ def bisect(
     raise typer.Exit(0 if ending.found_broken_tasks else NOTHING_BROKE)
 
 
-def _ask(outlook: str) -> None:
+def _ask(description: str) -> None:
     from armrunner.cli.terminal import announce
 
     if sys.stdin.isatty() and sys.stderr.isatty():
-        announce(outlook)
+        announce(description)
         with suppress(typer.Abort):
             if typer.confirm("Start this paid search?", err=True):
                 return

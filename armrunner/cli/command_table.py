@@ -2,7 +2,7 @@
 
 import typer
 
-from armrunner.cli import bisect, check, clean, doctor, export, init, merge, regrade, report, review, run, tasks
+from armrunner.cli import bisect, check, clean, doctor, export, init, merge, regrade, report, run, show, tasks
 from armrunner.cli.help import GroupedHelp
 from armrunner.errors import OUTPUT_CLOSED, USAGE
 
@@ -18,9 +18,9 @@ app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(check.check)
 app.command()(bisect.bisect)
-app.command()(review.runs)
-app.command()(review.show)
-app.command()(review.view)
+app.command()(show.runs)
+app.command()(show.show)
+app.command()(show.view)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(regrade.regrade)

@@ -7,10 +7,10 @@ import typer
 
 from armrunner.analysis.results import RunResults
 from armrunner.cli.progress import TerminalProgress
-from armrunner.cli.terminal import announce, conclude, exit_status, print_summary
+from armrunner.cli.terminal import announce, exit_status, print_next_steps, print_summary
 from armrunner.errors import UsageError
 from armrunner.execution.run import INTERRUPTED, execute_plan
-from armrunner.planning.forecast import forecast, is_worth_asking
+from armrunner.planning.forecast import forecast, needs_confirmation
 from armrunner.planning.plan import Plan, new_settings, plan_run
 from armrunner.planning.readiness import readiness
 from armrunner.planning.resume import plan_resume
@@ -48,7 +48,7 @@ def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
         warnings += [] if plan.record.settings.cluster else readiness(plan.record)
         print(_describe(plan), *map(printable, warnings), sep="\n")
         return 0
-    asking = ask and is_worth_asking(plan) and sys.stdin.isatty() and sys.stderr.isatty()
+    asking = ask and needs_confirmation(plan) and sys.stdin.isatty() and sys.stderr.isatty()
     if smoke or asking:
         print(_describe(plan), file=sys.stderr)
     for warning in warnings:
@@ -62,7 +62,7 @@ def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
         for arm in report.summary.arms:
             served = ", ".join(arm.models) or "an unknown model"
             announce(f"{arm.name}: answered by {served}{' (unverified)' if arm.unverified else ''}.")
-    conclude(report)
+    print_next_steps(report)
     stop = report.summary.stop
     return INTERRUPTED if stop and stop.reason == "interrupted" else exit_status(report.summary)
 

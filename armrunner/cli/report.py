@@ -17,10 +17,10 @@ def report(
 ) -> None:
     """Write a run's summary again, and print it."""
     from armrunner.cli.terminal import exit_status, print_summary
-    from armrunner.commands.report import review
+    from armrunner.commands.report import report_on_run
     from armrunner.settings.project import Project
 
-    found = review(run, Project.find(Path.cwd()), options.given(fail_on=fail_on))
+    found = report_on_run(run, Project.find(Path.cwd()), options.given(fail_on=fail_on))
     if format_name == "md":
         print_summary(found)
     else:

@@ -50,7 +50,7 @@ def print_summary(report: Report) -> None:
         _silence(sys.stdout)
 
 
-def conclude(report: Report) -> None:
+def print_next_steps(report: Report) -> None:
     """Say where the summary is, and what to do next."""
     summary, run = report.summary, shlex.quote(shown_path(report.folder.path))
     announce(f"Summary: {shown_path(report.folder.summary_path)}")

@@ -8,7 +8,7 @@ from armrunner.commands.offline_grader import OfflineGrader, offline_grader
 from armrunner.errors import Announce
 from armrunner.files.cache import SetupError
 from armrunner.files.tree import Changes
-from armrunner.grading.check_lint import lost_line
+from armrunner.grading.check_lint import line_with_ignored_failure
 from armrunner.grading.grade import Grade
 from armrunner.grading.reference import with_known_solution
 from armrunner.planning.tasks import load_tasks
@@ -46,7 +46,7 @@ def check_tasks(
 
 
 def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
-    if task.check and (line := lost_line(task.check.command)):
+    if task.check and (line := line_with_ignored_failure(task.check.command)):
         return TaskCheck(
             False,
             f"only its check's last line counts, so a failure of `{line}` is lost. Start the check with `set -e`.",

@@ -20,9 +20,9 @@ from armrunner.settings.shard import Shard
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Result
-from armrunner.store.runs import find_run, new_run_folder, remember
+from armrunner.store.runs import find_run, new_run_folder, register_run
 
-_OF_THE_MACHINE = ("shard", "out", "concurrency", "retries", "budget", "ray", "readable", "reuse")
+_MAY_DIFFER_BY_MACHINE = ("shard", "out", "concurrency", "retries", "budget", "ray", "readable", "reuse")
 _COMPARED_BY_CONTENT = ("tasks", "sample", "all", "bench_dir", "provider_extension")
 _MOST_NAMED = 10
 
@@ -47,7 +47,7 @@ def merge_shards(names: list[str], project: Project, flags: Flags, announce: Ann
         merged.write_results(lines)
         merged.write_tasks(list(tasks.values()))
         merged.write_record(record)  # last, as it is what makes the folder a run
-        remember(project, merged)
+        register_run(project, merged)
         run_results, plan = RunResults(record, lines), Plan(project, record, tasks, merged, Sandbox())
         for shard in records:
             pending = shard.pending_blocks({key for key, line in run_results.latest.items() if line.is_scored})
@@ -120,12 +120,12 @@ def _differences(one: RunRecord, other: RunRecord) -> Iterator[str]:
     if one.armrunner_version != other.armrunner_version:
         yield f"armrunner is {one.armrunner_version} in one and {other.armrunner_version} in the other"
     for key, value in asdict(one.settings).items():
-        if key not in (*_OF_THE_MACHINE, *_COMPARED_BY_CONTENT) and value != getattr(other.settings, key):
+        if key not in (*_MAY_DIFFER_BY_MACHINE, *_COMPARED_BY_CONTENT) and value != getattr(other.settings, key):
             yield f"{flag_name(key)} is {_shown(value)} in one and {_shown(getattr(other.settings, key))} in the other"
     for ours, theirs in zip(one.arms, other.arms, strict=True):
         if _tree(ours) != _tree(theirs):
             yield f"the arm '{ours.name}' is {ours.version} in one and {theirs.version} in the other"
-        if _placeless(ours) != _placeless(theirs):
+        if _identity_without_folders(ours) != _identity_without_folders(theirs):
             yield f"the arm '{ours.name}' differs in its configuration, script, agent or model"
     for agent, version in one.agent_versions.items():
         if version != other.agent_versions[agent]:
@@ -147,7 +147,7 @@ def _tree(arm: Arm) -> str | None:
     return arm.snapshot.tree if arm.snapshot else None
 
 
-def _placeless(arm: Arm) -> str:
+def _identity_without_folders(arm: Arm) -> str:
     """The arm's identity without its folders, as each machine may have the checkout in another."""
     provider = replace(arm.provider, extension=[Path(path).name for path in arm.provider.extension])
     return replace(arm, snapshot=None, provider=provider).identity()

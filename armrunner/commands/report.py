@@ -18,7 +18,7 @@ from armrunner.store.folder import RunFolder
 from armrunner.store.runs import find_run
 
 
-def review(run: str | None, project: Project, flags: Flags) -> Report:
+def report_on_run(run: str | None, project: Project, flags: Flags) -> Report:
     """The report on a run or a bundle.
 
     Flags apply to this report only; without any, the folder's summaries are written again.

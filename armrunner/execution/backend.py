@@ -15,7 +15,7 @@ from armrunner.store.schedule import Block
 from armrunner.tasks.task import Task
 from armrunner.trial.spec import TrialSpec
 
-Keep = Callable[[Result], object]
+RecordResult = Callable[[Result], object]
 
 
 class BackendError(Exception):
@@ -35,7 +35,7 @@ class Try(NamedTuple):
 class Slot(Protocol):
     """Runs trials one after another."""
 
-    async def run(self, key: Key, keep: Keep) -> Try:
+    async def run(self, key: Key, record_result: RecordResult) -> Try:
         """Run one try. If this is cancelled or raises BackendError, it first records what the try may have cost."""
 
 

@@ -16,36 +16,36 @@ class Budget:
         self._trial_limit = settings.trial_budget
         self._unpriced_arms = set(settings.arms)
         self._reported = 0.0
-        self._dearest = 0.0
+        self._highest_cost = 0.0
         self._unreported: Counter[float] = Counter()
         """How many trials ended with an unknown cost, by the part of it that they did report."""
-        self._silent: Result | None = None
+        self._result_without_cost: Result | None = None
 
     @property
     def allowance(self) -> float:
         """What a trial is taken to cost until it has said."""
-        return self._trial_limit or self._dearest
+        return self._trial_limit or self._highest_cost
 
     @property
     def spent(self) -> float:
         return self._reported + sum(count * max(part, self.allowance) for part, count in self._unreported.items())
 
     def allow_for(self, pending: Iterable[Settings]) -> None:
-        """A block that began before a resume may keep a higher `--trial-budget` than the run has now."""
+        """Raise the allowance to the highest `--trial-budget` that a pending block has kept from before a resume."""
         if self._trial_limit:
             self._trial_limit = max([self._trial_limit, *(settings.trial_budget or 0 for settings in pending)])
 
     def charge(self, result: Result) -> None:
         if result.cost is not None:
-            self._dearest = max(self._dearest, result.cost)
+            self._highest_cost = max(self._highest_cost, result.cost)
             self._reported += 0 if result.reused_from else result.cost
             if result.is_scored:
                 self._unpriced_arms.discard(result.arm)
         elif not result.never_reached_the_model and not result.reused_from:
             self._unreported[result.partial_cost] += 1
-            self._dearest = max(self._dearest, result.partial_cost)
+            self._highest_cost = max(self._highest_cost, result.partial_cost)
             if result.is_scored and result.arm in self._unpriced_arms:
-                self._silent = result
+                self._result_without_cost = result
 
     def affords(self, trials: int, running: int) -> bool:
         """Whether that many more trials can be paid for, beside those that are under way."""
@@ -53,7 +53,7 @@ class Budget:
             return True
         if self._unpriced_arms and not self._trial_limit and running:
             return False  # until each arm has shown a cost, one block at a time
-        if self._blind:
+        if self._cannot_track_cost:
             return False
         return self.spent + (trials + running) * self.allowance <= self._limit + _ROUNDING
 
@@ -62,10 +62,11 @@ class Budget:
         return self._limit is None or self.spent + running * self.allowance <= self._limit + _ROUNDING
 
     def stop(self) -> Stop:
-        if self._blind and self._silent:
+        if self._cannot_track_cost and self._result_without_cost:
+            arm = self._result_without_cost.arm
             return Stop(
                 "budget",
-                f"The budget cannot be kept, as '{self._silent.arm}' reported no cost and its model has no known "
+                f"The budget cannot be kept, as '{arm}' reported no cost and its model has no known "
                 "price. Give --trial-budget, or set the price in armrunner.toml and start a new run.",
             )
         return Stop(
@@ -75,6 +76,6 @@ class Budget:
         )
 
     @property
-    def _blind(self) -> bool:
+    def _cannot_track_cost(self) -> bool:
         """Whether trials end without a cost, and there is no amount to charge in its place."""
-        return self._silent is not None and not self.allowance
+        return self._result_without_cost is not None and not self.allowance

@@ -13,7 +13,7 @@ from armrunner.execution.backend import Backend, BackendError, Slot, Try
 from armrunner.execution.budget import Budget
 from armrunner.execution.error_streaks import CrashStreak, ErrorStreaks, is_misconfigured
 from armrunner.execution.interrupted import with_cut_off_recovery
-from armrunner.execution.model_aliases import ServerRenamesModel
+from armrunner.execution.model_aliases import ModelRenameWatch
 from armrunner.execution.rate_limits import RateLimitWaits
 from armrunner.providers.names import split_model
 from armrunner.store.failures import rules_for
@@ -24,7 +24,7 @@ from armrunner.store.schedule import Block
 from armrunner.trial.provider_waits import listening_for_waits
 
 _FIRST_BACK_OFF = 1.0
-_FIRST_BLIND_HOLD = 15.0
+_FIRST_GUESSED_WAIT = 15.0
 """With the next one it makes a minute, over which most rate limits are counted."""
 _LONGEST_BACK_OFF = 60.0
 _RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
@@ -53,7 +53,7 @@ class Executor:
         self._retries = run_results.record.settings.retries
         self._budget = Budget(run_results.record.settings)
         self._early_stop = EarlyStop(run_results)
-        self._renaming = ServerRenamesModel(run_results)
+        self._model_renames = ModelRenameWatch(run_results)
         self._streaks = ErrorStreaks()
         self._crashes = None if is_step else CrashStreak(run_results)  # to a search, a commit that crashes is a finding
         self._rate_limits = RateLimitWaits(progress.announce)
@@ -79,18 +79,18 @@ class Executor:
         try:
             async with anyio.create_task_group() as slots:
                 for block in blocks:
-                    await self._free_slot()
+                    await self._wait_for_free_slot()
                     if await self._admit(block):
                         await self._start(block, slots)
                     elif self.stop and self.stop.reason != "settled":
                         break
-            self.stop = self.stop or self._renaming.stop()  # no later block has asked about the last trials
+            self.stop = self.stop or self._model_renames.stop()  # no later block has asked about the last trials
         finally:
             self._run_results.under_way = set()
 
     async def _admit(self, block: Block) -> bool:
         """Wait until the budget allows the block. False if it is not to run."""
-        while not self._is_called_off(block):
+        while not self._should_skip(block):
             if self._budget.affords(len(block.arms), self._running):
                 return True
             if not self._running:
@@ -99,32 +99,32 @@ class Executor:
             await self._change.wait()
         return False
 
-    def _is_called_off(self, block: Block) -> bool:
+    def _should_skip(self, block: Block) -> bool:
         if any(key in self._run_results.latest and not self._run_results.latest[key].is_scored for key in block.trials):
             return self.stop is not None and self.stop.reason != "settled"  # an early stop leaves no error behind
-        self.stop = self.stop or self._renaming.stop() or self._early_stop.stop()
+        self.stop = self.stop or self._model_renames.stop() or self._early_stop.stop()
         return self.stop is not None
 
     async def _start(self, block: Block, slots: TaskGroup) -> None:
         for keys in self._backend.split(block):
-            await self._free_slot()
+            await self._wait_for_free_slot()
             self._open_slots += 1
             self._running += len(keys)
-            slots.start_soon(self._work_through, block, keys)
+            slots.start_soon(self._run_in_slot, block, keys)
 
-    async def _free_slot(self) -> None:
+    async def _wait_for_free_slot(self) -> None:
         while self._open_slots >= self._backend.slots:
             await self._change.wait()
 
-    async def _work_through(self, block: Block, keys: list[Key]) -> None:
+    async def _run_in_slot(self, block: Block, keys: list[Key]) -> None:
         left = list(keys)
         try:
             async with self._backend.slot(keys) as slot:
                 # A whole block may have waited for a machine while the run came to a stop.
-                if len(keys) == len(block.arms) and self._is_called_off(block):
+                if len(keys) == len(block.arms) and self._should_skip(block):
                     return
                 while left:
-                    await self._see_through(left[0], slot)
+                    await self._run_with_retries(left[0], slot)
                     self._release([left.pop(0)])
         except BackendError as error:
             self.stop = self.stop or Stop("errors", str(error))
@@ -138,19 +138,19 @@ class Executor:
         self._change.set()
         self._change = anyio.Event()
 
-    async def _see_through(self, key: Key, slot: Slot) -> None:
+    async def _run_with_retries(self, key: Key, slot: Slot) -> None:
         arm = self._run_results.record.arm(key[0])
         provider, retry = split_model(arm.model)[0], 0
         waits: list[float] = []
 
-        def hear(seconds: float) -> None:
+        def on_wait(seconds: float) -> None:
             waits.append(seconds)
-            if stop := self._rate_limits.ask(provider, seconds):
+            if stop := self._rate_limits.hold_as_asked(provider, seconds):
                 self.stop = self.stop if self.stop and self.stop.reason == "errors" else stop
 
         while await self._rate_limits.wait_out(provider):
             waits.clear()
-            with listening_for_waits(hear):
+            with listening_for_waits(on_wait):
                 tried = await slot.run(key, self._record)
             again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
             self._progress.recorded(tried.result, final=not again)
@@ -161,7 +161,7 @@ class Executor:
             if tried.result.failure == "provider":
                 # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
                 if not (waits or arm.command) and _RATE_LIMITED.match(tried.result.detail):
-                    self._rate_limits.guess(provider, _back_off(_FIRST_BLIND_HOLD, retry))
+                    self._rate_limits.hold_for_guessed_wait(provider, _back_off(_FIRST_GUESSED_WAIT, retry))
                 await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
             retry += not tried.lost
 

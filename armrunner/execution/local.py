@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from armrunner.analysis.results import RunResults
 from armrunner.errors import Announce
-from armrunner.execution.backend import Keep, Slot, Try, spec_of
+from armrunner.execution.backend import RecordResult, Slot, Try, spec_of
 from armrunner.execution.interrupted import may_have_cost
 from armrunner.files.cache import SetupError
 from armrunner.grading.reference import ReferenceCheck
@@ -49,7 +49,7 @@ class LocalBackend:
     def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
         return nullcontext(self)
 
-    async def run(self, key: Key, keep: Keep) -> Try:
+    async def run(self, key: Key, record_result: RecordResult) -> Try:
         start = self._starts.get(key[1])
         spec = spec_of(self._plan, key, start if isinstance(start, Path) else None)
         trial = Trial(spec, self._folder.next_try(key))
@@ -63,7 +63,7 @@ class LocalBackend:
             return Try(result, retryable=not reference.is_broken)
         except anyio.get_cancelled_exc_class():
             if may_have_cost(interrupted := trial.interrupted(), self._plan.record):
-                keep(interrupted)
+                record_result(interrupted)
             raise
 
     def _warn(self, warning: str) -> None:

@@ -14,7 +14,7 @@ _IN_A_ROW = 8
 """Once the server has used the expected name, it takes this many trials to show that it no longer does."""
 
 
-class ServerRenamesModel:
+class ModelRenameWatch:
     """Stops a run whose server answers under another name for the model.
 
     It looks only at this process's trials, so that a resumed run gives the server another chance.

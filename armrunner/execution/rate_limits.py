@@ -12,7 +12,7 @@ from armrunner.store.record import Stop
 
 LONGEST_HOLD = 15 * 60
 """A provider that asks for more seconds than this stops the run."""
-_NOT_NEWS = 1
+_NEGLIGIBLE_SECONDS = 1
 """A wait that grows by no more seconds than this is not announced again."""
 _A_YEAR = 365 * 24 * 3600
 
@@ -22,16 +22,16 @@ class RateLimitWaits:
         self._announce = announce
         self._until: dict[str, float] = {}
         """When each provider's wait ends, by the wall clock, which goes on while the machine sleeps."""
-        self._called_off = anyio.Event()
+        self._stopping = anyio.Event()
         self._closed: set[str] = set()
 
-    def ask(self, provider: str, seconds: float) -> Stop | None:
+    def hold_as_asked(self, provider: str, seconds: float) -> Stop | None:
         """Hold the provider's trials for the wait that it named. Returns the reason to stop, if that is too long."""
         if seconds <= LONGEST_HOLD:
             self._hold(provider, seconds, f"{provider} asks for a wait of {duration(seconds)}.")
             return None
         self._closed.add(provider)
-        self._called_off.set()
+        self._stopping.set()
         if seconds > _A_YEAR:
             return Stop("errors", f"The usage limit at {provider} is reached. Resume once it has been reset.")
         moment = datetime.now() + timedelta(minutes=math.ceil(seconds / 60))
@@ -39,7 +39,7 @@ class RateLimitWaits:
             "errors", f"{provider} asks for a wait of {duration(seconds)}. Resume after {moment:%Y-%m-%d %H:%M}."
         )
 
-    def guess(self, provider: str, seconds: float) -> None:
+    def hold_for_guessed_wait(self, provider: str, seconds: float) -> None:
         """Hold the trials of a provider that limits the rate and named no wait."""
         self._hold(provider, seconds, f"{provider} limits the rate, for a time unknown. Waiting {duration(seconds)}.")
 
@@ -50,12 +50,12 @@ class RateLimitWaits:
         """
         while (left := self._until.get(provider, 0) - time.time()) > 0:
             with anyio.move_on_after(left):
-                await self._called_off.wait()
+                await self._stopping.wait()
                 return False
         return provider not in self._closed
 
     def _hold(self, provider: str, seconds: float, news: str) -> None:
         before, until = self._until.get(provider, 0), time.time() + seconds
         self._until[provider] = max(before, until)
-        if until > before + _NOT_NEWS and not self._called_off.is_set():
+        if until > before + _NEGLIGIBLE_SECONDS and not self._stopping.is_set():
             self._announce(f"{news} None of its trials starts meanwhile.")

@@ -22,7 +22,7 @@ from armrunner.planning.resume import is_final
 from armrunner.report.publish import Report
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord, Stop
-from armrunner.store.runs import new_run_folder, remember
+from armrunner.store.runs import new_run_folder, register_run
 from armrunner.store.schedule import Block
 
 INTERRUPTED = 130
@@ -97,7 +97,7 @@ def _open(plan: Plan, folder: RunFolder) -> RunResults:
     folder.write_tasks(list(plan.tasks.values()))
     folder.write_record(record)  # last, as it is what makes the folder a run
     if not plan.is_step:
-        remember(plan.project, folder)
+        register_run(plan.project, folder)
     for reusable in plan.reusable:
         folder.append(reusable.copy_into(folder))
     return RunResults.read(folder, record)

@@ -24,7 +24,7 @@ def may_not_run(command: str) -> bool:
     return _shell("-c", 'for name; do command -v "$name" || exit; done', "sh", *names) != 0
 
 
-def lost_line(command: str) -> str | None:
+def line_with_ignored_failure(command: str) -> str | None:
     """The first line whose failure would not fail the command, as a shell returns only its last status."""
     statements = list(_statements(command)) if "\n" in command.strip() else []
     for statement, following in pairwise(statements):

@@ -42,18 +42,18 @@ class ReferenceCheck:
         self._sandbox = sandbox
         self._warn = warn
         self._lock = anyio.Lock()
-        self._glanced = False
+        self._tried_briefly = False
         self._found: Finding | None = None
 
-    async def obstacle(self) -> str | None:
+    async def why_ungradable(self) -> str | None:
         """Why no trial of this task could be graded, or None. Ask before paying for one."""
         if not self._task.check:
             return None
         async with self._lock:
-            if not (self._glanced or self._found):
+            if not (self._tried_briefly or self._found):
                 suspect = await to_thread.run_sync(may_not_run, self._task.check.command)
                 await self._run(math.inf if suspect else _BRIEF_SECONDS)
-                self._glanced = True
+                self._tried_briefly = True
         if self._found and self.is_broken:
             return f"The check cannot run on the reference, so no agent was started. {self._found.fault}"
         return None

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from armrunner.files.globs import matches_any
 from armrunner.files.tree import Changes, Entry, folders_of
-from armrunner.grading.visible import contrast, visible
+from armrunner.grading.visible import contrasting_excerpts, visible
 from armrunner.tasks.task import Task
 
 
@@ -98,6 +98,6 @@ def _first_differing_line(expected: bytes, actual: bytes) -> str:
     number, (one, other) = next(
         (number, pair) for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1) if pair[0] != pair[1]
     )
-    shown, shown_other = contrast(one, other)
+    shown, shown_other = contrasting_excerpts(one, other)
     end = "the end of the file"
     return f"line {number}: expected {shown if one else end}, got {shown_other if other else end}"

@@ -14,7 +14,7 @@ def visible(text: str, *, ascii_only: bool = False) -> str:
     return "".join(_ESCAPES.get(char) or (char if _is_plain(char, ascii_only) else _escape(char)) for char in text)
 
 
-def contrast(expected: bytes, actual: bytes) -> tuple[str, str]:
+def contrasting_excerpts(expected: bytes, actual: bytes) -> tuple[str, str]:
     """Two lines, quoted and cut around their first difference."""
     ours, theirs = (line.decode(errors="surrogateescape") for line in (expected, actual))
     first = common_prefix_length(ours, theirs)

@@ -17,7 +17,7 @@ from armrunner.arms.skills import skill_bodies
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
 from armrunner.gateway.messages import Request
-from armrunner.planning.preflight import Preflight, stand_in
+from armrunner.planning.preflight import Preflight, with_scripted_model
 from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
@@ -70,7 +70,7 @@ def prepare_arms(
     arms = [freeze(arm, each.source, snapshots) for arm, each in zip(outlines, declared, strict=True)]
     for arm in arms:
         check_frozen(arm, project.checkout)
-        check_agent(arm if for_trials else stand_in(arm), versions[arm.agent], settings)
+        check_agent(arm if for_trials else with_scripted_model(arm), versions[arm.agent], settings)
     notes = [*dict.fromkeys(snapshots.warnings), *idle_arm_notes(arms)]
 
     preflight = Preflight(arms, versions, settings, sandbox)

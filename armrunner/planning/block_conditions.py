@@ -33,7 +33,7 @@ def with_kept_limits(record: RunRecord, earlier: RunResults, rerun: set[BlockKey
     return replace(record, kept_limits=[KeptLimits(limits, sorted(each)) for limits, each in blocks.items()])
 
 
-def stands_under(result: Result, was: TrialLimits, now: TrialLimits) -> bool:
+def is_unaffected_by_limits(result: Result, was: TrialLimits, now: TrialLimits) -> bool:
     """Whether the trial is known to have ended as it would have under the new limits."""
     failures = {result.failure, *(each.failure for each in result.round_details)}
     exceeded = {limit for failure in failures for limit in rules_for(failure).limits}
@@ -43,11 +43,11 @@ def stands_under(result: Result, was: TrialLimits, now: TrialLimits) -> bool:
     }
     return all(
         key not in exceeded and used.get(key, getattr(was, key) or math.inf) <= (getattr(now, key) or math.inf)
-        for key in was.unlike(now)
+        for key in was.differing_from(now)
     )
 
 
-def under_other_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> set[BlockKey]:
+def blocks_under_other_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> set[BlockKey]:
     """Blocks with a fail that names another limit than is recorded, as release 0.1.0 left them after a resume."""
     found = set()
     for result in run_results.latest.values():
@@ -68,4 +68,4 @@ def with_uneven(record: RunRecord, blocks: Iterable[BlockKey]) -> RunRecord:
 
 def with_unrecorded_limits(run_results: RunResults, tasks: Mapping[str, Task]) -> RunRecord:
     """The record with the blocks that ran under other limits than it says marked as uneven."""
-    return with_uneven(run_results.record, under_other_limits(run_results, tasks))
+    return with_uneven(run_results.record, blocks_under_other_limits(run_results, tasks))

@@ -45,7 +45,7 @@ def local_context(model: str, provider: Provider) -> LocalContext | None:
     if not endpoint or not (prefix == OLLAMA or _is_on_this_machine(endpoint.base_url)):
         return None
     if "models" in _ask(endpoint, "/api/ps"):
-        return _ollamas(endpoint, model_id)
+        return _ollama_context(endpoint, model_id)
     props = _ask(endpoint, f"/props?{urlencode({'model': model_id})}")  # a router of several models needs the name
     if "default_generation_settings" not in props:
         return None
@@ -78,7 +78,7 @@ def check_local_contexts(record: RunRecord, tasks: Iterable[Task]) -> list[str]:
     return notes
 
 
-def _ollamas(endpoint: Endpoint, model_id: str) -> LocalContext:
+def _ollama_context(endpoint: Endpoint, model_id: str) -> LocalContext:
     """Ollama's context for a model. Only a loaded model shows it, as the default goes by the video memory."""
     shown = _ask(endpoint, "/api/show", {"model": model_id})
     if shown.get("remote_host") or model_id.endswith("cloud"):

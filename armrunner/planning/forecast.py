@@ -32,7 +32,7 @@ class Forecast(Struct, frozen=True):
     """How many earlier trials the cost and the time rest on."""
 
 
-def is_worth_asking(plan: Plan) -> bool:
+def needs_confirmation(plan: Plan) -> bool:
     """Whether the plan has enough paid trials to ask the user before starting."""
     paid = not all(is_free(arm.model) for arm in plan.record.arms)
     return paid and plan.record.planned_trials - len(plan.done) > FEW_TRIALS

@@ -65,16 +65,16 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     earlier = find_run(settings.reuse, project) if settings.reuse else None
     if replay := ReplaySource.of(settings, project):
         settings = replay.settings(settings, flags)
-    offers = choose_tasks(settings, project)
-    check_trial_count(settings, len(offers))
-    choice = load_tasks(offers, project, smallest_only=smoke)
+    task_refs = choose_tasks(settings, project)
+    check_trial_count(settings, len(task_refs))
+    selected = load_tasks(task_refs, project, smallest_only=smoke)
     rerun_of_disagreements = any(selector.startswith(DISAGREEMENTS) for selector in settings.tasks)
     check_settings(settings, diagnostic=smoke or rerun_of_disagreements)
-    sandbox, no_sandbox = sandbox_for_trials(settings, project, choice.tasks)
+    sandbox, no_sandbox = sandbox_for_trials(settings, project, selected.tasks)
     prepared = prepare_arms(replace(settings, model=replay.model) if replay else settings, project, sandbox, announce)
     notes = [*prepared.notes, *([replay.note(settings.repeat)] if replay else [])]
     for arm in [] if replay else prepared.arms:
-        check_script(arm, choice.tasks.values())
+        check_script(arm, selected.tasks.values())
     if rerun_of_disagreements:
         notes.append("These tasks were picked for an earlier disagreement: a diagnostic, which supports no verdict.")
     record = RunRecord(
@@ -85,18 +85,18 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
         agent_versions=prepared.agent_versions,
         arms=prepared.arms,
         preflight=prepared.loadouts,
-        suites=choice.suites,
-        tasks=choice.infos,
+        suites=selected.suites,
+        tasks=selected.infos,
         no_sandbox=no_sandbox,
         notes=notes,
         smoke=smoke,
         diagnostic=smoke or rerun_of_disagreements,
     )
-    record = replace(record, notes=[*notes, *check_local_contexts(record, choice.tasks.values())])
+    record = replace(record, notes=[*notes, *check_local_contexts(record, selected.tasks.values())])
     reusable = find_reusable(record, earlier, announce) if earlier else []
     record = replace(record, extended=is_extension(record, reusable))
     done = {each.key for each in reusable}
-    return Plan(project, record, choice.tasks, folder, sandbox, replay, done=done, reusable=reusable)
+    return Plan(project, record, selected.tasks, folder, sandbox, replay, done=done, reusable=reusable)
 
 
 def check_arms(project: Project, flags: Flags, announce: Announce) -> PreparedArms:

@@ -84,7 +84,7 @@ class Preflight:
                     f"The arm '{arm.name}' denies the tool '{name}', but {arm.agent} still offers it. "
                     "Leave it out of the arm itself, or choose another agent."
                 )
-            if self._names(_undenied(arm)).isdisjoint(_alternatives(arm, name, denied)):
+            if self._names(_without_denials(arm)).isdisjoint(_alternatives(arm, name, denied)):
                 yield f"The arm '{arm.name}' denies '{name}', and has no such tool to deny. Check its spelling."
         self._verify_additions(arm)
 
@@ -136,7 +136,7 @@ class Preflight:
             # With the network that its trials will have, as a server may need it to start.
             sandbox = self._sandbox.with_network(not is_scripted(arm.model))
             spec = TrialSpec(
-                arm=stand_in(arm),
+                arm=with_scripted_model(arm),
                 agent_version=version,
                 task=_TASK,
                 attempt=1,
@@ -158,7 +158,7 @@ class Preflight:
                 launches.start_soon(launch, identity, arm)
 
 
-def stand_in(arm: Arm) -> Arm:
+def with_scripted_model(arm: Arm) -> Arm:
     """The arm with the scripted model under its real model's id, by which agents choose their tools and prompts."""
     return replace(arm, model=f"{SCRIPTED}/{split_model(arm.model)[1]}", provider=Provider(), script=None, price=None)
 
@@ -166,7 +166,7 @@ def stand_in(arm: Arm) -> Arm:
 def _launch_identity(arm: Arm) -> str:
     """Equal for arms that one launch serves, such as all that load nothing, set no variable and have the same tools."""
     sets_variables = arm.config.env or arm.config.pass_env
-    return stand_in(arm if sets_variables else _configured(arm, arm.config)).identity()
+    return with_scripted_model(arm if sets_variables else _configured(arm, arm.config)).identity()
 
 
 def _as_typed(server: McpServer, arm: Arm) -> str:
@@ -184,7 +184,7 @@ def _alternatives(arm: Arm, name: str, listed: list[str]) -> set[str]:
 
 def _variants(arm: Arm) -> list[Arm]:
     """The arm, and the reduced versions of it that show what each of its parts adds."""
-    return [arm, _bare(arm), _undenied(arm), *(without for *_, without in _leaving_one_out(arm))]
+    return [arm, _bare(arm), _without_denials(arm), *(without for *_, without in _leaving_one_out(arm))]
 
 
 def _configured(arm: Arm, config: ArmConfig) -> Arm:
@@ -199,7 +199,7 @@ def _bare(arm: Arm) -> Arm:
     return _configured(arm, replace(arm.config, mcp={}, **{key: [] for key in _PATH_KEYS}))
 
 
-def _undenied(arm: Arm) -> Arm:
+def _without_denials(arm: Arm) -> Arm:
     return replace(arm, config=replace(arm.config, disabled_tools=[]))
 
 

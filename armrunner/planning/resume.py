@@ -14,7 +14,12 @@ from armrunner.arms.names import declare
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
 from armrunner.planning.arms import snapshots_for
-from armrunner.planning.block_conditions import stands_under, with_kept_limits, with_uneven, with_unrecorded_limits
+from armrunner.planning.block_conditions import (
+    is_unaffected_by_limits,
+    with_kept_limits,
+    with_uneven,
+    with_unrecorded_limits,
+)
 from armrunner.planning.context_size import check_local_contexts
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.replay import ReplaySource
@@ -106,7 +111,8 @@ def _with_reruns(record: RunRecord, earlier: RunResults, kinds: list[str]) -> tu
     again |= {
         result.trace
         for result in scored
-        if (block := result.block) in blocks and not stands_under(result, earlier.record.limits_of(block), now)
+        if (block := result.block) in blocks
+        and not is_unaffected_by_limits(result, earlier.record.limits_of(block), now)
     }
     return with_kept_limits(record, earlier, blocks), frozenset(again)
 
@@ -150,8 +156,9 @@ def _announce_kept_limits(record: RunRecord, done: set[Key], announce: Announce)
     now = TrialLimits.of(record.settings)
     for kept in record.kept_limits:
         if trials := sum((arm.name, *block) not in done for block in kept.blocks for arm in record.arms):
+            old = kept.limits.as_flags(kept.limits.differing_from(now))
             announce(
-                f"The other arms were scored under {kept.limits.as_flags(kept.limits.unlike(now))}, which therefore "
+                f"The other arms were scored under {old}, which therefore "
                 f"still holds for {plural(trials, 'trial')}. --rerun gives a fail's whole block the new limits."
             )
 

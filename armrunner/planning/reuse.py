@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from armrunner.analysis.results import RunResults
 from armrunner.arms.arm import Arm
 from armrunner.errors import Announce
-from armrunner.planning.block_conditions import under_other_limits
+from armrunner.planning.block_conditions import blocks_under_other_limits
 from armrunner.report.formatting import plural
 from armrunner.settings.flags import flag_name
-from armrunner.store.changes import copy_kept
+from armrunner.store.changes import copy_end_states
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
@@ -40,7 +40,7 @@ class Reusable(NamedTuple):
         if (self.source.path / result.trace).exists():
             shutil.copyfile(self.source.path / result.trace, folder.path / files.trace)
         if result.changes:
-            copy_kept(self.source.path / result.changes, folder.path / files.changes)
+            copy_end_states(self.source.path / result.changes, folder.path / files.changes)
         return replace(
             result,
             arm=self.arm.name,
@@ -56,7 +56,7 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
     limits = TrialLimits.of(record.settings)
     differing = [key for key in _MUST_MATCH if getattr(earlier.settings, key) != getattr(record.settings, key)]
     if all(kept.limits != limits for kept in earlier.kept_limits):
-        differing += limits.unlike(TrialLimits.of(earlier.settings))
+        differing += limits.differing_from(TrialLimits.of(earlier.settings))
     if differing:
         announce(f"Nothing is reused: {source.path.name} had another {', '.join(map(flag_name, differing))}.")
         return []
@@ -69,7 +69,7 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
     twins = _twins(record, earlier)
     aliased = {twin.name: replace(twin, provider=arm.provider) for arm, twin in twins}
     run_results = RunResults.read(source, replace(earlier, arms=[aliased.get(arm.name, arm) for arm in earlier.arms]))
-    if earlier.uneven or under_other_limits(run_results, source.read_tasks()):
+    if earlier.uneven or blocks_under_other_limits(run_results, source.read_tasks()):
         announce(f"Nothing is reused: {source.path.name} changed its limits or its sandbox within blocks.")
         return []
     latest = {key: result for key, result in run_results.latest.items() if earlier.limits_of(key[1:]) == limits}
@@ -89,7 +89,7 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
     for arm in record.arms:
         namesake = next((other for other in earlier.arms if other.name == arm.name), None)
         if namesake and not any(each.arm is arm for each in reusable):
-            announce(f"'{arm.name}' is run anew, as {_change(arm, namesake, record, earlier)}.")
+            announce(f"'{arm.name}' is run anew, as {_why_not_reused(arm, namesake, record, earlier)}.")
     if not reusable:
         announce(
             f"Nothing is reused: {source.path.name} has no trial with the same arm, model, agent version and task."
@@ -112,7 +112,7 @@ def is_extension(record: RunRecord, reusable: list[Reusable]) -> bool:
     return earlier.record.extended or was != now or (ran_out and not record.settings.early_stop)
 
 
-def _change(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunRecord) -> str:
+def _why_not_reused(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunRecord) -> str:
     """Why an arm's earlier trials cannot be reused, in words."""
     if (arm.agent, arm.model) != (earlier_arm.agent, earlier_arm.model):
         return "its agent or model differs"

@@ -82,7 +82,7 @@ def _recorded(selectors: list[str], task_refs: list[TaskRef], replay: ReplaySour
         if not (found := [each for each in task_refs if each.suite.name == selector or fnmatchcase(each.id, selector)]):
             raise UsageError(
                 f"{replay.folder.path.name} has no finished trial of '{replay.arm}' to replay for '{selector}'. "
-                f"{suggest(selector, (offer.id for offer in task_refs))}"
+                f"{suggest(selector, (each.id for each in task_refs))}"
             )
         chosen += found
     return chosen

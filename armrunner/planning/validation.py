@@ -7,7 +7,7 @@ from armrunner.analysis.gates import parse_gate
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.errors import UsageError, suggest
-from armrunner.planning.preflight import stand_in
+from armrunner.planning.preflight import with_scripted_model
 from armrunner.providers.names import SCRIPTED, endpoint_for, is_scripted
 from armrunner.providers.prices import has_price
 from armrunner.scripted.loading import load_script
@@ -84,7 +84,9 @@ def check_agent(arm: Arm, agent_version: str, settings: Settings) -> None:
             f"{agent.name} has no --thinking {settings.thinking}. Choose from: {', '.join(agent.thinking_levels)}."
         )
     # A cluster's workers have the login, and check the arm with its real model themselves.
-    agent.check(stand_in(arm) if settings.cluster else arm, agent_version, recovery=settings.oracle_recoveries > 0)
+    agent.check(
+        with_scripted_model(arm) if settings.cluster else arm, agent_version, recovery=settings.oracle_recoveries > 0
+    )
 
 
 def check_script(arm: Arm, tasks: Iterable[Task]) -> None:

@@ -46,11 +46,11 @@ def to_csv(run_results: RunResults, summary: Summary) -> str:
     writer.writerow([*_COLUMNS, "scripted"])
     for arm in run_results.arms:
         for result in (result for task in run_results.record.tasks for result in run_results.trials(arm, task.id)):
-            writer.writerow([*(_inert(column(result)) for column in _COLUMNS.values()), int(summary.scripted)])
+            writer.writerow([*(_escape_formula(column(result)) for column in _COLUMNS.values()), int(summary.scripted)])
     return text.getvalue()
 
 
-def _inert(cell: Cell) -> Cell:
+def _escape_formula(cell: Cell) -> Cell:
     """The cell, with an apostrophe before any text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell

@@ -90,7 +90,7 @@ def _about_the_tasks(summary: Summary) -> Iterator[str]:
 def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
     now, doubts = TrialLimits.of(record.settings), summary.doubts
     for kept in record.kept_limits:
-        was, others = (prose(limits.as_flags(kept.limits.unlike(now))) for limits in (kept.limits, now))
+        was, others = (prose(limits.as_flags(kept.limits.differing_from(now))) for limits in (kept.limits, now))
         yield f"A resume set {others}. In {plural(len(kept.blocks), 'block')} that had begun, every arm keeps {was}."
     if doubts.uneven_blocks:
         yield (

@@ -3,7 +3,7 @@
 from armrunner.analysis.comparisons import Comparison, Efficiency
 from armrunner.analysis.scripted import ReplayTally
 from armrunner.analysis.summary import Summary
-from armrunner.grading.visible import contrast
+from armrunner.grading.visible import contrasting_excerpts
 from armrunner.report.advice import advice
 from armrunner.report.formatting import code, listed, percent, plural, points, times
 from armrunner.scripted.replay import Divergence
@@ -15,8 +15,8 @@ def headlines(summary: Summary) -> list[str]:
     if summary.replays:
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
-        in_vain = [paragraph(each, summary) for each in summary.comparisons if each.candidate and each.cause]
-        return [*in_vain, *map(_replayed, leading or summary.replays)]
+        nothing_measured = [paragraph(each, summary) for each in summary.comparisons if each.candidate and each.cause]
+        return [*nothing_measured, *map(_replayed, leading or summary.replays)]
     if summary.comparisons:
         return [paragraph(comparison, summary) for comparison in summary.comparisons if comparison.candidate]
     arm = summary.arms[0]
@@ -51,10 +51,12 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
     if comparison.spending:
         better = ", which is better" if comparison.pass_verdict == "better" else ""
         sentence = f"**{answer} {baseline} in {comparison.metric}**: {_typical_change(comparison)}"
-        total = f"at {_price(comparison)} in total"
-        return f"{sentence}, {total} and {rate} ({interval}){better}.{_spending_outlook(comparison)}"
-    sentence = f"**{answer} {baseline}**: {rate} ({interval}; {evidence}), at {_price(comparison)}."
-    return f"{sentence} {_outlook(comparison, summary)}" if comparison.verdict == "inconclusive" else sentence
+        total = f"at {_relative_cost(comparison)} in total"
+        return f"{sentence}, {total} and {rate} ({interval}){better}.{_what_would_settle_spending(comparison)}"
+    sentence = f"**{answer} {baseline}**: {rate} ({interval}; {evidence}), at {_relative_cost(comparison)}."
+    return (
+        f"{sentence} {_what_would_settle_it(comparison, summary)}" if comparison.verdict == "inconclusive" else sentence
+    )
 
 
 def ratio_with_interval(efficiency: Efficiency, *, judged: bool) -> str:
@@ -71,7 +73,9 @@ def diverging(divergence: Divergence) -> str:
         return "the replay never got its result"
     if divergence.replayed == divergence.recorded:
         return "the text is the same, but only one of the two is an error"
-    was, now = contrast(*(text.encode(errors="replace") for text in (divergence.recorded, divergence.replayed)))
+    was, now = contrasting_excerpts(
+        *(text.encode(errors="replace") for text in (divergence.recorded, divergence.replayed))
+    )
     return f"it returned {code(was)}, and now {code(now)}"
 
 
@@ -96,14 +100,14 @@ def _loss_first(comparison: Comparison, loss: str) -> str:
         lead = f"**{arm} passed less often than {baseline}{f', and {spent}' if spent else ''}**: {loss}"
         lead += ", which this run can neither confirm nor rule out."
     spending = f"In {comparison.metric}, fails included, it {spent or 'cannot be told apart'}"
-    return f"{lead} {spending}: {_typical_change(comparison)}, at {_price(comparison)} in total."
+    return f"{lead} {spending}: {_typical_change(comparison)}, at {_relative_cost(comparison)} in total."
 
 
 def _p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def _price(comparison: Comparison) -> str:
+def _relative_cost(comparison: Comparison) -> str:
     for measure in ("tokens", "cost") if comparison.metric == "tokens" else ("cost", "tokens"):
         efficiency = comparison.efficiency.get(measure)
         if efficiency and efficiency.ratio is not None:
@@ -128,10 +132,10 @@ def _without_verdict(comparison: Comparison, summary: Summary) -> str:
     if not found and comparison.failed_by_both:  # the same outcome need not be a good one
         names = f" Both fail: {listed(comparison.failed_by_both)}."
     so_far = "" if summary.complete else " so far"
-    return f"**In this {kind}, {arm} {finding}{so_far}**, at {_price(comparison)}.{names}"
+    return f"**In this {kind}, {arm} {finding}{so_far}**, at {_relative_cost(comparison)}.{names}"
 
 
-def _outlook(comparison: Comparison, summary: Summary) -> str:
+def _what_would_settle_it(comparison: Comparison, summary: Summary) -> str:
     rivals = sum(other.candidate == comparison.candidate for other in summary.comparisons)
     differing = len(comparison.wins) + len(comparison.losses)
     if comparison.resolvable_gap is None:
@@ -160,7 +164,7 @@ def _typical_change(comparison: Comparison) -> str:
     return f"{change} on a typical task (95% interval {low} to {high}; {evidence})"
 
 
-def _spending_outlook(comparison: Comparison) -> str:
+def _what_would_settle_spending(comparison: Comparison) -> str:
     spending = comparison.spending
     if comparison.verdict != "inconclusive" or not spending or spending.low is None or spending.high is None:
         return ""

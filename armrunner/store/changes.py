@@ -11,20 +11,20 @@ from armrunner.tasks.workspace import EndState
 _LONGEST_KEPT_PATH = 512
 
 
-def keep(folder: Path, left: EndState) -> None:
+def save_end_state(folder: Path, left: EndState) -> None:
     """Save what a trial left: its changed files, their modes, and the list of what could not be saved."""
-    keep_changes(folder, left.changes)
+    _save_changes(folder, left.changes)
     if left.modes or left.unkept:
         _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
 
 
-def kept(folder: Path) -> EndState:
+def read_end_state(folder: Path) -> EndState:
     """Read back what a trial left."""
     extras = json.loads(_extras(folder).read_text()) if _extras(folder).exists() else {}
-    return EndState(kept_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
+    return EndState(read_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
 
 
-def keep_changes(folder: Path, changes: Changes) -> None:
+def _save_changes(folder: Path, changes: Changes) -> None:
     """Files go into the folder. Deletions, links and the like are listed beside it, where they can do no harm."""
     files, others = {}, {}
     for path, entry in changes.items():
@@ -39,18 +39,18 @@ def keep_changes(folder: Path, changes: Changes) -> None:
         _listing(folder).write_text(json.dumps(others, indent=1))
 
 
-def kept_changes(folder: Path) -> Changes:
+def read_changes(folder: Path) -> Changes:
     others = json.loads(_listing(folder).read_text()) if _listing(folder).exists() else {}
     return read_tree(folder) | {
         path: None if kind == "deleted" else Entry(os.fsencode(data), kind) for path, (kind, data) in others.items()
     }
 
 
-def copy_kept(source: Path, destination: Path) -> None:
+def copy_end_states(source: Path, destination: Path) -> None:
     """Copy a trial's saved files, and those of its first round if it has them."""
     for original, copy in ((source, destination), (first_round_folder(source), first_round_folder(destination))):
         if original.is_dir():
-            keep(copy, kept(original))
+            save_end_state(copy, read_end_state(original))
 
 
 def first_round_folder(folder: Path) -> Path:

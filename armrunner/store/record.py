@@ -99,12 +99,12 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
         return Shard.parse(self.settings.shard) if self.settings.shard else None
 
     @property
-    def trials_an_arm(self) -> int:
+    def trials_per_arm(self) -> int:
         return len(self._span)
 
     @property
     def planned_trials(self) -> int:
-        return len(self.arms) * self.trials_an_arm
+        return len(self.arms) * self.trials_per_arm
 
     def planned_blocks(self) -> Iterator[Block]:
         settings = self.settings

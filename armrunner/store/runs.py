@@ -26,7 +26,7 @@ def new_run_folder(project: Project) -> RunFolder:
     return RunFolder(path)
 
 
-def remember(project: Project, run: RunFolder) -> None:
+def register_run(project: Project, run: RunFolder) -> None:
     """Add a run outside the results folder to the project's list, so that `all_runs` finds it."""
     if run.path.parent != project.results:
         with suppress(OSError), (make_ignored_folder(project.results) / _ELSEWHERE).open("ab") as file:

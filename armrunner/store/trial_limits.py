@@ -22,7 +22,7 @@ class TrialLimits(Struct, frozen=True):
     def applied_to(self, settings: Settings) -> Settings:
         return replace(settings, **asdict(self))
 
-    def unlike(self, other: "TrialLimits") -> list[str]:
+    def differing_from(self, other: "TrialLimits") -> list[str]:
         """The names of the limits whose values differ."""
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
 

@@ -41,7 +41,7 @@ class AgentOutput:
         translator.begin_round()
         self.tally = Tally(spec.arm)
         self.waits = Waits()
-        self.last_complaint = ""
+        self.last_stderr_line = ""
         self.cut_off = False
         """The last line on stdout is half an event."""
         self.met_read_only = False
@@ -68,7 +68,7 @@ class AgentOutput:
         if stream == "stdout":
             self.cut_off = record.get("type") == "stdout" and line.startswith(b"{")
         if stream == "stderr" and (complaint := text(record.get("text")).strip()):
-            self.last_complaint = complaint[:1000]
+            self.last_stderr_line = complaint[:1000]
         self._count(self.translator.translate(record))
 
     def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:

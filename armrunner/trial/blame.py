@@ -34,7 +34,7 @@ def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fa
     others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.
-        words = output.last_complaint
+        words = output.last_stderr_line
         telling = re.search(r"(Error|Exception)\b.*:|not found", words) and words[:100] not in problem.message
         return fault(problem.kind, f"{problem.message} Last on stderr: {words}" if telling else problem.message)
     if script_fault:
@@ -44,7 +44,9 @@ def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fa
     if output.exceeded:
         return fault("over-limit", output.exceeded)
     if output.is_out_of_turns:
-        return fault("too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_loop(tally)}")
+        return fault(
+            "too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_remark_on_repeats(tally)}"
+        )
     if problem:
         return fault(problem.kind, problem.message or "The agent reported an error.")
     if output.waits.too_long and ending.code is None:
@@ -63,7 +65,7 @@ def out_of_time(output: AgentOutput, ending: Exit, timeout: float) -> Fault:
         return fault("timeout", f"The agent had answered, but work that it began was still under way at {timeout:g} s.")
     silent = output.translator.sends_closing_event and not output.tally.model_calls
     hint = ", and the model never answered: if the provider was stalling, use --rerun timeout" if silent else ""
-    return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_loop(output.tally)}")
+    return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_remark_on_repeats(output.tally)}")
 
 
 def _unfinished(output: AgentOutput, ending: Exit, timeout: float) -> Fault | None:
@@ -71,18 +73,18 @@ def _unfinished(output: AgentOutput, ending: Exit, timeout: float) -> Fault | No
     finished = output.tally.finished
     if ending.timed_out and not finished:
         return out_of_time(output, ending, timeout)
-    last_words = f": {output.last_complaint}" if output.last_complaint else "."
-    if ending.code and "No space left on device" in last_words:
-        return fault("runner", f"The disk is full{last_words}")
+    stderr_tail = f": {output.last_stderr_line}" if output.last_stderr_line else "."
+    if ending.code and "No space left on device" in stderr_tail:
+        return fault("runner", f"The disk is full{stderr_tail}")
     if ending.code:
         how = f"was killed by signal {-ending.code}" if ending.code < 0 else f"exited with status {ending.code}"
-        return fault("crash", f"The agent {how}{last_words}")
+        return fault("crash", f"The agent {how}{stderr_tail}")
     if output.translator.sends_closing_event and not finished:
         if output.cut_off:
             return fault("runner", "The agent exited before it had written all its output, so the rest is lost.")
-        return fault("crash", f"The agent's stream ended without its closing event{last_words}")
+        return fault("crash", f"The agent's stream ended without its closing event{stderr_tail}")
     return None
 
 
-def _loop(tally: Tally) -> str:
+def _remark_on_repeats(tally: Tally) -> str:
     return f" Its last {tally.same_calls} tool calls were the same." if tally.same_calls >= _A_LOOP else ""

@@ -13,12 +13,12 @@ from armrunner.files.disk import apply_changes, read_entry
 from armrunner.files.tree import Entry
 from armrunner.tasks.task import Drift
 
-_TELLING_LINE = 8
+_SHORTEST_DISTINCTIVE_LINE = 8
 """The shortest line that shows which file an output came from."""
 _AGE_SECONDS = 60
 
 
-class Drifter:
+class DriftInjector:
     """Makes a task's change at the right moment, by following the agent's tool calls and their results."""
 
     def __init__(self, drift: Drift, start: Mapping[str, Entry], workspace: Path) -> None:
@@ -28,7 +28,7 @@ class Drifter:
         names = "|".join(re.escape(PurePosixPath(path).name) for path in drift.changes)
         # In JSON, a name at the start of a line follows the letter of an escape.
         self._name = re.compile(rf"(?:(?<![\w.-])|(?<=\\[nt]))(?:{names})(?![\w-]|\.\w)")
-        self._lines = [_telling_lines(start[path]) for path in drift.changes if path in start]
+        self._lines = [_distinctive_lines(start[path]) for path in drift.changes if path in start]
         self._files = self._read_files()
         self._has_read = self._too_late = self._took_notice = False
         self.landed = False
@@ -91,6 +91,6 @@ class Drifter:
         return [read(self._workspace / path) for path in self._drift.changes]
 
 
-def _telling_lines(entry: Entry) -> set[str]:
+def _distinctive_lines(entry: Entry) -> set[str]:
     lines = {line.strip() for line in entry.data.decode(errors="replace").splitlines()} - {""}
-    return {line for line in lines if len(line) >= _TELLING_LINE} or lines
+    return {line for line in lines if len(line) >= _SHORTEST_DISTINCTIVE_LINE} or lines

@@ -21,7 +21,7 @@ from armrunner.providers.names import is_scripted
 from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
-from armrunner.store.changes import first_round_folder, keep
+from armrunner.store.changes import first_round_folder, save_end_state
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.store.recording import read_recording
@@ -31,7 +31,7 @@ from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.blame import Fault, blame, fault, out_of_time
-from armrunner.trial.drift import Drifter
+from armrunner.trial.drift import DriftInjector
 from armrunner.trial.grader import RoundGrader
 from armrunner.trial.masking import Mask
 from armrunner.trial.outcome import Outcome, staleness_of
@@ -55,7 +55,7 @@ class Trial:
         self._private_paths = PrivatePathWatch(spec)
         self._rounds: list[Round] = []
         self._killed = self._met_read_only = self._began = False
-        self._drifter: Drifter | None = None
+        self._drift_injector: DriftInjector | None = None
         self._staleness: Staleness | None = None
         self.player: Player | None = None
         """The scripted model, once it has run."""
@@ -64,8 +64,8 @@ class Trial:
         """Run the trial. Only cancellation raises, as our own faults must not end a run that has cost money."""
         spec, workspace = self._spec, None
         try:
-            if reference and not is_scripted(spec.arm.model) and (obstacle := await reference.obstacle()):
-                return self.never_started(obstacle, "grader")
+            if reference and not is_scripted(spec.arm.model) and (reason := await reference.why_ungradable()):
+                return self.never_started(reason, "grader")
             self._began = True
             workspace = Workspace(self._spec.task, self._spec.start, Path(tempfile.mkdtemp(prefix="", dir=scratch)))
             with self._open_trace() as file:
@@ -106,7 +106,7 @@ class Trial:
             return self._trace.open("wb")
 
     async def _play_rounds(self, workspace: Workspace, trace: Trace, reference: ReferenceCheck | None) -> Outcome:
-        spec, kept = self._spec, self._files.folder / self._files.changes
+        spec, changes = self._spec, self._files.folder / self._files.changes
         await workspace.without_blocking(workspace.create)
         session = self._open_session(workspace, trace)
         grader = RoundGrader(spec, workspace, trace, self._mask, reference.reference_cannot_run if reference else None)
@@ -117,11 +117,11 @@ class Trial:
             if not (may_recover and rules_for(outcome.failure).recoverable and outcome.grade):
                 break
             if len(self._rounds) == 1 and outcome.left:
-                await workspace.without_blocking(partial(keep, first_round_folder(kept), outcome.left))
+                await workspace.without_blocking(partial(save_end_state, first_round_folder(changes), outcome.left))
             prompt = recovery_prompt(outcome.failure, outcome.grade)
         if outcome.left:
             with anyio.CancelScope(shield=True):  # the trial is paid for and graded
-                await workspace.without_blocking(partial(keep, kept, outcome.left))
+                await workspace.without_blocking(partial(save_end_state, changes, outcome.left))
         return outcome
 
     def _open_session(self, workspace: Workspace, trace: Trace) -> Session:
@@ -129,26 +129,26 @@ class Trial:
         session.listeners.append(self._private_paths.observe)
         self.player = session.player
         if self._spec.task.drift:
-            self._drifter = Drifter(self._spec.task.drift, workspace.start, workspace.path)
+            self._drift_injector = DriftInjector(self._spec.task.drift, workspace.start, workspace.path)
             # The scripted model holds the agent still while the change lands. A stream can only be followed.
-            (self.player or session).listeners.append(self._drifter.observe)
-            session.exit_listeners.append(self._drifter.agent_exited)
+            (self.player or session).listeners.append(self._drift_injector.observe)
+            session.exit_listeners.append(self._drift_injector.agent_exited)
         return session
 
     async def _play_round(self, prompt: str, session: Session, grader: RoundGrader, may_recover: bool) -> Outcome:
         output, ending = await session.run_round(prompt)
         self._killed |= ending.timed_out or (ending.code is None and not output.tally.finished)
         self._met_read_only |= output.met_read_only
-        player, drifter = self.player, self._drifter
+        player, injector = self.player, self._drift_injector
         cause = blame(output, ending, self._spec.arm, session.timeout, player.fault if player else None)
-        message, drifted = await self._message(output), bool(drifter and drifter.landed)
+        message, drifted = await self._message(output), bool(injector and injector.landed)
         outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
         if ending.timed_out and rules_for(outcome.failure).wrong_work:
             # It had answered, so right files count. Wrong ones might yet have been put right.
             cause = out_of_time(output, ending, session.timeout)
             outcome = replace(outcome, cause=cause) if cause.kind == "timeout" else Outcome(cause)
-        if drifter and not self._rounds and outcome.grade and not cause:
-            self._staleness = staleness_of(outcome.grade, recovered=drifter.recovered)
+        if injector and not self._rounds and outcome.grade and not cause:
+            self._staleness = staleness_of(outcome.grade, recovered=injector.recovered)
         self._rounds.append(_round(outcome, output, ending))
         return outcome
 
@@ -178,7 +178,7 @@ class Trial:
             seconds=round(math.fsum(each.seconds for each in self._rounds), 3),
             returned_bytes=sum(len(text.encode()) for text in self.player.returned) if self.player else None,
             killed=self._killed,
-            drift_landed=self._drifter.landed if self._drifter else None,
+            drift_landed=self._drift_injector.landed if self._drift_injector else None,
             staleness=self._staleness,
             replay=self._replayed(outcome),
             peeked=self._private_paths.found,

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from armrunner.analysis.alignment import align, parting_of
+from armrunner.analysis.alignment import align, first_difference
 from armrunner.analysis.calls import purpose_of, target_of
 from armrunner.analysis.diffs import diff_of
 from armrunner.analysis.trace_insights import InsightTally, failure_kind
@@ -41,7 +41,7 @@ def test_alignment_keeps_every_step_in_order_and_rounds_apart(traces):
 
     assert [[row[column] for row in rows if row[column]] for column in range(len(traces))] == traces
     assert all(len({each.round for each in row if each}) == 1 for row in rows)
-    assert [parting_of(rows, column) is None for column in range(len(traces))] == [t == traces[0] for t in traces]
+    assert [first_difference(rows, column) is None for column in range(len(traces))] == [t == traces[0] for t in traces]
 
 
 def test_arms_in_between_cannot_part_two_that_made_the_same_calls():
@@ -50,7 +50,7 @@ def test_arms_in_between_cannot_part_two_that_made_the_same_calls():
 
     rows = align([calls("bash"), calls("read", "bash"), calls("bash", "read"), calls("bash")])
 
-    assert [parting_of(rows, column) is None for column in (1, 2, 3)] == [False, False, True]
+    assert [first_difference(rows, column) is None for column in (1, 2, 3)] == [False, False, True]
 
 
 def test_calls_that_the_first_arm_lacks_line_up_among_the_others():
@@ -73,10 +73,10 @@ def test_different_tools_line_up_by_what_they_do():
 def test_a_parting_quotes_the_first_difference():
     rows = align([[step("read", "x" * 500 + tail, path="a")] for tail in ("\n", "\r\n")])
 
-    parting = parting_of(rows, 1)
+    difference = first_difference(rows, 1)
 
-    assert parting.reason == "the same call returns something else"
-    assert [excerpt[-6:] for excerpt in parting.excerpts] == [r'xxx\n"', r'x\r\n"']
+    assert difference.reason == "the same call returns something else"
+    assert [excerpt[-6:] for excerpt in difference.excerpts] == [r'xxx\n"', r'x\r\n"']
 
 
 @pytest.mark.parametrize(

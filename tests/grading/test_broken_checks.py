@@ -2,7 +2,7 @@
 
 import pytest
 
-from armrunner.grading.check_lint import lost_line, may_not_run
+from armrunner.grading.check_lint import line_with_ignored_failure, may_not_run
 from tests.support.shell_agent import CONFIG, SOLVE, answer
 
 
@@ -99,7 +99,7 @@ def test_tasks_check_flags_a_check_that_varies_or_loses_a_failure(repo, tmp_path
     ],
 )
 def test_which_line_s_failure_is_lost(command, lost):
-    assert lost_line(command) == lost
+    assert line_with_ignored_failure(command) == lost
 
 
 def test_only_a_missing_program_casts_doubt_on_a_check():

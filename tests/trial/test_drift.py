@@ -6,7 +6,7 @@ from armrunner.events import ToolCall, ToolResult
 from armrunner.files.disk import write_tree
 from armrunner.files.tree import tree_of
 from armrunner.tasks.task import Drift
-from armrunner.trial.drift import Drifter
+from armrunner.trial.drift import DriftInjector
 from tests.support.provider import KEY
 from tests.support.shell_agent import CONFIG, answer, say
 
@@ -136,10 +136,10 @@ def test_a_task_folder_needs_both_parts_of_drift(repo):
 
 
 @pytest.fixture
-def drifter(tmp_path):
+def injector(tmp_path):
     start = tree_of({"a.txt": BEFORE})
     write_tree(tmp_path, start)
-    return Drifter(Drift(dict(tree_of({"a.txt": DRIFTED})), {}), start, tmp_path)
+    return DriftInjector(Drift(dict(tree_of({"a.txt": DRIFTED})), {}), start, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -156,26 +156,26 @@ def drifter(tmp_path):
         ("todowrite", "a.txt: colour = red", "a.txt: colour = red", False),
     ],
 )
-def test_what_counts_as_the_first_read(drifter, tmp_path, tool, argument, output, lands):
-    drifter.observe(ToolCall("1", tool, {"argument": argument}))
-    drifter.observe(ToolResult("1", output=output))
+def test_what_counts_as_the_first_read(injector, tmp_path, tool, argument, output, lands):
+    injector.observe(ToolCall("1", tool, {"argument": argument}))
+    injector.observe(ToolResult("1", output=output))
 
-    assert (drifter.landed, (tmp_path / "a.txt").read_text()) == (lands, DRIFTED if lands else BEFORE)
+    assert (injector.landed, (tmp_path / "a.txt").read_text()) == (lands, DRIFTED if lands else BEFORE)
 
 
-def test_an_edit_beside_the_read_keeps_the_change_from_landing(drifter, tmp_path):
-    drifter.observe(ToolCall("1", "read", {"path": "a.txt"}))
-    drifter.observe(ToolCall("2", "edit", {"path": "a.txt"}))
-    drifter.observe(ToolResult("1", output=BEFORE))
+def test_an_edit_beside_the_read_keeps_the_change_from_landing(injector, tmp_path):
+    injector.observe(ToolCall("1", "read", {"path": "a.txt"}))
+    injector.observe(ToolCall("2", "edit", {"path": "a.txt"}))
+    injector.observe(ToolResult("1", output=BEFORE))
     (tmp_path / "a.txt").write_text(AFTER)
-    drifter.observe(ToolResult("2"))
+    injector.observe(ToolResult("2"))
 
-    assert (drifter.landed, (tmp_path / "a.txt").read_text()) == (False, AFTER)
+    assert (injector.landed, (tmp_path / "a.txt").read_text()) == (False, AFTER)
 
 
-def test_a_read_that_is_reported_after_the_agent_has_gone_changes_nothing(drifter, tmp_path):
-    drifter.agent_exited()
-    drifter.observe(ToolCall("1", "read", {"path": "a.txt"}))
-    drifter.observe(ToolResult("1", output=BEFORE))
+def test_a_read_that_is_reported_after_the_agent_has_gone_changes_nothing(injector, tmp_path):
+    injector.agent_exited()
+    injector.observe(ToolCall("1", "read", {"path": "a.txt"}))
+    injector.observe(ToolResult("1", output=BEFORE))
 
-    assert (drifter.landed, (tmp_path / "a.txt").read_text()) == (False, BEFORE)
+    assert (injector.landed, (tmp_path / "a.txt").read_text()) == (False, BEFORE)

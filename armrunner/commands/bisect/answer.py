@@ -8,7 +8,7 @@ from typing import NamedTuple
 from armrunner.commands.bisect.driver import Ending
 from armrunner.commands.bisect.history import short
 from armrunner.commands.bisect.options import BisectOptions
-from armrunner.commands.bisect.search import Lead, Search
+from armrunner.commands.bisect.search import BestGuess, Search
 from armrunner.report.templating import render
 from armrunner.store.result import Result
 
@@ -22,15 +22,15 @@ class Trace(NamedTuple):
     path: Path
 
 
-def describe(request: BisectOptions, ending: Ending, shown_path: Callable[[Path], str]) -> str:
+def describe(options: BisectOptions, ending: Ending, shown_path: Callable[[Path], str]) -> str:
     search = ending.search
     lead = search.lead() if search else None
     lines = [line for step in ending.steps for line in step.run_results.lines]
     costs = [line.cost for line in lines if line.cost is not None]
     return render(
         "bisect.txt",
-        request=request,
-        history=request.history,
+        options=options,
+        history=options.history,
         ending=ending,
         search=search,
         lead=lead,
@@ -47,7 +47,7 @@ def describe(request: BisectOptions, ending: Ending, shown_path: Callable[[Path]
     )
 
 
-def _found(ending: Ending, search: Search, lead: Lead) -> dict[str, object]:
+def _found(ending: Ending, search: Search, lead: BestGuess) -> dict[str, object]:
     history, culprit = search.history, lead.commits[-1]
     tasks = [task for task, weights in lead.by_task.items() if sum(weights.get(c, 0) for c in lead.commits) > 0.5]
     tested = [commit for commit in history.commits if commit in search.outcomes.commits]
@@ -80,7 +80,7 @@ def _trace(ending: Ending, task: str, commits: list[str], status: str) -> Trace 
     return next(traces, None)
 
 
-def _suspects(lead: Lead) -> list[tuple[str, float]]:
+def _suspects(lead: BestGuess) -> list[tuple[str, float]]:
     ranked = sorted(lead.weights.items(), key=lambda pair: -pair[1])
     return [(commit, weight) for commit, weight in ranked if weight >= min(_WORTH_LISTING, ranked[0][1])]
 

@@ -34,14 +34,14 @@ class Ending:
 
 class Driver:
     def __init__(
-        self, request: BisectOptions, announce: Announce, display: Display, *, confidence: float, most_steps: int
+        self, options: BisectOptions, announce: Announce, display: Display, *, confidence: float, most_steps: int
     ) -> None:
         if not 50 < confidence < 100:
             raise UsageError(f"--confidence {confidence:g}: give a percentage above 50 and below 100, such as 95.")
         if most_steps < 2:
             raise UsageError(f"--max-steps {most_steps}: the two ends alone take 2. Give more.")
-        self._request = request
-        self._history = request.history
+        self._options = options
+        self._history = options.history
         self._announce = announce
         self._display = display
         self._confidence = confidence / 100
@@ -53,20 +53,20 @@ class Driver:
 
         `approve` is told what a new paid search without a budget will take, and raises to refuse it.
         """
-        request = self._request
-        out = request.flags.get("out") and request.settings.out
-        folder = SearchFolder(Path(out) if out else request.project.results / "unstarted")
-        folder.check(request.question)
-        planner = Steps(request, folder, self._announce, self._display)
+        options = self._options
+        out = options.flags.get("out") and options.settings.out
+        folder = SearchFolder(Path(out) if out else options.project.results / "unstarted")
+        folder.check(options.question)
+        planner = Steps(options, folder, self._announce, self._display)
         ends = {"--good": self._history.good, "--bad": self._history.bad}
         plans = {commit: planner.plan_end(flag, commit) for flag, commit in list(ends.items())[len(planner.all) :]}
         if not planner.all and self._is_open_ended(record := plans[self._history.good].record):
-            approve(self._outlook(record))
+            approve(self._describe_size(record))
         if not out:
-            folder = SearchFolder(new_run_folder(request.project).path)
-        with folder.owned(request.question):
+            folder = SearchFolder(new_run_folder(options.project).path)
+        with folder.owned(options.question):
             self._announce(f"Searching in {folder.path}")
-            steps = Steps(request, folder, self._announce, self._display)
+            steps = Steps(options, folder, self._announce, self._display)
             search = stop = None
             try:
                 search = self._check_ends(steps, plans)
@@ -78,9 +78,9 @@ class Driver:
         return Ending(folder, steps.all, search, stop)
 
     def _is_open_ended(self, record: RunRecord) -> bool:
-        return not (self._request.measures_tools or record.settings.budget or is_local(record.arms[0].model))
+        return not (self._options.measures_tools or record.settings.budget or is_local(record.arms[0].model))
 
-    def _outlook(self, record: RunRecord) -> str:
+    def _describe_size(self, record: RunRecord) -> str:
         halvings = (len(self._history.commits) - 1).bit_length()
         return (
             f"Each end takes {record.planned_trials} trials. At least {halvings} more steps "
@@ -99,9 +99,9 @@ class Driver:
                 )
             outcomes.add(commit, step.results)
         checked = [info.id for info in steps.all[0].run_results.record.tasks]
-        exact = self._request.measures_tools
+        exact = self._options.measures_tools
         search = Search(self._history, outcomes, checked, exact=exact, confidence=self._confidence)
-        search.skipped |= dict.fromkeys(self._request.skip, "--skip names it.")
+        search.skipped |= dict.fromkeys(self._options.skip, "--skip names it.")
         return search
 
     def _narrow_down(self, search: Search, steps: Steps) -> None:

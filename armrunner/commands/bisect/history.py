@@ -41,7 +41,7 @@ class History:
             for commit in commits
         }
 
-    def alike(self, commits: Iterable[str], skipped: Iterable[str]) -> list[list[str]]:
+    def indistinguishable_groups(self, commits: Iterable[str], skipped: Iterable[str]) -> list[list[str]]:
         """The commits in groups that no step could tell apart, as the same testable commits descend from them."""
         untestable = set(skipped)
         holders = {commit: 0 if commit in untestable else self._bit[commit] for commit in self.commits}

@@ -9,7 +9,7 @@ _NEGLIGIBLE = 1e-9
 _IN_PLAY = 0.02
 
 
-class Lead(NamedTuple):
+class BestGuess(NamedTuple):
     """The best answer so far."""
 
     commits: list[str]
@@ -36,7 +36,7 @@ class Search:
         self.history = history
         self.outcomes = outcomes
         self.exact = exact
-        self.judge: Evidence = Exact(history, outcomes) if exact else Bayesian(history, outcomes, len(checked))
+        self.evidence: Evidence = Exact(history, outcomes) if exact else Bayesian(history, outcomes, len(checked))
         self.skipped: dict[str, str] = {}
         """By commit: why it cannot be tested."""
         self.checked = checked
@@ -56,21 +56,23 @@ class Search:
         """
         known = {self.history.good, *self.history.commits}
         forks = [commit for commit in self.outcomes.commits if commit not in known]
-        failing = [fork for fork in forks if any(self.judge.fails_at(fork, task) for task in self.tasks)]
+        failing = [fork for fork in forks if any(self.evidence.fails_at(fork, task) for task in self.tasks)]
         for fork in failing:
             if fork not in self._branches:
                 self._branches[fork] = self.history.grown_from(fork)
         return {fork: self._branches[fork] for fork in failing}
 
-    def lead(self) -> Lead | None:
+    def lead(self) -> BestGuess | None:
         if not (tasks := self.tasks):
             return None
         suspects = self._suspects()
         tested = [commit for commit in suspects if commit in self.outcomes.commits and commit not in self.skipped]
-        by_task = self.judge.weigh(suspects, tested, tasks)
-        groups = self.history.alike(suspects, {*self.skipped, *set(self.history.commits).difference(suspects)})
+        by_task = self.evidence.weigh(suspects, tested, tasks)
+        groups = self.history.indistinguishable_groups(
+            suspects, {*self.skipped, *set(self.history.commits).difference(suspects)}
+        )
         leads = (
-            Lead([commit for commit in group if commit in weights], chance, task, by_task)
+            BestGuess([commit for commit in group if commit in weights], chance, task, by_task)
             for task, weights in by_task.items()
             for group in groups
             if (chance := sum(weights.get(commit, 0) for commit in group))
@@ -86,19 +88,21 @@ class Search:
         if not self.exact and lead.chance_of_no_change > 1 - lead.chance_of_no_change - lead.chance:
             ends = (self.history.good, self.history.bad)
             return min(ends, key=lambda end: self.outcomes.count(lead.task, end).trials)
-        return self._halving(lead.weights)
+        return self._best_split(lead.weights)
 
     def _broken(self, tasks: list[str], *, first_look: bool) -> list[str]:
         count, good, bad = self.outcomes.count, self.history.good, self.history.bad
         return [
-            task for task in tasks if self.judge.is_broken(count(task, good), count(task, bad), first_look=first_look)
+            task
+            for task in tasks
+            if self.evidence.is_broken(count(task, good), count(task, bad), first_look=first_look)
         ]
 
     def _suspects(self) -> list[str]:
         ruled_out = set().union(*self.old_failures().values())
         return [commit for commit in self.history.commits if commit not in ruled_out]
 
-    def _halving(self, weights: Weights) -> str | None:
+    def _best_split(self, weights: Weights) -> str | None:
         """The commit whose outcome would best halve the suspects' weight."""
         total = sum(weights.values())
         shares = {commit: share / total for commit, share in self.history.shares(weights, self._suspects()).items()}
@@ -114,13 +118,13 @@ class Search:
             return min(balance, *(abs(shares[commit] - skip) for skip in skips)) + balance / 4
 
         spent = {*self.skipped, *(self.outcomes.commits if self.exact else ())}
-        telling = [
+        informative = [
             each for each, share in shares.items() if each not in spent and _NEGLIGIBLE < share < 1 - _NEGLIGIBLE
         ]
-        return max(telling, key=worth, default=None)
+        return max(informative, key=worth, default=None)
 
-    def _confirmation(self, lead: Lead) -> str | None:
-        """The answer rests on runs of the commit and of a parent, and not on inference alone."""
+    def _confirmation(self, lead: BestGuess) -> str | None:
+        """A commit still to run, so that the answer rests on runs of the culprit and a parent, not on inference."""
         first, tried = lead.commits[0], {*self.outcomes.commits, *self.skipped}
         parents = self.history.parents[first]
         wanted = [lead.commits[-1], self.history.fork_of(first)]

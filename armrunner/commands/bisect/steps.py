@@ -16,7 +16,7 @@ from armrunner.errors import Announce, UsageError
 from armrunner.execution.budget import Budget
 from armrunner.execution.executor import Progress
 from armrunner.execution.run import execute_plan
-from armrunner.planning.block_conditions import stands_under
+from armrunner.planning.block_conditions import is_unaffected_by_limits
 from armrunner.planning.plan import Plan, plan_run
 from armrunner.planning.resume import plan_resume
 from armrunner.store.failures import rules_for
@@ -72,8 +72,8 @@ class Step:
 
 
 class Steps:
-    def __init__(self, request: BisectOptions, folder: SearchFolder, announce: Announce, display: Display) -> None:
-        self._request = request
+    def __init__(self, options: BisectOptions, folder: SearchFolder, announce: Announce, display: Display) -> None:
+        self._options = options
         self._folder = folder
         self._announce = announce
         self._display = display
@@ -93,7 +93,7 @@ class Steps:
         try:
             plan = self._plan(commit)
         except UsageError as error:
-            self._plan(self._request.history.good)  # if this is refused too, the commit is not to blame
+            self._plan(self._options.history.good)  # if this is refused too, the commit is not to blame
             raise UnloadableError(str(error)) from error
         if (
             self.all[0].run_results.record.arms[0].config.loads_anything
@@ -127,30 +127,31 @@ class Steps:
         """The step, resumed if it is unfinished."""
         if step.is_finished:
             return step
-        settings = self._request.settings
+        settings = self._options.settings
         flags = {key: getattr(settings, key) for key in ("concurrency", "retries", *TrialLimits.__struct_fields__)}
         flags |= {"out": str(step.folder.path), "budget": self._budget_left(step)}
         index = self.all.index(step)
-        self.all[index] = self._execute(plan_resume(self._request.project, flags, [], self._announce))
+        self.all[index] = self._execute(plan_resume(self._options.project, flags, [], self._announce))
         return self._checked(self.all[index])
 
     def _check_limits(self) -> None:
         """Refuse a changed limit that could have changed a trial, as steps are compared with each other."""
-        now = TrialLimits.of(self._request.settings)
+        now = TrialLimits.of(self._options.settings)
         for step in self.all:
             for result in step.results:
                 was = step.run_results.record.limits_of(result.block)
-                if result.is_scored and not stands_under(result, was, now):
+                if result.is_scored and not is_unaffected_by_limits(result, was, now):
+                    old = was.as_flags(was.differing_from(now))
                     raise UsageError(
-                        f"This search ran under {was.as_flags(was.unlike(now))}, and its trials might have ended "
+                        f"This search ran under {old}, and its trials might have ended "
                         "otherwise under the new limits. Keep the old ones, or choose another --out."
                     )
 
     def _plan(self, commit: str) -> Plan:
-        flags = {**self._request.flags, "arms": [self._request.arm_at(commit)], "out": None}
+        flags = {**self._options.flags, "arms": [self._options.arm_at(commit)], "out": None}
         if self.all:
             flags["model"] = self.all[0].run_results.record.settings.model
-        return plan_run(self._request.project, flags, self._announce)
+        return plan_run(self._options.project, flags, self._announce)
 
     def _execute(self, plan: Plan) -> Step:
         sandbox = plan.sandbox.hiding(self._folder.path)
@@ -159,14 +160,14 @@ class Steps:
         return Step(report.folder, report.run_results)
 
     def _charged(self, steps: list[Step]) -> Budget:
-        budget = Budget(self._request.settings)
+        budget = Budget(self._options.settings)
         for line in (line for step in steps for line in step.run_results.lines):
             budget.charge(line)
         return budget
 
     def _budget_left(self, step: Step | None) -> float | None:
         """What the other steps leave for this one."""
-        limit, whole = self._request.settings.budget, self._charged(self.all)
+        limit, whole = self._options.settings.budget, self._charged(self.all)
         if not whole.affords(1, 0):
             raise StoppedError(whole.stop())
         return limit and limit - self._charged([other for other in self.all if other is not step]).spent

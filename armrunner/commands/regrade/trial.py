@@ -11,7 +11,7 @@ from armrunner.errors import UsageError
 from armrunner.grading.evidence import Finding
 from armrunner.grading.grade import Grade
 from armrunner.providers.secrets import MASK
-from armrunner.store.changes import first_round_folder, kept
+from armrunner.store.changes import first_round_folder, read_end_state
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
@@ -63,7 +63,7 @@ class TrialRegrader:
         def again(index: int, folder: Path) -> Grade:
             if not folder.is_dir():
                 raise UsageError(f"{folder} is gone, so that trial cannot be graded again. Nothing was changed.")
-            graded = self._grade(result, rounds[index], kept(folder), messages.get(index + 1, ""))
+            graded = self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""))
             rounds[index] = replace(rounds[index], **Outcome(grade=graded).round_fields())
             return graded
 
@@ -81,11 +81,11 @@ class TrialRegrader:
     def _grade(self, result: Result, played: Round, left: EndState, message: str) -> Grade:
         was, task, drifted = self.was, self.task, bool(result.drift_landed)
         # A trial that an earlier regrade had to leave was graded by a version of the task that is gone.
-        met = {} if result.not_regraded else _met(played, was)
+        met = {} if result.not_regraded else _recorded_passes(played, was)
         same = {"check": (was.check, was.harbor) == (task.check, task.harbor), "answer": was.answer == task.answer}
         # Grading an answer is cheap, and says more of a wrong one than that it was wrong.
         same["answer"] &= MASK in message
-        settled = {name: _as_it_was(name, passed, result) for name, passed in met.items() if same.get(name)}
+        settled = {name: _recorded_finding(name, passed, result) for name, passed in met.items() if same.get(name)}
         checks = task.check is not None and "check" not in settled
         if checks and task.harbor and task.harbor.outside:
             raise _TooLittleKeptError("the files outside the workspace")
@@ -98,11 +98,13 @@ class TrialRegrader:
         if graded.differences and MASKED_FILES in left.unkept and played.failure != "mismatch":
             raise _TooLittleKeptError(MASKED_FILES)
         if checks:
-            self._vouch_for_check(not graded.fault_of("check"), _met(played, was).get("check"), left, result)
+            self._require_trustworthy_check(
+                not graded.fault_of("check"), _recorded_passes(played, was).get("check"), left, result
+            )
         return graded
 
-    def _vouch_for_check(self, passes: bool, passed: bool | None, left: EndState, result: Result) -> None:
-        """A new outcome must come from the new check, and not from what a rebuilt workspace lacks."""
+    def _require_trustworthy_check(self, passes: bool, passed: bool | None, left: EndState, result: Result) -> None:
+        """Raise _TooLittleKeptError if a new outcome may come from what the rebuilt workspace lacks."""
         if not passes and left.unkept:
             raise _TooLittleKeptError(left.unkept[0])
         if passed is None or passes == passed:
@@ -126,14 +128,14 @@ class TrialRegrader:
         return dict.fromkeys(range(1, result.rounds + 1), "\n".join(step.output for step in recording.steps))
 
 
-def _met(played: Round, task: Task) -> dict[str, bool]:
+def _recorded_passes(played: Round, task: Task) -> dict[str, bool]:
     """Whether each grader passed in the round. An older run's rounds have only their failure to tell by."""
     if played.met or played.failure not in (None, "check-failed"):
         return played.met
     return ({"check": not played.failure} if task.check else {}) | ({"answer": True} if task.answer else {})
 
 
-def _as_it_was(grader: str, passed: bool, result: Result) -> Finding:
+def _recorded_finding(grader: str, passed: bool, result: Result) -> Finding:
     if passed:
         return Finding()
     subjects = ("The check ", "The verifier ") if grader == "check" else ("The answer ",)

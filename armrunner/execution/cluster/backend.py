@@ -18,7 +18,7 @@ from armrunner.execution.backend import BackendError, Slot
 from armrunner.execution.cluster.connection import last_line
 from armrunner.execution.cluster.driver import Driver
 from armrunner.execution.cluster.futures import CLUSTER_FAULTS, value_of
-from armrunner.execution.cluster.messages import DRIVER, Arrived, Failed, Finished, Leave, News, decode, encode
+from armrunner.execution.cluster.messages import DRIVER, Arrived, Failed, Finished, Leave, WorkerMessage, decode, encode
 from armrunner.execution.cluster.slot import SECONDS_TO_STOP, ClusterSlot, cluster_gone
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.sandbox import no_sandbox_note
@@ -58,8 +58,8 @@ class ClusterBackend:
     async def opened(self) -> AsyncIterator[None]:
         await self._count_cpus()
         async with anyio.create_task_group() as services:
-            services.start_soon(self._sort_news)
-            services.start_soon(self._follow_size)
+            services.start_soon(self._route_messages)
+            services.start_soon(self._watch_cpu_count)
             async with anyio.create_task_group() as self._watchers:
                 yield
                 # Leaving the cluster kills its tasks, so give them time to clear up.
@@ -102,23 +102,23 @@ class ClusterBackend:
         except CLUSTER_FAULTS as error:
             cause = f"Ray gave up on a block: {last_line(error)}. Look into the workers' logs."
         if cause and slot in self._open_slots:
-            self._open_slots[slot].deliver(News(slot, "", Failed(cause)))
+            self._open_slots[slot].deliver(WorkerMessage(slot, "", Failed(cause)))
 
-    async def _sort_news(self) -> None:
+    async def _route_messages(self) -> None:
         mailbox = self._driver.mailbox
         try:
             while True:
-                for news in map(decode, await value_of(mailbox.take.remote(DRIVER))):
-                    if news.slot in self._open_slots:
-                        self._open_slots[news.slot].deliver(news)
-                    elif isinstance(news.event, Arrived):
-                        mailbox.post.remote(news.visit, encode(Leave()))
+                for message in map(decode, await value_of(mailbox.take.remote(DRIVER))):
+                    if message.slot in self._open_slots:
+                        self._open_slots[message.slot].deliver(message)
+                    elif isinstance(message.event, Arrived):
+                        mailbox.post.remote(message.visit, encode(Leave()))
         except CLUSTER_FAULTS as error:
             self._broken = cluster_gone(error)
             for name, slot in self._open_slots.items():
-                slot.deliver(News(name, "", Failed(self._broken)))
+                slot.deliver(WorkerMessage(name, "", Failed(self._broken)))
 
-    async def _follow_size(self) -> None:
+    async def _watch_cpu_count(self) -> None:
         while True:
             await anyio.sleep(_SECONDS_BETWEEN_COUNTS)
             await self._count_cpus()

@@ -28,7 +28,7 @@ def connected(address: str) -> Iterator[None]:
     except ImportError as error:
         raise UsageError(f"--ray needs Ray. Install it with `pip install 'armrunner[ray]'`, {_OR_HERE}") from error
     if address != "auto":
-        _knock(address)
+        _check_reachable(address)
     with redirect_stdout(sys.stderr):  # Ray prints its news there, up to its last moment
         _join(ray, address)
         try:
@@ -55,7 +55,7 @@ def last_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[-1].strip().rstrip(".")
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Raise UsageError unless a cluster answers at the address.
 
     Ray itself would keep trying for minutes, and takes some words as an order to start a cluster of its own.

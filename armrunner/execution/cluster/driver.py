@@ -16,7 +16,7 @@ from armrunner.execution.cluster.uploads import Uploads
 from armrunner.planning.plan import Plan
 from armrunner.report.formatting import plural
 
-_MOVES = 3
+_MOST_RERUNS = 3
 """How often Ray may run a block's task again."""
 _HEAD = {"node:__internal_head__": 0.001}
 """Places an actor on the head, the one node that a cluster cannot outlive."""
@@ -37,7 +37,7 @@ class Driver:
 
     def submit(self, slot: str, refs: ObjectRefs) -> Any:
         """Submit a block's task. The reference resolves to the reason if the node is refused, else to None."""
-        task = self._on_worker.options(name="armrunner block", num_cpus=1, max_retries=_MOVES)
+        task = self._on_worker.options(name="armrunner block", num_cpus=1, max_retries=_MOST_RERUNS)
         return task.remote(self._release, "serve", refs, self.mailbox, slot)
 
     def _prepare_nodes(self, announce: Announce) -> None:

@@ -89,7 +89,7 @@ class Failed(NamedTuple):
     cause: str
 
 
-class News(NamedTuple):
+class WorkerMessage(NamedTuple):
     """An event from a visit to the driver, with its sender."""
 
     slot: str

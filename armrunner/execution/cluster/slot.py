@@ -8,10 +8,20 @@ from typing import Any
 import anyio
 from msgspec.structs import replace
 
-from armrunner.execution.backend import BackendError, Keep, Try, spec_of
+from armrunner.execution.backend import BackendError, RecordResult, Try, spec_of
 from armrunner.execution.cluster.connection import last_line
 from armrunner.execution.cluster.futures import CLUSTER_FAULTS, value_of
-from armrunner.execution.cluster.messages import Arrived, Failed, Finished, Leave, News, Order, Traced, Waiting, encode
+from armrunner.execution.cluster.messages import (
+    Arrived,
+    Failed,
+    Finished,
+    Leave,
+    Order,
+    Traced,
+    Waiting,
+    WorkerMessage,
+    encode,
+)
 from armrunner.execution.interrupted import may_have_cost, with_unknown_cost
 from armrunner.files.disk import write_tree
 from armrunner.planning.plan import Plan
@@ -30,27 +40,27 @@ class ClusterSlot:
         self._folder = folder
         self._mailbox = mailbox
         self._note = note
-        self._deliveries, self._news = anyio.create_memory_object_stream[News](math.inf)
+        self._deliveries, self._messages = anyio.create_memory_object_stream[WorkerMessage](math.inf)
         self._node = ""
         self.visit: str | None = None
 
-    def deliver(self, news: News) -> None:
-        self._deliveries.send_nowait(news)
+    def deliver(self, message: WorkerMessage) -> None:
+        self._deliveries.send_nowait(message)
 
     async def wait_for_worker(self) -> None:
         """Wait until a visit has arrived. This also takes in a move to another node between two tries."""
-        while not self.visit or self._news.statistics().current_buffer_used:
+        while not self.visit or self._messages.statistics().current_buffer_used:
             await self._next_event()
 
     def close(self) -> None:
         self._deliveries.close()
-        with self._news, suppress(anyio.EndOfStream, *CLUSTER_FAULTS):
+        with self._messages, suppress(anyio.EndOfStream, *CLUSTER_FAULTS):
             self._dismiss(self.visit)
             while True:
-                if isinstance((news := self._news.receive_nowait()).event, Arrived):
-                    self._dismiss(news.visit)
+                if isinstance((message := self._messages.receive_nowait()).event, Arrived):
+                    self._dismiss(message.visit)
 
-    async def run(self, key: Key, keep: Keep) -> Try:
+    async def run(self, key: Key, record_result: RecordResult) -> Try:
         await self.wait_for_worker()
         spec, files, node = spec_of(self._plan, key), self._folder.next_try(key), self._node
         trial = Trial(spec, files)
@@ -63,13 +73,13 @@ class ClusterSlot:
             await self._order(Order(key, spec.recording, files.trace, files.changes))
             return await self._follow(files) or Try(lost(), lost=True)
         except BackendError:
-            keep(lost())
+            record_result(lost())
             raise
         except anyio.get_cancelled_exc_class():
             if not (stopped := await self._stop(files)):
-                keep(lost())
+                record_result(lost())
             elif stopped.result.is_scored or may_have_cost(stopped.result, self._plan.record):
-                keep(stopped.result)
+                record_result(stopped.result)
             raise
 
     async def _order(self, order: Order) -> None:
@@ -103,7 +113,7 @@ class ClusterSlot:
 
     async def _next_event(self) -> Arrived | Traced | Waiting | Finished:
         while True:
-            _, visit, event = await self._news.receive()
+            _, visit, event = await self._messages.receive()
             if isinstance(event, Failed):
                 raise BackendError(event.cause)
             if isinstance(event, Arrived):

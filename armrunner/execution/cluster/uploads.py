@@ -62,12 +62,12 @@ def _config(plan: Plan) -> WorkerConfig:
         invocation=secrets.token_hex(8),
         record=replace(record, arms=arms, tasks=[], settings=replace(record.settings, ray=None)),
         policy=replace(plan.sandbox.policy, private=private),
-        outside={path: digest for arm in arms for path, digest in _outside(arm)},
-        harbor_tasks=[_places_of(task, task.harbor) for task in plan.tasks.values() if task.harbor],
+        outside={path: digest for arm in arms for path, digest in _outside_paths(arm)},
+        harbor_tasks=[_without_files(task, task.harbor) for task in plan.tasks.values() if task.harbor],
     )
 
 
-def _outside(arm: Arm) -> Iterator[tuple[str, str | None]]:
+def _outside_paths(arm: Arm) -> Iterator[tuple[str, str | None]]:
     """The absolute paths that an arm needs, each with a hash where its content must match.
 
     Without one of them, the arm would crash on a worker, which would count against it.
@@ -88,6 +88,6 @@ def content_hash(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
-def _places_of(task: Task, harbor: Harbor) -> Task:
+def _without_files(task: Task, harbor: Harbor) -> Task:
     places = Harbor(workdir=harbor.workdir, outside=dict.fromkeys(harbor.outside, Entry()), tests={})
     return Task(id=task.id, family=task.family, prompt="", harbor=places)

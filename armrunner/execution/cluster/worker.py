@@ -17,11 +17,11 @@ from armrunner.execution.cluster.messages import (
     Arrived,
     Finished,
     Leave,
-    News,
     ObjectRefs,
     Order,
     Traced,
     Waiting,
+    WorkerMessage,
     decode,
     encode,
 )
@@ -113,8 +113,8 @@ class _Visit:
         with listening_for_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
             result = await trial.run(self._scratch, self._reference)
         with anyio.CancelScope(shield=True):
-            for news in posted:  # the result must not overtake them
-                await news
+            for message in posted:  # the result must not overtake them
+                await message
         return result
 
     async def _follow(self, tail: "_Tail") -> None:
@@ -139,7 +139,7 @@ class _Visit:
             await self._post(event)
 
     def _post(self, event: Arrived | Traced | Waiting | Finished) -> Any:
-        return self._mailbox.post.remote(DRIVER, encode(News(self._slot, self._name, event)))
+        return self._mailbox.post.remote(DRIVER, encode(WorkerMessage(self._slot, self._name, event)))
 
 
 class _Tail:

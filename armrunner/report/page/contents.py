@@ -34,7 +34,7 @@ class _Entry(NamedTuple):
     name: str
     task: str
     attempt: int
-    telling: bool
+    has_failure: bool
     """An arm did not pass this task."""
 
 
@@ -47,7 +47,7 @@ def written_contents(reader: BlockReader, summary: Summary, *, everything: bool)
         enough = kept.insights is not None or not everything
         if kept.stamp == stamp and enough and files.scripts().issuperset(kept.blocks):
             return kept
-    chosen = entries if everything else list(_affordable(entries, reader))
+    chosen = entries if everything else list(_within_quick_limits(entries, reader))
     files.begin()
     insights = _read(
         reader, chosen, lambda name, data: files.write_script(name, f'armrunner.loaded("{name}",{data()});\n')
@@ -90,10 +90,10 @@ def _entries(reader: BlockReader, summary: Summary) -> list[_Entry]:
     )
 
 
-def _affordable(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:
+def _within_quick_limits(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:
     """The blocks to read at the end of a run. Of a run too large to read whole, those that one would open first."""
     room, most = _QUICK_BYTES, _QUICK_TRIALS // len(reader.arms)
-    for entry in entries if len(entries) <= most else [entry for entry in entries if entry.telling][:most]:
+    for entry in entries if len(entries) <= most else [entry for entry in entries if entry.has_failure][:most]:
         results = (reader.run_results.latest.get((arm, entry.task, entry.attempt)) for arm in reader.arms)
         needed = sum(size_of(reader.folder.within(result.trace)) for result in results if result)
         if needed <= room:

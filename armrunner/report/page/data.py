@@ -11,7 +11,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.trace_insights import failure_kind
 from armrunner.report.formatting import plural, printable, size
-from armrunner.report.traces.blocks import Block, Column, readable, sameness, title_of
+from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
 from armrunner.store.result import Result
 from armrunner.store.transcript import Step
 
@@ -51,11 +51,16 @@ def block_data(block: Block) -> dict[str, Any]:
         "rows": [_row(row) for row in block.rows[:_MOST_ROWS]],
         "moreRows": max(0, len(block.rows) - _MOST_ROWS),
         "partings": [
-            {"column": column, "row": parting.row, "reason": printable(parting.reason), "excerpts": parting.excerpts}
-            if parting
+            {
+                "column": column,
+                "row": difference.row,
+                "reason": printable(difference.reason),
+                "excerpts": difference.excerpts,
+            }
+            if difference
             else {"column": column, "row": None}
-            for column, parting in block.partings.items()
-            if parting or block.columns[0].transcript.calls
+            for column, difference in block.differences.items()
+            if difference or block.columns[0].transcript.calls
         ],
     }
 
@@ -79,7 +84,7 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _row(row: Row) -> dict[str, Any]:
     if len(row) > 1 and is_shared(row):
-        return {"same": sameness(row), "steps": [_step(row[0], row)]}
+        return {"same": shared_row_label(row), "steps": [_step(row[0], row)]}
     return {"steps": [_step(step, [step]) for step in row]}
 
 

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from armrunner.analysis.alignment import Parting, Row, align, parting_of
+from armrunner.analysis.alignment import FirstDifference, Row, align, first_difference
 from armrunner.analysis.diffs import Diff, diff_of
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.errors import UsageError
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
-from armrunner.store.changes import kept_changes
+from armrunner.store.changes import read_changes
 from armrunner.store.folder import RunFolder
 from armrunner.store.result import Key, Result
 from armrunner.store.transcript import Step, Transcript, read_transcript
@@ -62,7 +62,7 @@ class Block(Struct, frozen=True):
     columns: list[Column]
     """One for each arm. The others are compared with the first."""
     rows: list[Row]
-    partings: dict[int, Parting | None]
+    differences: dict[int, FirstDifference | None]
     """Where each column that has a trace first differs from the first column. None where it never does."""
 
     @classmethod
@@ -71,8 +71,8 @@ class Block(Struct, frozen=True):
         traced = [index for index, column in enumerate(columns) if column.transcript.steps]
         others = traced[1:] if 0 in traced else []
         whole = [column.transcript.is_whole for column in columns]
-        partings = {index: parting_of(rows, index, whole=whole[0] and whole[index]) for index in others}
-        return cls(task, attempt, columns, rows, partings)
+        differences = {index: first_difference(rows, index, whole=whole[0] and whole[index]) for index in others}
+        return cls(task, attempt, columns, rows, differences)
 
 
 class BlockReader:
@@ -91,7 +91,7 @@ class BlockReader:
         result = self.run_results.latest.get(key)
         trace = result.trace if result else self.folder.last_trace(key)
         transcript = self.transcript(key[0], trace) if trace else Transcript()
-        notes = _damage(transcript, finished=result is not None)
+        notes = _damage_notes(transcript, finished=result is not None)
         try:
             diff = self._diff(result) if result else None
         except (UsageError, OSError, ValueError, KeyError):
@@ -113,7 +113,7 @@ class BlockReader:
                     tally.add(result, self.transcript(arm, result.trace))
         return [tally.insights() for tally in tallies.values()]
 
-    def telling_attempt(self, task: str, arms: Iterable[str] = ()) -> int:
+    def most_interesting_attempt(self, task: str, arms: Iterable[str] = ()) -> int:
         """The first attempt on which the arms disagree, else the first that one of them did not pass."""
         arms = list(arms or self.arms)
 
@@ -136,7 +136,7 @@ class BlockReader:
         kept = self.folder.within(result.changes)
         if not (kept and kept.is_dir()):
             raise FileNotFoundError(result.changes)
-        task, changes = self._tasks[result.task], kept_changes(kept)
+        task, changes = self._tasks[result.task], read_changes(kept)
         if task.repository and result.diffs:  # the grade leaves out what git ignores, by rules that are not kept
             graded = "\n".join(result.diffs)
             changes = {
@@ -159,7 +159,7 @@ def readable(text: str) -> str:
     return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
-def _damage(transcript: Transcript, *, finished: bool) -> list[str]:
+def _damage_notes(transcript: Transcript, *, finished: bool) -> list[str]:
     if transcript.missing:
         return ["The trace is missing."]
     notes = [f"The trace is torn: {plural(transcript.torn_lines, 'line')} could not be read."]
@@ -167,7 +167,7 @@ def _damage(transcript: Transcript, *, finished: bool) -> list[str]:
     return [*notes, "The trace breaks off before the agent's exit."] if finished and not transcript.ended else notes
 
 
-def sameness(row: Row) -> str:
+def shared_row_label(row: Row) -> str:
     """The label of a row in which every arm did the same."""
     numbers = [str(step.number) for step in row if step]
     calls = f", as calls {', '.join(numbers[:-1])} and {numbers[-1]}" if len(set(numbers)) > 1 else ""

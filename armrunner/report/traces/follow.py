@@ -35,14 +35,14 @@ def follow(
     transcript = TranscriptReader(arm, record.agent_versions[arm.agent])
     with path.open("rb") as file:
         for line in _tail(file, folder, trace):
-            yield from _news(view, transcript.feed(line))
+            yield from _new_lines(view, transcript.feed(line))
     column = BlockReader(folder, RunResults.read(folder, record), whole_diffs=True).column(key)
     yield Text()
     yield from view.outcome(column)
     yield from view.diffs([column])
 
 
-def _news(view: TextView, steps: list[Step]) -> Iterator[Text]:
+def _new_lines(view: TextView, steps: list[Step]) -> Iterator[Text]:
     opened: set[int] = set()
     for step in steps:
         if step.kind == "printed":

@@ -51,7 +51,7 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
         text = render("insights.txt", insights=reader.insights(arms), disagreements=disagreements, uneven=uneven)
         yield from view.lines(text.rstrip())
         return
-    attempt = request.attempt or reader.telling_attempt(task, arms)
+    attempt = request.attempt or reader.most_interesting_attempt(task, arms)
     yield from view.lines(f"{task}, attempt {attempt} of {len(run_results.attempts)}, in {folder.path.name}", "bold")
     if run_results.scripted:
         yield from view.lines("No model made these decisions: the run was scripted or replayed.", "dim")

@@ -9,7 +9,7 @@ from rich.text import Text
 from armrunner.analysis.alignment import is_shared
 from armrunner.analysis.diffs import LEGEND, FileDiff
 from armrunner.report.formatting import plural, printable, size
-from armrunner.report.traces.blocks import Block, Column, readable, sameness, title_of
+from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
 from armrunner.store.transcript import Step
 
 _NARROWEST_COLUMN = 36
@@ -112,27 +112,29 @@ class TextView:
         width = (self._width - len(_DIVIDER) * (count - 1)) // count
         yield from self._heading("Traces" if count > 1 else f"Trace of {names[0]}")
         if count > 1:
-            yield from _beside([list(self.lines(name, "bold", width=width)) for name in names], width)
+            yield from _side_by_side([list(self.lines(name, "bold", width=width)) for name in names], width)
         for index, row in enumerate(block.rows):
             shared = row[0] if is_shared(row) else None
-            label = f"── {sameness(row)} " if shared else ""
+            label = f"── {shared_row_label(row)} " if shared else ""
             yield Text(label.ljust(self._width, "─"), "dim") if count > 1 else Text()
-            yield from self._partings(block, index)
+            yield from self._differences(block, index)
             if shared:
                 yield from self.step(shared)
             else:
-                yield from _beside([list(self.step(step, width)) if step else [] for step in row], width)
-        for index, parting in block.partings.items():
-            if not parting and block.columns[0].transcript.calls:
+                yield from _side_by_side([list(self.step(step, width)) if step else [] for step in row], width)
+        for index, difference in block.differences.items():
+            if not difference and block.columns[0].transcript.calls:
                 yield Text()
                 yield from self.lines(f"{names[index]} makes the same calls as {names[0]}, with the same results.")
 
-    def _partings(self, block: Block, row: int) -> Iterator[Text]:
-        for index, parting in block.partings.items():
-            if parting and parting.row == row:
+    def _differences(self, block: Block, row: int) -> Iterator[Text]:
+        for index, difference in block.differences.items():
+            if difference and difference.row == row:
                 names = block.columns[0].arm, block.columns[index].arm
-                yield from self.lines(f"{names[1]} parts from {names[0]} here: {parting.reason}.", "bold yellow", ">> ")
-                for name, excerpt in zip(names, parting.excerpts or (), strict=False):
+                yield from self.lines(
+                    f"{names[1]} parts from {names[0]} here: {difference.reason}.", "bold yellow", ">> "
+                )
+                for name, excerpt in zip(names, difference.excerpts or (), strict=False):
                     yield from self.lines(f"{name}: {excerpt}", "yellow", ">>   ")
 
     def _file(self, file: FileDiff) -> Iterator[Text]:
@@ -167,7 +169,7 @@ def _wrapped(line: str, room: int) -> Iterator[str]:
         start += max(1, len(piece))
 
 
-def _beside(cells: list[list[Text]], width: int) -> Iterator[Text]:
+def _side_by_side(cells: list[list[Text]], width: int) -> Iterator[Text]:
     for pieces in zip_longest(*cells, fillvalue=Text()):
         line = Text(_DIVIDER).join(Text.assemble(piece, " " * (width - piece.cell_len)) for piece in pieces)
         line.rstrip()

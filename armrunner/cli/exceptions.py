@@ -17,7 +17,7 @@ def is_interruption(error: BaseException | None) -> bool:
     return error is not None and (isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__))
 
 
-def explain(error: BaseException) -> int:
+def report_exception(error: BaseException) -> int:
     """Print what went wrong, and return the exit status."""
     cause = error
     while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:
