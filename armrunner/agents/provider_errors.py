@@ -2,9 +2,6 @@
 
 import math
 import re
-import time
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from armrunner.events import Problem
 from armrunner.events.fields import text
@@ -61,12 +58,3 @@ def wait_named_in(message: str) -> float | None:
     if named := _NAMED_WAIT.search(message):
         return sum(float(number) * _UNITS[unit.lower()] for number, unit in _SPAN.findall(named[1]))
     return math.inf if _PLAN_USED_UP.search(message) else None
-
-
-def wait_in_header(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
-    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", retry_after.strip()):
-        return float(retry_after)
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return None

@@ -12,10 +12,11 @@ from armrunner.basic.config import Config
 from armrunner.basic.errors import ProviderError, describe
 from armrunner.basic.events import Events
 from armrunner.basic.reply import Reply, parse_reply
+from armrunner.basic.retry_after import wait_in_headers
 from armrunner.basic.session import Message
 from armrunner.basic.thinking import Thinking
 from armrunner.basic.tool import Tool
-from armrunner.basic.waiting import RateLimitWaiter, asked_wait
+from armrunner.basic.waiting import RateLimitWaiter
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_MESSAGE = 1000
@@ -67,7 +68,7 @@ class Provider:
             headers["Authorization"] = f"Bearer {self._api_key}"
         try:
             with self._opener.open(urllib.request.Request(self._url, data, headers)) as response:
-                return response.status, response.read().decode(errors="replace"), asked_wait(response.headers)
+                return response.status, response.read().decode(errors="replace"), wait_in_headers(response.headers)
         except (OSError, HTTPException, ValueError) as error:
             raise ProviderError(self._for_the_trace(f"No reply from {self._url}: {describe(error)}")) from None
 

@@ -1,9 +1,10 @@
-"""A folder as bytes, to be sent to another machine."""
+"""Tar archives of folders, as git makes them and as they are sent to another machine."""
 
 import io
 import tarfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 
 def pack(folder: Path, unwanted: Callable[[str], bool] = lambda path: False) -> bytes:
@@ -21,6 +22,11 @@ def pack(folder: Path, unwanted: Callable[[str], bool] = lambda path: False) -> 
 
 
 def unpack(data: bytes, folder: Path) -> None:
-    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+    extract(io.BytesIO(data), folder)
+
+
+def extract(file: IO[bytes], folder: Path) -> None:
+    """Extract an open tar archive into the folder, refusing entries that would land outside it."""
+    with tarfile.open(fileobj=file) as archive:
         archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # new in Python 3.11.4
         archive.extractall(folder)

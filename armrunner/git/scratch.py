@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.files import archives
 from armrunner.files.temporary import temporary_folder
 from armrunner.git.command import Git
 
@@ -68,9 +68,8 @@ class Scratch:
         archive_path = self._folder / "archive.tar"
         tree = self.write_tree(listing)
         self._git("-c", "tar.umask=022", "archive", "--format=tar", f"--output={archive_path}", tree)
-        with tarfile.open(archive_path) as archive:
-            archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # new in Python 3.11.4
-            archive.extractall(destination)
+        with archive_path.open("rb") as archive:
+            archives.extract(archive, destination)
 
     def _read(self, checkout: Path, commit: str | None, skip: Callable[[str], bool]) -> Listing:
         git = Git(checkout)

@@ -6,7 +6,8 @@ from email.utils import formatdate
 
 import pytest
 
-from armrunner.agents.provider_errors import wait_in_header, wait_named_in
+from armrunner.agents.provider_errors import wait_named_in
+from armrunner.basic.retry_after import parse_retry_after
 from tests.support.shell_agent import SOLVE, answer, refuse, say, two_arms
 
 
@@ -113,5 +114,10 @@ def test_a_wait_is_read_from_an_errors_words(message, seconds):
 
 
 def test_a_header_holds_seconds_or_a_date():
-    assert [wait_in_header(value) for value in ("30", formatdate(0, usegmt=True), "soon", "-1")] == [30, 0, None, None]
-    assert wait_in_header(formatdate(2**32, usegmt=True)) > 3600
+    assert [parse_retry_after(value) for value in ("30", formatdate(0, usegmt=True), "soon", "-1")] == [
+        30,
+        0,
+        None,
+        None,
+    ]
+    assert parse_retry_after(formatdate(2**32, usegmt=True)) > 3600

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 from armrunner.agents.adapters.codex.rollouts import ROLLOUT
 from armrunner.agents.protocol import Translator
-from armrunner.agents.provider_errors import model_problem, wait_in_header
+from armrunner.agents.provider_errors import model_problem
 from armrunner.agents.tokens import split_prompt
+from armrunner.basic.retry_after import parse_retry_after
 from armrunner.events import (
     Event,
     Finished,
@@ -64,7 +65,7 @@ class CodexTranslator(Translator):
         if record.get("type") != "stderr" or not _HTTP_LOG.search(line := text(record.get("text"))):
             return record
         refused = _MODEL_REFUSED.search(line)
-        return {"type": _RESPONSE} | ({"retry_after": wait_in_header(refused[2])} if refused else {})
+        return {"type": _RESPONSE} | ({"retry_after": parse_retry_after(refused[2])} if refused else {})
 
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):

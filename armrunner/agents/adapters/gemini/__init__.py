@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import tomli_w
+
 from armrunner.agents.adapters.gemini import credentials, extensions, providers
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE, GeminiTranslator
 from armrunner.agents.adapters.gemini.leftovers import load_failures, saved_answers, server_logs
@@ -77,7 +79,7 @@ class Gemini(Agent):
         auth, env = providers.configure(context)
         write_json(folder / "settings.json", _settings(context, auth))
         write_text(folder / "policies/arm.toml", _policy(arm, [*server_names(arm), *self.bundled_servers(arm)]))
-        write_text(folder / f"commands/{_VERBATIM_COMMAND}.toml", 'prompt = ""\n')
+        write_text(folder / f"commands/{_VERBATIM_COMMAND}.toml", tomli_w.dumps({"prompt": ""}))
         write_text(log, "")
         if arm.config.instructions:
             write_text(folder / "GEMINI.md", joined_instructions(arm))
@@ -175,7 +177,7 @@ def _policy(arm: Arm, servers: list[str]) -> str:
     allowed, denied = arm.config.builtin_tools, arm.config.disabled_tools
     names = [*denied, *(name for name in _BUILTIN_TOOLS if allowed is not None and name not in allowed)]
     names += [_mcp_name(server, tool) for server in servers for tool in denied]
-    return f'[[rule]]\ntoolName = {json.dumps(names)}\ndecision = "deny"\npriority = 999\n' if names else ""
+    return tomli_w.dumps({"rule": [{"toolName": names, "decision": "deny", "priority": 999}]}) if names else ""
 
 
 def _mcp_name(server: str, tool: str) -> str:
