@@ -14,7 +14,7 @@ PUBLIC_URLS = {
 }
 
 
-def must_know_provider(arm: Arm) -> bool:
+def uses_agents_own_provider(arm: Arm) -> bool:
     """Whether it is up to the agent to find the provider, as no server is declared for it."""
     return not is_scripted(arm.model) and not endpoint_for(arm.model, arm.provider)
 

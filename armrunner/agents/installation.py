@@ -14,11 +14,11 @@ from armrunner.files.operations import write_atomically
 from armrunner.files.temporary import temporary_folder
 from armrunner.processes.environment import base_environment
 
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 _COMPILED = "compiled"
 
 
-class NoAnswerError(Exception):
+class CliError(Exception):
     """The command failed. The message is what it printed."""
 
 
@@ -26,16 +26,16 @@ def installed_version(program: str, install: str) -> str:
     if not shutil.which(program):
         raise UsageError(f"The agent '{program}' is not on PATH. Install it with `{install}`, or use --agent basic.")
     try:
-        output = ask_once([program, "--version"])
+        output = run_cli_cached([program, "--version"])
         if version := re.search(r"\d+\.\d+\.\d+[\w+-]*", output):
             return version[0]
-    except NoAnswerError as error:
+    except CliError as error:
         output = str(error)
     cause = next((line for line in output.splitlines() if "Error" in line), output.strip()[-200:])
     raise UsageError(f"`{program} --version` failed: {cause}. Check that your Node is new enough, or run `{install}`.")
 
 
-def ask(command: list[str], env: dict[str, str] | None = None) -> str:
+def run_cli(command: list[str], env: dict[str, str] | None = None) -> str:
     """Run the command under an empty HOME, and return its stdout, or failing that its stderr."""
     with temporary_folder("armrunner-") as home:
         try:
@@ -47,31 +47,31 @@ def ask(command: list[str], env: dict[str, str] | None = None) -> str:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise NoAnswerError(str(error)) from error
+            raise CliError(str(error)) from error
     if done.returncode:
-        raise NoAnswerError(done.stdout + done.stderr)
+        raise CliError(done.stdout + done.stderr)
     return done.stdout or done.stderr
 
 
-def ask_once(command: list[str], env: dict[str, str] | None = None) -> str:
-    """As `ask`, but cached for each installation, as some CLIs take seconds. Node keeps what it compiles."""
+def run_cli_cached(command: list[str], env: dict[str, str] | None = None) -> str:
+    """As `run_cli`, but cached for each installation, as some CLIs take seconds. Node keeps what it compiles."""
     if not (folder := _folder_of(command[0])):
-        return ask(command, env)
+        return run_cli(command, env)
     answer = folder / f"{cache_key(*command)}.txt"
     with suppress(OSError):
         return answer.read_text(encoding="utf-8")
-    output = ask(command, {"NODE_COMPILE_CACHE": str(folder / _COMPILED)} | (env or {}))
+    output = run_cli(command, {"NODE_COMPILE_CACHE": str(folder / _COMPILED)} | (env or {}))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(answer, output)
     return output
 
 
-def compiled_code(program: str) -> dict[str, str]:
-    """Return the variable that points Node to the code that `ask_once` compiled. Trials see it read-only."""
+def compile_cache_env(program: str) -> dict[str, str]:
+    """Return the variable that points Node to the code that `run_cli_cached` compiled. Trials see it read-only."""
     folder = _folder_of(program)
     return {"NODE_COMPILE_CACHE": str(folder / _COMPILED)} if folder and (folder / _COMPILED).is_dir() else {}
 

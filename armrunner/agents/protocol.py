@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args
 
 from armrunner.agents.credentials.clouds import cloud_credential
 from armrunner.agents.credentials.credential import Credential
-from armrunner.agents.credentials.sources import endpoint_credential, exported
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Record
 from armrunner.providers.names import Endpoint, split_model
@@ -136,7 +136,7 @@ class Agent(ABC):
 
     def credential(self, arm: Arm) -> Credential:
         """Return the credential that the bare CLI would use. Raises CredentialError, with the fix, if there is none."""
-        found = endpoint_credential(arm) or cloud_credential(split_model(arm.model)[0], exported(arm))
+        found = endpoint_credential(arm) or cloud_credential(split_model(arm.model)[0], exported_env(arm))
         return found or Credential("whatever key its command finds")
 
     @abstractmethod
@@ -157,7 +157,7 @@ class Agent(ABC):
         """The MCP servers that the arm's extensions or plugins bring, as they prefix their tools' names."""
         return []
 
-    def leftovers(self, context: Context) -> Iterable[Record]:
+    def records_in_files(self, context: Context) -> Iterable[Record]:
         """Return the records that the CLI wrote to files and not to its stream. They join the round's trace."""
         return ()
 

@@ -10,7 +10,7 @@ def split_prompt(prompt: int, output: int | None, read: int | None, written: int
     return Usage(max(prompt - (read or 0) - (written or 0), 0), output, read, written)
 
 
-def excess(usage: Usage, counted: Usage) -> Usage:
+def usage_beyond(usage: Usage, counted: Usage) -> Usage:
     """Return the tokens that a running total holds beyond those already counted."""
     pairs = zip(usage.buckets(), counted.buckets(), strict=True)
     return Usage(*(max((new or 0) - (old or 0), 0) for new, old in pairs))

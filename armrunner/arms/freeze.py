@@ -18,7 +18,7 @@ from armrunner.settings.schema import ArmConfig, Settings
 BUILTIN_SCRIPT = "builtin"
 
 
-def outline(declared: Declaration, settings: Settings, project: Project, *, with_script: bool) -> Arm:
+def unfrozen_arm(declared: Declaration, settings: Settings, project: Project, *, with_script: bool) -> Arm:
     """Return the arm without its snapshot, which is enough to refuse most mistakes before any setup runs."""
     agent, model = declared.agent or settings.agent, declared.model or settings.model
     if is_scripted(settings.model):

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from armrunner import bundled
 from armrunner.arms.arm import Snapshot
 from armrunner.arms.node_modules import has_lent_modules, lend_node_modules
-from armrunner.arms.tampering import seal, was_written_to
+from armrunner.arms.tampering import record_fingerprint, was_written_to
 from armrunner.errors import Announce, UsageError
 from armrunner.files.archives import pack, unpack
 from armrunner.files.cache import build_once, cache_key, is_built, run_setup
@@ -26,10 +26,10 @@ from armrunner.settings.project import CONFIG_FILE, RESULTS, SNAPSHOTS, Project
 class Snapshots:
     """Makes each snapshot of a run once, and collects what the user should know about them."""
 
-    def __init__(self, project: Project, announce: Announce, withheld: Iterable[Path] = ()) -> None:
+    def __init__(self, project: Project, announce: Announce, task_paths: Iterable[Path] = ()) -> None:
         self._project = project
         self._announce = announce
-        self._withheld = list(withheld)
+        self._task_paths = list(task_paths)
         self._made: dict[tuple[str, str | None], Snapshot] = {}
         self.warnings: list[str] = []
 
@@ -98,7 +98,7 @@ class Snapshots:
                     raise UsageError(f"'{source}' has no folder {package}. Choose a ref that has this package.")
                 self._set_up(source, setup, folder, package, lock)
 
-            build_once(folder, build, spoiled=was_written_to)
+            build_once(folder, build, needs_rebuild=was_written_to)
             self.warnings += [f"The snapshot of '{source}' lacks {what}." for what in scratch.missing]
         if not setup:
             self.warnings += lend_node_modules(checkout, folder, package, source)
@@ -125,7 +125,7 @@ class Snapshots:
             shutil.copytree(bundled.ROOT / "arms", folder / "arms", ignore=shutil.ignore_patterns("__pycache__"))
             self._set_up(source, setup, folder, ".", lock)
 
-        build_once(folder, build, spoiled=was_written_to)
+        build_once(folder, build, needs_rebuild=was_written_to)
         return Snapshot(
             source=source,
             version=f"bundled-{tree[:8]}",
@@ -141,14 +141,14 @@ class Snapshots:
             folder.with_suffix(".tar").write_bytes(_without_declarations(folder, package))
             self._announce(f"Setting up {source}: {setup}")
             run_setup(setup, folder, within=package, lock=lock, owner=f"'{source}'")
-        seal(folder)
+        record_fingerprint(folder)
 
     def _without_tasks(self, listing: Listing, checkout: Path) -> Listing:
         """Leave out task folders: an arm must not carry the answers, and a new task must not change an arm."""
         prompts = {path.removesuffix("prompt.md") for path in listing if path.endswith("/prompt.md")}
         graded = {path.partition("/expected/")[0] + "/" for path in listing if "/expected/" in path}
         graded |= {path.removesuffix("task.toml") for path in listing if path.endswith("/task.toml")}
-        named = {path.relative_to(checkout).as_posix() for path in self._withheld if path.is_relative_to(checkout)}
+        named = {path.relative_to(checkout).as_posix() for path in self._task_paths if path.is_relative_to(checkout)}
         folders = {folder.rstrip("/") for folder in prompts & graded} | (named - {"."})
         if not folders:
             return listing
@@ -183,9 +183,9 @@ def unpack_snapshot(
         unpack(fetch(), folder)
         if setup:
             run_setup(setup, folder, within=package, lock=lock, owner=f"'{snapshot.source}'")
-        seal(folder)
+        record_fingerprint(folder)
 
-    build_once(folder, build, spoiled=lambda folder: repair and was_written_to(folder))
+    build_once(folder, build, needs_rebuild=lambda folder: repair and was_written_to(folder))
     return replace(snapshot, key=folder.name, root=str(folder / package))
 
 

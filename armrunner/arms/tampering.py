@@ -8,7 +8,7 @@ from pathlib import Path
 _PASSED_OVER = ("node_modules", "__pycache__")
 
 
-def seal(folder: Path) -> None:
+def record_fingerprint(folder: Path) -> None:
     folder.with_suffix(".seal").write_text(_fingerprint(folder))
 
 

@@ -9,7 +9,7 @@ import msgspec
 from armrunner.basic.config import API_KEY_VARIABLE, Config
 from armrunner.basic.errors import AgentError
 from armrunner.basic.events import Events
-from armrunner.basic.loop import converse
+from armrunner.basic.loop import run_loop
 from armrunner.basic.prompt import system_prompt
 from armrunner.basic.provider import Provider
 from armrunner.basic.session import Session
@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
             system = system_prompt(config, toolbox.server_instructions)
             events.emit("loaded", tools=list(toolbox.tools))
             session.add({"role": "user", "content": prompt})
-            converse(system, session, provider, toolbox, events)
+            run_loop(system, session, provider, toolbox, events)
     except AgentError as error:
         events.emit("error", **error.fields())
         return 1

@@ -17,7 +17,7 @@ def load_extensions(files: list[str]) -> list[Tool]:
     folders: set[Path] = set()
     for number, file in enumerate(files):
         path = Path(file).absolute()
-        _forget_namesakes(path.parent, folders - {path.parent})
+        _unload_clashing_modules(path.parent, folders - {path.parent})
         folders.add(path.parent)
         try:
             functions = _exported(_imported(path, f"_extension_{number}_{path.stem}"))
@@ -38,7 +38,7 @@ def _imported(path: Path, name: str) -> ModuleType:
     return module
 
 
-def _forget_namesakes(folder: Path, other_folders: set[Path]) -> None:
+def _unload_clashing_modules(folder: Path, other_folders: set[Path]) -> None:
     """Unload other folders' modules whose names this folder has too, so that each gets its own `helpers.py`."""
     for name, module in list(sys.modules.items()) if other_folders else []:
         top = name.partition(".")[0]

@@ -8,7 +8,7 @@ from armrunner.basic.tool import Result
 from armrunner.basic.toolbox import Toolbox
 
 
-def converse(system: str, session: Session, provider: Provider, toolbox: Toolbox, events: Events) -> None:
+def run_loop(system: str, session: Session, provider: Provider, toolbox: Toolbox, events: Events) -> None:
     while True:
         messages = [{"role": "system", "content": system}, *session.messages]
         reply = provider.complete(messages, toolbox.tools.values())

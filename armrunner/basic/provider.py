@@ -11,17 +11,17 @@ from urllib.parse import urlsplit
 from armrunner.basic.config import Config
 from armrunner.basic.errors import ProviderError, describe
 from armrunner.basic.events import Events
+from armrunner.basic.rate_limits import RateLimitWaiter
 from armrunner.basic.reply import Reply, parse_reply
 from armrunner.basic.retry_after import wait_in_headers
 from armrunner.basic.session import Message
 from armrunner.basic.thinking import Thinking
 from armrunner.basic.tool import Tool
-from armrunner.basic.waiting import RateLimitWaiter
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_MESSAGE = 1000
 _BAD_REQUEST = ("400 ", "422 ")
-_WILL_PASS = (408, 429, 500, 502, 503, 504, 529)
+_TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
 class Provider:
@@ -31,7 +31,7 @@ class Provider:
         self._api_key = (api_key or "").strip()
         self._model = config.model
         self._headers = config.headers
-        self._patience = RateLimitWaiter(events)
+        self._waiter = RateLimitWaiter(events)
         self.thinking = Thinking(config.thinking)
 
     def complete(self, messages: list[Message], tools: Iterable[Tool]) -> Reply:
@@ -44,7 +44,7 @@ class Provider:
                 return self._ask(request)
             except ProviderError as error:
                 if not (str(error).startswith(_BAD_REQUEST) and self.thinking.adapt_to(str(error))):
-                    self._patience.wait_or_raise(error, waits)
+                    self._waiter.wait_or_raise(error, waits)
                     waits += 1
 
     def _ask(self, request: dict[str, Any]) -> Reply:
@@ -81,7 +81,7 @@ class Provider:
             message += f": {metadata['raw']}"  # OpenRouter keeps the cause here
         if isinstance(code := details.get("code"), str) and code not in message:
             message += f" ({code})"  # it may be all that names the cause
-        return ProviderError(self._for_the_trace(message), wait if status in _WILL_PASS else None)
+        return ProviderError(self._for_the_trace(message), wait if status in _TEMPORARY_STATUSES else None)
 
     def _for_the_trace(self, message: str) -> str:
         if len(self._api_key) >= 12:  # a shorter one is a placeholder, and may be an ordinary word

@@ -43,7 +43,9 @@ def parse_reply(body: Any, position: int) -> Reply:
     message = {"role": "assistant", "content": text, **_echoed(received)}
     if calls:
         message["content"] = text or None
-        message["tool_calls"] = [_mended(call) | _echoed(each) for call, each in zip(calls, requested, strict=True)]
+        message["tool_calls"] = [
+            _as_valid_call(call) | _echoed(each) for call, each in zip(calls, requested, strict=True)
+        ]
     model, usage = body.get("model"), body.get("usage") or {}
     cost = usage.get("cost")
     return Reply(
@@ -98,7 +100,7 @@ def _arguments(given: object) -> tuple[dict[str, Any], str | None]:
     return arguments, None
 
 
-def _mended(call: Call) -> dict[str, Any]:
+def _as_valid_call(call: Call) -> dict[str, Any]:
     arguments = json.dumps(call.arguments, ensure_ascii=False, separators=(",", ":"))
     # A lone surrogate stays an escape within the arguments, so that the request is valid Unicode.
     arguments = arguments.encode(errors="backslashreplace").decode()

@@ -14,7 +14,7 @@ def main(files: list[str]) -> int:
         print(f"Usage: {__doc__}", file=sys.stderr)
         return 2
     collect_garbage_rarely()
-    from armrunner.basic.serving import serve  # before an extension's folder can shadow what it imports
+    from armrunner.basic.mcp_server import serve  # before an extension's folder can shadow what it imports
 
     freeze_existing_objects()
     stdin, stdout = claim_stdin(), claim_stdout()  # before loading, since a file may print when imported

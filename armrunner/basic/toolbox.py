@@ -14,7 +14,7 @@ from armrunner.basic.functions import function_tool
 from armrunner.basic.tool import Tool
 
 if TYPE_CHECKING:
-    from armrunner.basic.servers import Connection
+    from armrunner.basic.mcp_client import Connection
 
 
 class Toolbox(Struct, frozen=True):
@@ -35,7 +35,7 @@ def open_toolbox(config: Config) -> Iterator[Toolbox]:
     with ExitStack() as stack:
         servers = []
         if config.mcp:
-            from armrunner.basic.servers import connected
+            from armrunner.basic.mcp_client import connected
 
             servers = stack.enter_context(connected(config.mcp))
         loaded = load_extensions(config.extensions) + [tool for server in servers for tool in server.tools]

@@ -92,7 +92,7 @@ def import_suite(
     """Fetch Explicit Edit's own tasks; this project's task ids then mean those."""
     from armrunner.cli.terminal import shown_path
     from armrunner.tasks.catalog import UPSTREAM
-    from armrunner.tasks.upstream import import_upstream, imported_dump
+    from armrunner.tasks.explicit_edit import import_upstream, imported_dump
 
     if suite != UPSTREAM:
         raise UsageError(f"Unknown suite '{suite}'. {suggest(suite, [UPSTREAM])}")

@@ -11,7 +11,7 @@ from armrunner.agents.credentials.credential import CredentialError
 from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import ADAPTERS, adapter, agent_of
 from armrunner.arms.arm import Arm
-from armrunner.arms.freeze import outline
+from armrunner.arms.freeze import unfrozen_arm
 from armrunner.arms.names import declare
 from armrunner.errors import UsageError
 from armrunner.planning.context_size import LITTLE_ROOM, local_context
@@ -52,7 +52,7 @@ def _arms(project: Project, settings: Settings) -> list[Arm]:
     unnamed = "unnamed/model"
     model = SCRIPTED if (settings.model or "").startswith(REPLAY) else settings.model or unnamed
     declared = (declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms)
-    arms = (outline(each, replace(settings, model=model), project, with_script=False) for each in declared)
+    arms = (unfrozen_arm(each, replace(settings, model=model), project, with_script=False) for each in declared)
     return [replace(arm, model="") if arm.model == unnamed else arm for arm in arms]
 
 

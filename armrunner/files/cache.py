@@ -31,11 +31,13 @@ def is_built(folder: Path) -> bool:
     return folder.is_dir() and marker.exists() and marker.read_bytes() == os.fsencode(folder)
 
 
-def build_once(folder: Path, build: Callable[[int], None], spoiled: Callable[[Path], bool] = lambda _: False) -> None:
+def build_once(
+    folder: Path, build: Callable[[int], None], needs_rebuild: Callable[[Path], bool] = lambda _: False
+) -> None:
     """Call `build` with the lock's descriptor unless the folder is complete. A half-made one is redone."""
     make_ignored_folder(folder.parent)
     with locked(folder.with_suffix(".lock")) as lock:
-        if not is_built(folder) or spoiled(folder):
+        if not is_built(folder) or needs_rebuild(folder):
             marker = folder.with_suffix(".complete")
             marker.unlink(missing_ok=True)
             remove(folder)

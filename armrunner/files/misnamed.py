@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from armrunner.errors import UsageError
 
-_LIKENESS = 0.82
+_LEAST_SIMILARITY = 0.82
 """How similar two names must be for one to count as a typo. `draft` and `drift` stay below it."""
 _COPY_MARK = re.compile(r" ?\(\d+\)|( -)? copy( \d+)?")
 """What a browser or a file manager adds to a name that is taken."""
@@ -71,4 +71,4 @@ def _is_like(entry: str, name: str, is_folder: bool, typos: bool) -> bool:
 
 
 def _is_typo(written: str, meant: str) -> bool:
-    return sorted(written) == sorted(meant) or SequenceMatcher(None, written, meant).ratio() >= _LIKENESS
+    return sorted(written) == sorted(meant) or SequenceMatcher(None, written, meant).ratio() >= _LEAST_SIMILARITY

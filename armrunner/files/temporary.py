@@ -25,7 +25,7 @@ def temporary_folder(prefix: str, parent: Path | None = None) -> Iterator[Path]:
     try:
         yield folder
     except KeyboardInterrupt:
-        _end_users_of(folder)
+        _kill_children_using(folder)
         raise
     finally:
         remove(folder)
@@ -35,11 +35,11 @@ def temporary_folder(prefix: str, parent: Path | None = None) -> Iterator[Path]:
 def remove_unfinished() -> None:
     """Remove the folders whose making or removal was interrupted. This is called before the program exits."""
     for folder in list(_unfinished):
-        _end_users_of(folder)
+        _kill_children_using(folder)
         remove(folder)
 
 
-def _end_users_of(folder: Path) -> None:
+def _kill_children_using(folder: Path) -> None:
     """Kill our child processes that use the folder. One that the signal missed would make the folder again."""
     import psutil
 

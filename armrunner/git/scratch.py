@@ -29,12 +29,12 @@ Listing = dict[str, Blob]
 
 
 @contextmanager
-def scratch_repository(checkout: Path) -> Iterator["Scratch"]:
+def scratch_repository(checkout: Path) -> Iterator["ScratchRepository"]:
     with temporary_folder("armrunner-git-") as folder:
-        yield Scratch(folder, checkout)
+        yield ScratchRepository(folder, checkout)
 
 
-class Scratch:
+class ScratchRepository:
     def __init__(self, folder: Path, checkout: Path) -> None:
         self._folder = folder
         self._checkout = checkout

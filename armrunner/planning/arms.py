@@ -11,7 +11,7 @@ from armrunner.agents.registry import ADAPTERS, agent_of
 from armrunner.analysis.loadouts import Differences, ModelInput, differences_from, loadout_of
 from armrunner.analysis.results import baseline_of
 from armrunner.arms.arm import Arm
-from armrunner.arms.freeze import check_frozen, freeze, outline
+from armrunner.arms.freeze import check_frozen, freeze, unfrozen_arm
 from armrunner.arms.names import declare
 from armrunner.arms.skills import skill_bodies
 from armrunner.arms.snapshots import Snapshots
@@ -44,7 +44,7 @@ class PreparedArms:
 
 def snapshots_for(project: Project, settings: Settings, announce: Announce) -> Snapshots:
     dumps = [Path(path) for path in (*settings.tasks, settings.bench_dir) if path and Path(path).is_absolute()]
-    return Snapshots(project, announce, withheld=[*filter(Path.is_file, dumps), bundled.ROOT / "tasks"])
+    return Snapshots(project, announce, task_paths=[*filter(Path.is_file, dumps), bundled.ROOT / "tasks"])
 
 
 def prepare_arms(
@@ -59,7 +59,7 @@ def prepare_arms(
     for declaration in declared:
         snapshots.check(declaration.source)
     outlines = [
-        outline(declaration, settings, project, with_script=for_trials and not settings.replay_arm)
+        unfrozen_arm(declaration, settings, project, with_script=for_trials and not settings.replay_arm)
         for declaration in declared
     ]
     agents = {arm.agent: agent_of(arm, project.config.agents) for arm in outlines}

@@ -15,7 +15,7 @@ from armrunner.store.record import TaskInfo
 from armrunner.store.runs import find_run
 from armrunner.tasks.catalog import SUITES, UPSTREAM, Catalog, TaskRef, unique
 from armrunner.tasks.repository import pinned
-from armrunner.tasks.selection import DEFAULT_SAMPLE, MissingTaskError, named, sampled
+from armrunner.tasks.selection import DEFAULT_SAMPLE, MissingTaskError, resolve_selector, sampled
 from armrunner.tasks.task import Suite, Task
 
 DISAGREEMENTS = "disagreements:"
@@ -43,7 +43,9 @@ def choose_tasks(settings: Settings, project: Project) -> list[TaskRef]:
     for selector in [] if replay else settings.tasks:
         is_rerun = selector.startswith(DISAGREEMENTS)
         task_refs += (
-            _disagreements(selector.removeprefix(DISAGREEMENTS), project) if is_rerun else named(selector, catalog)
+            _disagreements(selector.removeprefix(DISAGREEMENTS), project)
+            if is_rerun
+            else resolve_selector(selector, catalog)
         )
     task_refs = list(unique(task_refs).values())
     return sampled(task_refs, settings.sample) if settings.sample and not settings.all else task_refs
@@ -69,7 +71,7 @@ def tasks_as_they_are_now(settings: Settings, wanted: set[str], project: Project
     catalog = Catalog(project, settings.bench_dir)
     for selector in [] if settings.replay_arm else settings.tasks:
         try:
-            task_refs = [] if selector.startswith(DISAGREEMENTS) else named(selector, catalog)
+            task_refs = [] if selector.startswith(DISAGREEMENTS) else resolve_selector(selector, catalog)
         except MissingTaskError:
             continue
         tasks |= load_tasks([task_ref for task_ref in task_refs if task_ref.id in wanted], project).tasks

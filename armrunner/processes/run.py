@@ -15,7 +15,7 @@ from typing import IO, Literal
 import anyio
 
 from armrunner.processes.pipes import Pipe, exit_descriptor
-from armrunner.processes.strays import JOB_SESSIONS, MARKER, descendants, kill, last_seen, sweep
+from armrunner.processes.strays import JOB_SESSIONS, MARKER, descendants, kill, kill_strays, recent_pids
 
 Stream = Literal["stdout", "stderr"]
 _TICK = 0.25
@@ -31,7 +31,7 @@ class Job:
     command: list[str]
     cwd: Path
     env: dict[str, str]
-    territory: Path
+    trial_folder: Path
     """Any process that still works inside this folder when the command ends is killed."""
     timeout: float
     stdin: bytes = b""
@@ -66,7 +66,7 @@ async def run_job(
         selector = stack.enter_context(selectors.DefaultSelector())
         for pipe in (out, err):
             selector.register(pipe.read_end, selectors.EVENT_READ, pipe)
-        earlier = last_seen()
+        earlier = recent_pids()
         process = _start(job, out, err)
         JOB_SESSIONS.add(process.pid)
         stack.callback(JOB_SESSIONS.discard, process.pid)
@@ -83,14 +83,14 @@ async def run_job(
                         await running.stop()
         finally:
             _kill_tree(process)
-            sweep(job.territory, earlier, session=process.pid)
+            kill_strays(job.trial_folder, earlier, session=process.pid)
             out.drain()
             err.drain()
 
 
 def _start(job: Job, out: Pipe, err: Pipe) -> subprocess.Popen[bytes]:
     """Start the process directly: anyio costs a thread for each, and waits for pipes that a stray may hold open."""
-    with _unnamed_file(job.territory) as stdin:
+    with _unnamed_file(job.trial_folder) as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
         return subprocess.Popen(
@@ -99,7 +99,7 @@ def _start(job: Job, out: Pipe, err: Pipe) -> subprocess.Popen[bytes]:
             stdout=out.write_end,
             stderr=err.write_end,
             cwd=job.cwd,
-            env=job.env | {MARKER: str(job.territory), "PWD": str(job.cwd)},
+            env=job.env | {MARKER: str(job.trial_folder), "PWD": str(job.cwd)},
             start_new_session=True,
             pass_fds=job.descriptors,
         )

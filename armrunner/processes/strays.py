@@ -10,14 +10,14 @@ import psutil
 
 MARKER = "ARMRUNNER_TRIAL"
 """The variable that names the trial's folder that a process belongs to. Children inherit it."""
-_PATIENCE = 5
+_MOST_SECONDS = 5
 _FRESH_SECONDS = 0.1
 _listing: tuple[float, set[int]] = (-_FRESH_SECONDS, set())
 JOB_SESSIONS: set[int] = set()
 """The session ids of the running jobs. No process can join another's session, so these need no searching."""
 
 
-def last_seen() -> set[int]:
+def recent_pids() -> set[int]:
     """Return the ids of all processes as of a moment ago. Listing is slow, so the last trial's list is reused."""
     taken, pids = _listing
     return pids if time.monotonic() - taken < _FRESH_SECONDS else _list_processes()
@@ -36,10 +36,10 @@ def kill(processes: Iterable[psutil.Process]) -> None:
             process.kill()
 
 
-def sweep(folder: Path, spared: set[int], session: int | None = None) -> None:
+def kill_strays(folder: Path, spared: set[int], session: int | None = None) -> None:
     """Kill the processes that carry the folder's marker, work inside it, or share the session."""
     cleared = set(spared)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _MOST_SECONDS
     while time.monotonic() < deadline:
         unseen = _list_processes() - cleared
         strays = [process for pid in unseen if (process := _stray(pid, f"{folder}/", session))]

@@ -13,7 +13,7 @@ import psutil
 from armrunner.errors import UsageError
 from armrunner.files.operations import remove
 from armrunner.files.temporary import temporary_folder
-from armrunner.processes.strays import sweep
+from armrunner.processes.strays import kill_strays
 
 # The shell costs next to nothing while it waits. Python starts only if the pipe closes without a word.
 # It is made an orphan, as Ray and other supervisors kill a process's children along with it.
@@ -77,7 +77,7 @@ def _outside_any_repository() -> Path:
 
 def _clean_up(scratch: Path) -> None:
     born = psutil.Process().create_time()
-    sweep(scratch, {p.pid for p in psutil.process_iter(["create_time"]) if (p.info["create_time"] or 0) < born})
+    kill_strays(scratch, {p.pid for p in psutil.process_iter(["create_time"]) if (p.info["create_time"] or 0) < born})
     _remove(scratch)
 
 

@@ -18,7 +18,7 @@ REPLAY = "replay:"
 OLLAMA = "ollama"
 CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
 """Names that Claude Code takes as aliases for the newest model of each family."""
-WIDE_CONTEXT = "[1m]"
+LONG_CONTEXT_SUFFIX = "[1m]"
 """The suffix with which Claude Code asks for a long context. The model is the same with and without it."""
 _DEFAULT_PROVIDERS = {"anthropic-cc": Provider(extension=["../pi-claude-header/src/index.ts"])}
 _DATE = re.compile(r"[-@](20\d\d-?[01]\d-?[0-3]\d|[01]\d[0-3]\d|00\d)$")
@@ -91,12 +91,12 @@ def same_model(requested: str, answered: str, aliases: Mapping[str, list[str]] |
     """Whether the model that answered is the requested one, or one of its aliases."""
     prefix, model_id = split_model(requested)
     others = (f"{prefix}/{alias}" for alias in (aliases or {}).get(model_id, []))
-    return any(_names(model, answered) for model in (requested, *others))
+    return any(_is_name_of(model, answered) for model in (requested, *others))
 
 
-def _names(requested: str, answered: str) -> bool:
+def _is_name_of(requested: str, answered: str) -> bool:
     """Whether `answered`, with or without its provider, is the requested model, a dated id of it, or of its family."""
-    provider, wanted = split_model(requested.lower().removesuffix(WIDE_CONTEXT))
+    provider, wanted = split_model(requested.lower().removesuffix(LONG_CONTEXT_SUFFIX))
     answered = answered.lower()
     if wanted in CLAUDE_FAMILIES and re.search(rf"\bclaude-([\d.]+-)*{wanted}\b", answered):
         return True

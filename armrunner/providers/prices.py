@@ -5,7 +5,7 @@ import re
 from msgspec import UNSET
 
 from armrunner.events import Usage
-from armrunner.providers.names import WIDE_CONTEXT, is_local, is_scripted, split_model
+from armrunner.providers.names import LONG_CONTEXT_SUFFIX, is_local, is_scripted, split_model
 from armrunner.settings.schema import Price
 
 # The agents' names for providers, where genai-prices has another.
@@ -64,7 +64,7 @@ def _listed_cost(model: str, prompt: int, output: int, read: int, written: int, 
     """Return the cost by genai-prices, unless it matched a name that only resembles one, like `my-openai-server`."""
     import genai_prices  # slow
 
-    prefix, model_id = split_model(model.lower().removesuffix(WIDE_CONTEXT))
+    prefix, model_id = split_model(model.lower().removesuffix(LONG_CONTEXT_SUFFIX))
     provider = _PROVIDER_IDS.get(prefix, prefix)
     tokens = genai_prices.Usage(
         input_tokens=prompt,

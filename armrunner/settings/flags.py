@@ -27,12 +27,12 @@ def configured_settings(project: Project) -> Settings:
     if project.config.shard:
         raise UsageError(f"`shard` in {CONFIG_FILE} would make every machine run the same part. Give --shard instead.")
     values = asdict(project.config)
-    return _anchored(Settings(**{key: values[key] for key in Settings.__struct_fields__}), project.root)
+    return _with_absolute_paths(Settings(**{key: values[key] for key in Settings.__struct_fields__}), project.root)
 
 
 def with_flags(settings: Settings, flags: Flags) -> Settings:
     try:
-        given = _anchored(check(dict(flags), Settings), Path.cwd())
+        given = _with_absolute_paths(check(dict(flags), Settings), Path.cwd())
     except BadValueError as error:
         value = flags.get(error.key, "")
         raise UsageError(f"{flag_name(error.key)} {value}: {error.problem}") from error
@@ -58,7 +58,7 @@ def check_trial_count(settings: Settings, tasks: int) -> None:
         )
 
 
-def _anchored(settings: Settings, folder: Path) -> Settings:
+def _with_absolute_paths(settings: Settings, folder: Path) -> Settings:
     """Make paths absolute, so that a run resumes from any folder."""
 
     def absolute(path: str) -> str:

@@ -15,7 +15,7 @@ from msgspec import Meta, inspect
 from armrunner.errors import UsageError, suggest
 from armrunner.files import limits
 from armrunner.files.text import read_text
-from armrunner.settings.toml_text import TOO_DEEP, Place, excess_in, line_of, spelling_of
+from armrunner.settings.toml_text import TOO_DEEP, KeyPath, exceeded_limit, line_of, spelling_of
 
 T = TypeVar("T")
 
@@ -38,11 +38,11 @@ _PLAIN_WORDS = {
 }
 
 
-_Spelling = Callable[[Place], str]
+_Spelling = Callable[[KeyPath], str]
 
 
 class BadValueError(Exception):
-    def __init__(self, place: Place, problem: str) -> None:
+    def __init__(self, place: KeyPath, problem: str) -> None:
         self.place = place
         self.key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
         self.problem = problem
@@ -54,7 +54,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
 
 def read_table(path: Path) -> dict[str, Any]:
     text = read_text(path, limits.TOML_BYTES)
-    if excess := excess_in(text):
+    if excess := exceeded_limit(text):
         raise UsageError(f"{path}, line {excess[0]}: {excess[1]}")
     try:
         table = tomllib.loads(text)
@@ -79,14 +79,14 @@ def check_toml(table: Mapping[str, Any], shape: type[T], path: Path) -> T:
 
 def check(table: Mapping[str, Any], shape: type[T], spelling: _Spelling | None = None) -> T:
     """Convert a table to the struct `shape`. Raises BadValueError, which names the key."""
-    shaped = _shaped(table, inspect.type_info(shape), (), spelling)
+    normalised = _normalised(table, inspect.type_info(shape), (), spelling)
     try:
-        return msgspec.convert(shaped, shape, strict=False)
+        return msgspec.convert(normalised, shape, strict=False)
     except msgspec.ValidationError as error:
         problem = str(error).partition(_AT)[0]
         for jargon, words in _PLAIN_WORDS.items():
             problem = problem.replace(jargon, words)
-        raise BadValueError(_place_of(str(error), shaped, shape), f"{problem}.") from error
+        raise BadValueError(_place_of(str(error), normalised, shape), f"{problem}.") from error
 
 
 def toml_value(value: str | list[str]) -> str:
@@ -104,7 +104,9 @@ def _character_at(error: tomllib.TOMLDecodeError, text: str) -> str:
     return "" if character.isascii() else f" The character there is {unicodedata.name(character, ascii(character))}."
 
 
-def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | None, split: str | None = None) -> Any:
+def _normalised(
+    value: Any, info: inspect.Type, place: KeyPath, spelling: _Spelling | None, split: str | None = None
+) -> Any:
     """Accept what people write for a value, and refuse misspelt keys and choices by name."""
     match info, value:
         case _, str() if "\0" in value and not isinstance(info, inspect.AnyType):
@@ -112,15 +114,15 @@ def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | 
         case inspect.Metadata(extra={"text_is": field}), str():
             return {field: value}
         case inspect.Metadata(), _:
-            return _shaped(value, info.type, place, spelling, (info.extra or {}).get("split"))
+            return _normalised(value, info.type, place, spelling, (info.extra or {}).get("split"))
         case inspect.UnionType(), _:
-            return _shaped(value, info.types[0], place, spelling, split)
+            return _normalised(value, info.types[0], place, spelling, split)
         case inspect.StructType(), dict():
-            return _shaped_table(value, info, place, spelling)
+            return _normalised_table(value, info, place, spelling)
         case inspect.DictType(), dict():
-            return {name: _shaped(item, info.value_type, (*place, name), spelling) for name, item in value.items()}
+            return {name: _normalised(item, info.value_type, (*place, name), spelling) for name, item in value.items()}
         case inspect.ListType(), str() | list() | dict():
-            return _shaped_list(value, info, place, spelling, split)
+            return _normalised_list(value, info, place, spelling, split)
         case inspect.StrType(), int() | float():
             return _as_text(value, place, spelling)
         case inspect.LiteralType(), _ if value not in info.values:
@@ -129,7 +131,7 @@ def _shaped(value: Any, info: inspect.Type, place: Place, spelling: _Spelling | 
     return value
 
 
-def _as_text(value: float, place: Place, spelling: _Spelling | None) -> str:
+def _as_text(value: float, place: KeyPath, spelling: _Spelling | None) -> str:
     """Return a number that stands for text as it was typed, since 3.10 is not 3.1."""
     if isinstance(value, bool) or not spelling:
         return str(value).lower()
@@ -138,21 +140,21 @@ def _as_text(value: float, place: Place, spelling: _Spelling | None) -> str:
     return typed
 
 
-def _shaped_table(
-    table: dict[str, Any], info: inspect.StructType, place: Place, spelling: _Spelling | None
+def _normalised_table(
+    table: dict[str, Any], info: inspect.StructType, place: KeyPath, spelling: _Spelling | None
 ) -> dict[str, Any]:
     fields = {field.encode_name: field.type for field in info.fields}
-    shaped = {}
+    normalised = {}
     for written, value in table.items():
         name = written.replace("-", "_")
         if name not in fields:
             raise BadValueError((*place, written), f"unknown key. {suggest(name, fields)}")
-        shaped[name] = _shaped(value, fields[name], (*place, written), spelling)
-    return shaped
+        normalised[name] = _normalised(value, fields[name], (*place, written), spelling)
+    return normalised
 
 
-def _shaped_list(
-    value: Any, info: inspect.ListType, place: Place, spelling: _Spelling | None, split: str | None
+def _normalised_list(
+    value: Any, info: inspect.ListType, place: KeyPath, spelling: _Spelling | None, split: str | None
 ) -> list[Any]:
     if isinstance(value, str) and split == "shell":
         try:
@@ -160,27 +162,27 @@ def _shaped_list(
         except ValueError as error:
             raise BadValueError(place, f"{str(error).lower()}.") from error
     if isinstance(value, list):
-        items = [_shaped(item, info.item_type, (*place, index), spelling) for index, item in enumerate(value)]
+        items = [_normalised(item, info.item_type, (*place, index), spelling) for index, item in enumerate(value)]
     else:
-        items = [_shaped(value, info.item_type, place, spelling)]
+        items = [_normalised(value, info.item_type, place, spelling)]
     if split == "commas" and all(isinstance(item, str) for item in items):
         return [name.strip() for item in items for name in item.split(",") if name.strip()]
     return items
 
 
-def _place_of(message: str, shaped: dict[str, Any], shape: type) -> Place:
+def _place_of(message: str, normalised: dict[str, Any], shape: type) -> KeyPath:
     """Return the keys that lead to the value that msgspec refused.
 
     Its message has [...] for a key of the user's, so that table is narrowed to the entry that fails by itself.
     """
     place: list[str | int] = []
-    value: Any = shaped
+    value: Any = normalised
     for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", message.partition(_AT)[2]):
         if index == "...":
             for name, entry in list(value.items()):
                 value.clear()
                 value[name] = entry
-                if _complaint(shaped, shape) == message:
+                if _error_message(normalised, shape) == message:
                     break
             place += value
         else:
@@ -189,9 +191,9 @@ def _place_of(message: str, shaped: dict[str, Any], shape: type) -> Place:
     return tuple(place)
 
 
-def _complaint(shaped: dict[str, Any], shape: type) -> str | None:
+def _error_message(normalised: dict[str, Any], shape: type) -> str | None:
     try:
-        msgspec.convert(shaped, shape, strict=False)
+        msgspec.convert(normalised, shape, strict=False)
     except msgspec.ValidationError as error:
         return str(error)
     return None

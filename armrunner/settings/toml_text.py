@@ -7,7 +7,7 @@ from typing import Any
 
 from armrunner.files import limits
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """The keys and list indexes that lead to a value."""
 
 # The closing quotes are optional, so that no text is searched twice.
@@ -21,7 +21,7 @@ _MARK = "--line-"
 TOO_DEEP = f"tables and lists are nested more than the limit of {limits.NESTING} deep. Flatten them."
 
 
-def excess_in(text: str) -> tuple[int, str] | None:
+def exceeded_limit(text: str) -> tuple[int, str] | None:
     """Return the line and the problem where the parser would run out of stack, memory or digits, or None."""
     bare = _STRING_OR_COMMENT.sub(lambda match: "s" + "\n" * match[0].count("\n"), text)
     if found := _LONG_NUMBER.search(bare):
@@ -33,7 +33,7 @@ def excess_in(text: str) -> tuple[int, str] | None:
     return bare.count("\n", 0, found.start()) + 1, problem
 
 
-def spelling_of(place: Place, text: str) -> str:
+def spelling_of(place: KeyPath, text: str) -> str:
     """Return a number as it was typed."""
     item = _document(text)
     for step in place:
@@ -41,7 +41,7 @@ def spelling_of(place: Place, text: str) -> str:
     return str(item.as_string())
 
 
-def line_of(place: Place, text: str) -> int | None:
+def line_of(place: KeyPath, text: str) -> int | None:
     """Return the line of the innermost key of `place` that the text has.
 
     No parser reports lines, so the text is parsed with each key's line number added to its name.

@@ -13,7 +13,7 @@ from armrunner.files.globs import matches_any
 from armrunner.files.tree import VERBATIM, Entry, Tree, tree_of
 from armrunner.git.command import Git
 from armrunner.git.refs import resolve_commit
-from armrunner.git.scratch import Blob, Scratch, scratch_repository
+from armrunner.git.scratch import Blob, ScratchRepository, scratch_repository
 from armrunner.settings.project import Project
 
 _TEST_FILE = re.compile(
@@ -33,7 +33,7 @@ _EXAMPLE = {
 }
 
 
-class Fix(NamedTuple):
+class CommitTask(NamedTuple):
     """A task that was made from a commit."""
 
     folder: Path
@@ -56,7 +56,7 @@ def write_from_commit(
     setup: str | None,
     prompt: str | None,
     hidden: list[str],
-) -> Fix:
+) -> CommitTask:
     if not (checkout := project.checkout):
         raise UsageError(f"{project.root} is not in a git repository. Run this in the one that has the commit.")
     git = Git(checkout)
@@ -86,14 +86,14 @@ def write_from_commit(
     }
     parts = {f"{'hidden' if path in tests else 'reference'}/{path}": entry for path, entry in changed.items()}
     _write(folder, tree_of(files) | parts)
-    return Fix(folder, tests, fix + deleted)
+    return CommitTask(folder, tests, fix + deleted)
 
 
 def _folder_for(project: Project, name: str) -> Path:
     return (Path(name) if "/" in name else project.root / "tasks" / name).resolve()
 
 
-def _entry(blob: Blob, scratch: Scratch) -> Entry:
+def _entry(blob: Blob, scratch: ScratchRepository) -> Entry:
     if blob.mode == "120000":
         return Entry(scratch.content(blob), "symlink")
     return Entry(scratch.content(blob), "executable" if blob.mode == "100755" else "file")

@@ -13,9 +13,9 @@ from armrunner.errors import UsageError
 from armrunner.files import limits
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
+from armrunner.tasks.explicit_edit import dump_for, imported_dump
 from armrunner.tasks.formats import Format, dump, folder, format_of
 from armrunner.tasks.task import Suite, Task
-from armrunner.tasks.upstream import dump_for, imported_dump
 
 SUITES = ("exact-edit", "scenarios", "editbench", "questions")
 UPSTREAM = "explicit-edit"
@@ -58,7 +58,7 @@ class Catalog:
         found = dict(_find(path))
         if not found:
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
-        return self._offers(path, found)
+        return self._task_refs(path, found)
 
     @cached_property
     def by_id(self) -> dict[str, TaskRef]:
@@ -67,7 +67,7 @@ class Catalog:
         # tasks/ may be the home of something else, so only folders with a prompt count.
         found = {path: kind for path, kind in _find(own) if folder.has_prompt(path)}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
-        task_refs = self._offers(own, found)
+        task_refs = self._task_refs(own, found)
         task_refs += [task_ref for path in configured if path.exists() for task_ref in self.at(path)]
         ids = unique(task_refs)
         return ids | {
@@ -77,9 +77,9 @@ class Catalog:
     @cached_property
     def _upstream(self) -> list[TaskRef]:
         path = dump_for(Path(self._bench_dir), self._project) if self._bench_dir else imported_dump(self._project)
-        return self._offers(path, {path: dump}) if path.exists() else []
+        return self._task_refs(path, {path: dump}) if path.exists() else []
 
-    def _offers(self, home: Path, found: dict[Path, Format]) -> list[TaskRef]:
+    def _task_refs(self, home: Path, found: dict[Path, Format]) -> list[TaskRef]:
         if list(found) == [home]:  # one task's suite is the folder around it
             home = home.parent
             size = max(1, len([*home.glob("*/prompt.md"), *home.glob("*/instruction.md")]))

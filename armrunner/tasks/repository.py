@@ -73,7 +73,7 @@ def build_start(
             announce(f"Setting up {task.id}: {repository.setup}")
             run_setup(repository.setup, folder, within=".", lock=lock, owner=f"the task '{task.id}'")
         try:
-            relocated = _naming_their_place(folder)
+            relocated = _paths_to_relocate(folder)
         except PermissionError as error:
             raise SetupError(
                 f"The setup of the task '{task.id}' left {error.filename} unreadable, so no trial can get a copy. "
@@ -115,7 +115,7 @@ def _extract(task: Task, repository: Repository, cache: Path, folder: Path, anno
             announce(f"The task '{task.id}' lacks {what}.")
 
 
-def _naming_their_place(folder: Path) -> list[str]:
+def _paths_to_relocate(folder: Path) -> list[str]:
     """Return the links and small text files that hold the folder's own path."""
     paths = []
     for path, status in scan(folder, skip=".git").items():

@@ -29,7 +29,7 @@ def sampled(task_refs: list[TaskRef], size: int) -> list[TaskRef]:
     ]
 
 
-def named(selector: str, catalog: Catalog) -> list[TaskRef]:
+def resolve_selector(selector: str, catalog: Catalog) -> list[TaskRef]:
     """Return the tasks that one value of `--tasks` selects: a path, a suite, an id or a glob."""
     if selector.startswith("/"):
         paths = [selector] if Path(selector).exists() else sorted(glob.glob(selector))  # noqa: PTH207

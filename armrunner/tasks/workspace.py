@@ -89,9 +89,9 @@ class Workspace:
         for path, status in scan(self.path).items() if left.modes else ():
             if path in left.modes and stat.S_ISREG(status.st_mode):
                 (self.path / path).chmod(left.modes[path] & 0o777)
-        return self.left(math.inf).changes
+        return self.end_state(math.inf).changes
 
-    def left(self, limit: float) -> EndState:
+    def end_state(self, limit: float) -> EndState:
         """Return what changed since the start. Raises WorkspaceTooLargeError above `limit` new bytes."""
         if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
             remove(self.path)

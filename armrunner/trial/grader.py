@@ -35,7 +35,7 @@ class RoundGrader:
             return Outcome(cause)
         workspace, task, limit = self.workspace, self.spec.task, self.spec.settings.max_workspace_mb
         try:
-            left = await to_thread.run_sync(workspace.left, limit * 1e6)
+            left = await to_thread.run_sync(workspace.end_state, limit * 1e6)
         except WorkspaceTooLargeError:
             return Outcome(cause or fault("over-limit", f"The agent wrote more than --max-workspace-mb, {limit:g} MB."))
         evidence = Evidence(

@@ -87,7 +87,7 @@ class Session:
                 ending = await run_job(job, output.on_line, output.should_stop, self._trace.flush)
         for listener in self.exit_listeners:
             listener()
-        output.close(self._agent.leftovers(context), ending.code)
+        output.close(self._agent.records_in_files(context), ending.code)
         problem = output.tally.problem
         if problem and problem.kind == "provider" and self._model.has_lapsed(connection.credential):
             output.tally.problem = _LAPSED  # as a refused credential, it would stop the run

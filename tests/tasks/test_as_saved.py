@@ -7,7 +7,7 @@ import pytest
 from armrunner.errors import UsageError
 from armrunner.settings.project import Project
 from armrunner.tasks.catalog import Catalog
-from armrunner.tasks.selection import named
+from armrunner.tasks.selection import resolve_selector
 from tests.support.shell_agent import CONFIG
 
 CHECKED = {"prompt.md": "p", "task.toml": 'check = "true"'}
@@ -23,7 +23,7 @@ QUESTION = '[questions.q]\nprompt = "p"\ncontains = ["a"]'
 def load(repo, files, selector="/tasks"):
     repo.write({f"tasks/t/{name}": text for name, text in files.items()})
     selector = f"{repo.path}{selector}" if selector.startswith("/") else selector
-    return [offer.load() for offer in named(selector, Catalog(Project.find(repo.path)))]
+    return [offer.load() for offer in resolve_selector(selector, Catalog(Project.find(repo.path)))]
 
 
 @pytest.mark.parametrize(

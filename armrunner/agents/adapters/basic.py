@@ -8,7 +8,7 @@ from armrunner.agents.arm_contents import python_extensions
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.sources import endpoint_credential
 from armrunner.agents.custom import PlainTranslator
-from armrunner.agents.endpoints import PUBLIC_URLS, must_know_provider, public_endpoint
+from armrunner.agents.endpoints import PUBLIC_URLS, public_endpoint, uses_agents_own_provider
 from armrunner.agents.files import write_json
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -51,7 +51,7 @@ class Basic(Agent):
         refuse_keys(arm, ["plugins"], "basic has no plugins")
         refuse_unknown_builtins(arm, BUILTIN_TOOLS)
         refuse_native_extensions(arm, "basic loads only Python files. Use --agent pi for a Pi extension")
-        if must_know_provider(arm):
+        if uses_agents_own_provider(arm):
             _known_endpoint(arm.model)
 
     def credential(self, arm: Arm) -> Credential:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from armrunner.agents.credentials.clouds import cloud_credential
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
 from armrunner.agents.credentials.sources import first_set
 from armrunner.events import Record
 from armrunner.events.fields import amount, mapping
@@ -40,7 +40,7 @@ def stored_login(path: Path, entries: Record, name: str, place: str, renewal: Re
     if entry.get("refresh") != entry.get("access"):
         entry = entry | {"refresh": ""}
     files = {place: json.dumps(stored_keys(entries) | {name: entry})}
-    return Credential(f"the login in {shown(path)}", files=files, login=login)
+    return Credential(f"the login in {display_path(path)}", files=files, login=login)
 
 
 def key_variable(provider: str, env: Mapping[str, str]) -> str | None:

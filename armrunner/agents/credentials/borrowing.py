@@ -16,7 +16,7 @@ import anyio
 import msgspec
 from anyio import to_thread
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
 from armrunner.processes.python import python_module
 
 _MARGIN_SECONDS = 330
@@ -36,7 +36,7 @@ async def borrowed(find: Callable[[], Credential], seconds: float) -> AsyncItera
         return
     lock = os.open(Path(credential.login.file).resolve().parent, os.O_RDONLY)
     try:
-        while not (ready := await _take_turn(lock, find, seconds)):
+        while not (ready := await _try_to_borrow(lock, find, seconds)):
             await anyio.sleep(_POLL_SECONDS)
         yield ready
     finally:
@@ -60,10 +60,10 @@ def renewal_of(login: Login) -> Renewal:
 
 
 def _cannot_renew(login: Login, cause_and_fix: str) -> CredentialError:
-    return CredentialError(f"The login in {shown(login.file)} is due for renewal, but {cause_and_fix}")
+    return CredentialError(f"The login in {display_path(login.file)} is due for renewal, but {cause_and_fix}")
 
 
-async def _take_turn(lock: int, find: Callable[[], Credential], seconds: float) -> Credential | None:
+async def _try_to_borrow(lock: int, find: Callable[[], Credential], seconds: float) -> Credential | None:
     """Return the credential with the lock shared, or None if the caller must try again, as after a renewal."""
     if not _try_lock(lock, fcntl.LOCK_SH):
         return None

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, display_path
 from armrunner.agents.credentials.sources import first_set, output_of
 from armrunner.agents.files import parse_object, text_of, users_folder
 from armrunner.events.fields import text
@@ -34,7 +34,7 @@ def google_credential(env: Mapping[str, str]) -> Credential:
     path = Path(named) if named else users_folder("CLOUDSDK_CONFIG", ".config/gcloud") / _GOOGLE_LOGIN
     if content := text_of(path):
         return Credential(
-            f"Google Cloud's login in {shown(path)}", files={f"home/.config/gcloud/{_GOOGLE_LOGIN}": content}
+            f"Google Cloud's login in {display_path(path)}", files={f"home/.config/gcloud/{_GOOGLE_LOGIN}": content}
         )
     if named:
         raise CredentialError(f"GOOGLE_APPLICATION_CREDENTIALS names {named}, which cannot be read. Correct it.")
@@ -69,7 +69,7 @@ def _profiles(env: Mapping[str, str]) -> _Profiles:
         try:
             parser.read(path, encoding="utf-8-sig")
         except (configparser.Error, UnicodeError) as error:
-            raise CredentialError(f"{shown(path)} is not a valid file of AWS profiles. Correct it.") from error
+            raise CredentialError(f"{display_path(path)} is not a valid file of AWS profiles. Correct it.") from error
         for section in parser.sections():
             profiles.setdefault(section.removeprefix("profile ").strip(), {}).update(parser[section])
     return profiles

@@ -52,7 +52,7 @@ class Credential:
     login: Login | None = None
 
 
-def shown(path: Path | str) -> str:
+def display_path(path: Path | str) -> str:
     """Return the path as a message shows it, with ~ for the user's home."""
     home = Path.home()
     return f"~/{Path(path).relative_to(home)}" if Path(path).is_relative_to(home) else str(path)

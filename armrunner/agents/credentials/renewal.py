@@ -26,9 +26,9 @@ from armrunner.processes.environment import base_environment
 from armrunner.providers.keys import proxy_environment
 from armrunner.providers.secrets import MASK, secrets_in_file
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 _OWNER_ONLY = 0o077
-_COMPLAINT = re.compile(r".*(error|fail|invalid|refus|expired).*", re.IGNORECASE)
+_ERROR_LINE = re.compile(r".*(error|fail|invalid|refus|expired).*", re.IGNORECASE)
 
 
 def renew(login: Login, renewal: Renewal) -> str:
@@ -42,22 +42,22 @@ def renew(login: Login, renewal: Renewal) -> str:
         for place in (Path(folder, place) for place, target in renewal.links.items() if target == login.file):
             if place.is_file() and not place.is_symlink():
                 write_atomically(file, text_of(place))
-    if valid and _holder(read_json(file), login).get(login.expiry_keys[-1]) == login.when_expired:
+    if valid and _table_with_expiry(read_json(file), login).get(login.expiry_keys[-1]) == login.when_expired:
         _swap_expiry(file, login, valid)
     for secret in (*secrets, *secrets_in_file(text_of(file))):
         output = output.replace(secret, MASK)
-    return complaint[0].strip()[:400] if (complaint := _COMPLAINT.search(output)) else ""
+    return complaint[0].strip()[:400] if (complaint := _ERROR_LINE.search(output)) else ""
 
 
 def _swap_expiry(file: Path, login: Login, value: object) -> object:
     content = read_json(file)
-    holder, field = _holder(content, login), login.expiry_keys[-1]
+    holder, field = _table_with_expiry(content, login), login.expiry_keys[-1]
     before, holder[field] = holder[field], value
     write_atomically(file, json.dumps(content, indent=2))
     return before
 
 
-def _holder(content: Record, login: Login) -> Record:
+def _table_with_expiry(content: Record, login: Login) -> Record:
     return reduce(lambda part, key: mapping(part.get(key)), login.expiry_keys[:-1], content)
 
 
@@ -78,10 +78,10 @@ def _run(renewal: Renewal, folder: Path) -> str:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             errors="replace",
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         ).stderr
     except subprocess.TimeoutExpired:
-        return f"it failed to answer within {_PATIENCE_SECONDS} s"
+        return f"it failed to answer within {_TIMEOUT_SECONDS} s"
 
 
 if __name__ == "__main__":

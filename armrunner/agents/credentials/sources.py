@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, display_path
 from armrunner.agents.files import parse_object
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
@@ -19,7 +19,7 @@ from armrunner.providers.names import endpoint_for
 _COMMAND_SECONDS = 60
 
 
-def exported(arm: Arm) -> dict[str, str]:
+def exported_env(arm: Arm) -> dict[str, str]:
     """Return the variables that the bare CLI would have, with the arm's own. Empty ones are left out."""
     return {name: value for name, value in (os.environ | arm.config.env).items() if value}
 
@@ -70,7 +70,7 @@ def _read(path: Path, parse: Callable[[str], object]) -> Record:
         return mapping(parse(read_text(path))) if path.is_file() and path.stat().st_size else {}
     except (ValueError, RecursionError) as error:  # whose message may quote a secret
         raise CredentialError(
-            f"{shown(path)} is not valid {path.suffix[1:].upper()}. Correct it, or log in anew."
+            f"{display_path(path)} is not valid {path.suffix[1:].upper()}. Correct it, or log in anew."
         ) from error
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from armrunner.agents.registry import ADAPTERS
 from armrunner.arms.arm import Arm
 from armrunner.arms.credentials import without_credentials
-from armrunner.arms.freeze import outline
+from armrunner.arms.freeze import unfrozen_arm
 from armrunner.arms.names import declare
 from armrunner.commands.bisect.folder import Question
 from armrunner.commands.bisect.history import History, short
@@ -71,7 +71,7 @@ def make_options(
     if declared.source == "none":
         raise UsageError(f"The arm '{arm}' loads nothing from the repository, so no commit changes it. Name another.")
     settings = new_settings(project, flags)
-    outlined = outline(declared, settings, project, with_script=True)
+    outlined = unfrozen_arm(declared, settings, project, with_script=True)
     measures_tools = is_scripted(outlined.model) or outlined.model.startswith(REPLAY)
     if not measures_tools and "repeat" not in flags and settings.repeat == 1:
         flags = {**flags, "repeat": _REPEAT_OF_A_MODEL}

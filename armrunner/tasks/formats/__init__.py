@@ -13,7 +13,7 @@ _ASKED_LAST = ("dump", "folder")
 """These recognise the most, so that a mistake in a file or a folder is explained."""
 
 
-class Listed(NamedTuple):
+class ListedTask(NamedTuple):
     """A task that is built only once it is selected."""
 
     id: str
@@ -22,14 +22,14 @@ class Listed(NamedTuple):
     load: Callable[[], Task]
 
     @classmethod
-    def of(cls, task: Task, origin: str) -> "Listed":
+    def of(cls, task: Task, origin: str) -> "ListedTask":
         return cls(task.id, task.family, origin, lambda: task)
 
 
 class Contents(NamedTuple):
     """The tasks in one file or folder."""
 
-    tasks: list[Listed]
+    tasks: list[ListedTask]
     suite: Suite | None = None
     """Their suite, or None if they belong to that of the folder around them."""
 

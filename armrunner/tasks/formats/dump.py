@@ -13,7 +13,7 @@ from armrunner.errors import UsageError
 from armrunner.files import limits
 from armrunner.files.text import decode_text, read_at_most
 from armrunner.files.tree import folders_of, is_safe_path
-from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.task import Suite, Task, edit_task
 
 OFFICIAL_SHA256 = "2c0c975ca7ab2398eef54cadbe68ca20fec8082121ee63d6045c91b9cde2faff"
@@ -36,7 +36,7 @@ def recognises(path: Path) -> bool:
 
 def load(path: Path) -> Contents:
     suite, tasks = load_dump(path)
-    return Contents([Listed.of(task, f"{path}, task {number}") for number, task in enumerate(tasks, 1)], suite)
+    return Contents([ListedTask.of(task, f"{path}, task {number}") for number, task in enumerate(tasks, 1)], suite)
 
 
 def load_dump(path: Path) -> tuple[Suite, list[Task]]:

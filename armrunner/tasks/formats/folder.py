@@ -16,10 +16,10 @@ from armrunner.files.text import read_text
 from armrunner.files.tree import Changes, Tree, changes_between, is_safe_path
 from armrunner.settings.schema import Amount
 from armrunner.settings.toml import read_toml
-from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.task import Answer, Check, Drift, Repository, Task, family_of
 
-_LITTER = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
+_OS_METADATA_FILES = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
 _TASK_PARTS = ("prompt.md", "task.toml", "workspace", "expected")
 """Any one of these makes a folder a task."""
 _PROMPTS = ("prompt.md", "instruction.md")
@@ -71,7 +71,7 @@ def load(path: Path) -> Contents:
     refuse_misnamed(path, _NAMES_READ if (path / "prompt.md").exists() else [*_NAMES_READ, "instruction.md"])
     refuse_misnamed(path / "drift", ["changed/", "expected/"])
     family = _read_task_file(path).family or family_of(path.name)
-    return Contents([Listed(path.name, family, str(path), partial(load_task_folder, path))])
+    return Contents([ListedTask(path.name, family, str(path), partial(load_task_folder, path))])
 
 
 def _read_task_file(folder: Path) -> TaskFile:
@@ -135,7 +135,9 @@ def read_files(folder: Path, stats: Stats) -> Tree:
         )
     if any(path.count("/") > limits.TREE_DEPTH for path in stats):
         raise UsageError(f"{folder} has folders more than the limit of {limits.TREE_DEPTH} deep. Flatten them.")
-    tree = {path: read_entry(folder / path, stats[path]) for path in sorted(stats) if not _LITTER.search(path)}
+    tree = {
+        path: read_entry(folder / path, stats[path]) for path in sorted(stats) if not _OS_METADATA_FILES.search(path)
+    }
     for path, entry in tree.items():
         if entry.kind == "special":
             raise UsageError(f"{folder / path} is neither a file, a folder nor a symlink. Remove it.")

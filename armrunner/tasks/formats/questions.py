@@ -13,7 +13,7 @@ from armrunner.files.tree import Changes, Tree
 from armrunner.git.command import Git
 from armrunner.settings.schema import Calls
 from armrunner.settings.toml import read_toml
-from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.formats.folder import read_files
 from armrunner.tasks.task import Answer, Suite, Task
 
@@ -40,7 +40,7 @@ def recognises(path: Path) -> bool:
 def load(path: Path) -> Contents:
     bundled = importlib.import_module("armrunner.bundled.tasks.questions")
     suite, tasks = load_questions(path, bundled.build(bundled.ids()[0]))
-    return Contents([Listed.of(task, str(path)) for task in tasks], suite)
+    return Contents([ListedTask.of(task, str(path)) for task in tasks], suite)
 
 
 def question_tasks(file: QuestionFile, project: Tree, uncommitted: Changes) -> list[Task]:

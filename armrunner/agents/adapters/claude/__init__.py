@@ -11,7 +11,7 @@ from armrunner.agents.adapters.claude.events import ClaudeTranslator
 from armrunner.agents.adapters.claude.script import solve
 from armrunner.agents.arm_contents import joined_instructions
 from armrunner.agents.credentials.credential import Credential
-from armrunner.agents.endpoints import key_of, must_know_provider
+from armrunner.agents.endpoints import key_of, uses_agents_own_provider
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.mcp_servers import mcp_servers
@@ -29,7 +29,7 @@ _BUILTIN_TOOLS = (
     *("SendMessage", "ReportFindings", "ScheduleWakeup", "CronCreate", "CronDelete", "CronList"),
     *("EnterWorktree", "ExitWorktree", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool"),
 )
-_OPEN_CHOICES = ("default", "best", "opusplan")
+_AUTOMATIC_MODELS = ("default", "best", "opusplan")
 # Older models take the budget and newer ones the effort. The newest always think, so `off` is also the least effort.
 _THINKING_BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 31999}
 _STREAMS = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -105,12 +105,12 @@ class Claude(Agent):
 
 def _check_model(arm: Arm) -> None:
     provider, model_id = split_model(arm.model)
-    if provider != "anthropic" and must_know_provider(arm):
+    if provider != "anthropic" and uses_agents_own_provider(arm):
         raise UsageError(
             f"Claude Code cannot reach the provider '{provider}'. Use anthropic/<id>, or set `base_url` under "
             f"[providers.{provider}] in armrunner.toml to a server that speaks Anthropic's Messages protocol."
         )
-    if model_id in _OPEN_CHOICES:
+    if model_id in _AUTOMATIC_MODELS:
         raise UsageError(f"{arm.model} leaves the choice of a model to Claude Code. Name one, as in {provider}/sonnet.")
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from armrunner.agents.credentials.clouds import aws_credential, google_credential
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
-from armrunner.agents.credentials.sources import endpoint_credential, exported, first_set, output_of, read_json
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env, first_set, output_of, read_json
 from armrunner.agents.endpoints import KEY_VARIABLE
 from armrunner.agents.files import users_folder
 from armrunner.arms.arm import Arm
@@ -45,14 +45,14 @@ _CLOUDS = {
 
 def find(arm: Arm) -> Credential:
     if declared := endpoint_credential(arm):
-        return replace(declared, env=_matching(_TRANSPORT, exported(arm)))
+        return replace(declared, env=_matching(_TRANSPORT, exported_env(arm)))
     folder = users_folder("CLAUDE_CONFIG_DIR", ".claude")
     settings = read_json(folder / "settings.json")
     for managed in (read_json(Path(place, "managed-settings.json")) for place in _MANAGED):
         settings |= managed | {"env": mapping(settings.get("env")) | mapping(managed.get("env"))}
     # The settings' variables beat the shell's, and may name the only server that the key is meant for.
     saved = {name: text(value) for name, value in mapping(settings.get("env")).items()}
-    env = {name: value for name, value in (exported(arm) | saved | arm.config.env).items() if value}
+    env = {name: value for name, value in (exported_env(arm) | saved | arm.config.env).items() if value}
     found = _cloud(env) or _key(env, settings) or _login(folder, env) or _console_key()
     return replace(found, env=_matching(f"{_TRANSPORT}|{_DIRECT}", env) | found.env)
 
@@ -100,13 +100,15 @@ def _login(folder: Path, env: dict[str, str]) -> Credential | None:
         advice=f"{_WAYS}." if sys.platform == "darwin" else "Run `claude auth login`, or export ANTHROPIC_API_KEY.",
     )
     files = {f"claude/{_LOGIN}": json.dumps({"claudeAiOauth": tokens | {"refreshToken": None}})}
-    return Credential(f"the login in {shown(path)}", files=files, login=login if tokens.get("expiresAt") else None)
+    return Credential(
+        f"the login in {display_path(path)}", files=files, login=login if tokens.get("expiresAt") else None
+    )
 
 
 def _console_key() -> Credential:
     path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     if key := text(read_json(path).get("primaryApiKey")):
-        return Credential(f"the Console's key in {shown(path)}", {"ANTHROPIC_API_KEY": key})
+        return Credential(f"the Console's key in {display_path(path)}", {"ANTHROPIC_API_KEY": key})
     if sys.platform == "darwin":
         raise CredentialError(f"Claude Code keeps its login in the macOS keychain, which a trial cannot use. {_WAYS}.")
     raise CredentialError("Claude Code has no key or login. Run `claude auth login`, or export ANTHROPIC_API_KEY.")

@@ -8,7 +8,7 @@ from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem, with_status
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, ToolCall, ToolResult, Wait, Working
 from armrunner.events.fields import count, items, joined_text, mapping, records, text
-from armrunner.providers.names import WIDE_CONTEXT
+from armrunner.providers.names import LONG_CONTEXT_SUFFIX
 
 _LONGEST_OWN_BACK_OFF_MS = 1500
 """A longer delay before one of its first two retries is the provider's Retry-After."""
@@ -25,12 +25,12 @@ class ClaudeTranslator(Translator):
         self._background = Background()
         self._started = False
         self._answered = False
-        self._told_ms = 0
+        self._retry_after_ms = 0
         self._complaint = ""
         self._streaming = ""
         """The id of the message that stream events belong to."""
-        self._unannounced: dict[str, ModelCall] = {}
-        self._announced: set[str] = set()
+        self._pending: dict[str, ModelCall] = {}
+        self._emitted: set[str] = set()
         self._tool_names: dict[str, str] = {}
 
     def trim(self, record: Record) -> Record:
@@ -57,19 +57,19 @@ class ClaudeTranslator(Translator):
             case "user", _:
                 yield from self._tool_results(record)
             case "result", _:
-                yield from self._announce(*self._unannounced)
+                yield from self._emit_answers(*self._pending)
                 yield from self._spending.settle(record)
                 if record.get("is_error") is True:
                     yield _failure(record)
-                    if self._told_ms:  # it does not say what the last refusal asked for
-                        yield Wait(self._told_ms / 1000)
+                    if self._retry_after_ms:  # it does not say what the last refusal asked for
+                        yield Wait(self._retry_after_ms / 1000)
                 self._answered = True
                 yield Finished(may_go_on=self._background.is_busy)
             case "stderr", _ if not text(record.get("text")).startswith("[claude-code:"):
                 self._complaint = self._complaint or text(record.get("text")).strip()
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        yield from self._announce(*self._unannounced)
+        yield from self._emit_answers(*self._pending)
         yield from self._spending.close()
         if exit_code and not self._started:
             cause = self._complaint or f"exit status {exit_code}"
@@ -82,7 +82,7 @@ class ClaudeTranslator(Translator):
                 yield Working()
             return
         self._started = True
-        self._spending.model = f"anthropic/{text(record.get('model')).removesuffix(WIDE_CONTEXT)}"
+        self._spending.model = f"anthropic/{text(record.get('model')).removesuffix(LONG_CONTEXT_SUFFIX)}"
         for error in records(record.get("plugin_errors")) + records(record.get("mcp_server_errors")):
             name = text(error.get("plugin") or error.get("name"))
             yield Problem("arm-not-loaded", f"Claude Code could not load '{name}': {text(error.get('message'))}")
@@ -95,8 +95,8 @@ class ClaudeTranslator(Translator):
     def _retry(self, record: Record) -> Iterator[Event]:
         yield Problem("provider", with_status(record.get("error_status"), text(record.get("error"))))
         delay = count(record.get("retry_delay_ms")) or 0
-        self._told_ms = delay if delay > _LONGEST_OWN_BACK_OFF_MS else 0
-        if self._told_ms:
+        self._retry_after_ms = delay if delay > _LONGEST_OWN_BACK_OFF_MS else 0
+        if self._retry_after_ms:
             yield Wait(delay / 1000)
         if delay > _LONGEST_RETRY_WAIT_MS:
             yield Finished()  # the runner does the waiting, outside the trial's time
@@ -104,14 +104,14 @@ class ClaudeTranslator(Translator):
     def _stream_event(self, event: Record) -> Iterator[Event]:
         match event.get("type"):
             case "message_start":
-                self._told_ms = 0
+                self._retry_after_ms = 0
                 message = mapping(event.get("message"))
                 self._streaming = text(message.get("id"))
-                self._announced.discard(self._streaming)  # some servers give every message the same id
+                self._emitted.discard(self._streaming)  # some servers give every message the same id
                 self._spending.forget(self._streaming)
                 yield from self._assistant(message)
             case "message_delta":
-                yield from self._announce(self._streaming)
+                yield from self._emit_answers(self._streaming)
                 yield from self._spending.message(self._streaming, mapping(event.get("usage")))
 
     def _assistant(self, message: Record) -> Iterator[Event]:
@@ -121,24 +121,24 @@ class ClaudeTranslator(Translator):
             return
         yield from self._spending.message(message_id, mapping(message.get("usage")))
         blocks = records(message.get("content"))
-        if blocks and message_id not in self._announced:
-            yield from self._announce(
-                *(other for other in self._unannounced if other not in (message_id, self._streaming))
+        if blocks and message_id not in self._emitted:
+            yield from self._emit_answers(
+                *(other for other in self._pending if other not in (message_id, self._streaming))
             )
-            earlier = self._unannounced.get(message_id, ModelCall()).text
+            earlier = self._pending.get(message_id, ModelCall()).text
             said = "\n".join(filter(None, [earlier, joined_text(blocks)]))
-            self._unannounced[message_id] = ModelCall(said, model or None)
+            self._pending[message_id] = ModelCall(said, model or None)
         for block in blocks:
             if block.get("type") == "tool_use":
-                yield from self._announce(message_id)
+                yield from self._emit_answers(message_id)
                 call = ToolCall(text(block.get("id")), text(block.get("name")) or "unknown", block.get("input"))
                 self._tool_names[call.id] = call.name
                 yield call
 
-    def _announce(self, *message_ids: str) -> Iterator[Event]:
+    def _emit_answers(self, *message_ids: str) -> Iterator[Event]:
         for message_id in message_ids:
-            if answer := self._unannounced.pop(message_id, None):
-                self._announced.add(message_id)
+            if answer := self._pending.pop(message_id, None):
+                self._emitted.add(message_id)
                 yield answer
 
     def _tool_results(self, record: Record) -> Iterator[Event]:

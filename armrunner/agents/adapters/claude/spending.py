@@ -6,7 +6,7 @@ message is charged at an estimate, which budgets can act on, and the result sett
 
 from collections.abc import Iterator
 
-from armrunner.agents.tokens import NO_TOKENS, excess
+from armrunner.agents.tokens import NO_TOKENS, usage_beyond
 from armrunner.events import Record, Spend, Usage
 from armrunner.events.fields import amount, count, mapping
 from armrunner.providers.names import split_model
@@ -34,7 +34,7 @@ class Spending:
     def message(self, message_id: str, usage: Record) -> Iterator[Spend]:
         """Charge the tokens that are new, as several events repeat a message's counts so far."""
         before = self._by_message.get(message_id, NO_TOKENS)
-        added = excess(Usage(*(count(usage.get(bucket)) for bucket in _MESSAGE_BUCKETS)), before)
+        added = usage_beyond(Usage(*(count(usage.get(bucket)) for bucket in _MESSAGE_BUCKETS)), before)
         self._by_message[message_id] = before + added
         hour_writes = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
         counted = self._hour_writes.get(message_id, 0)
@@ -52,7 +52,7 @@ class Spending:
         """Correct the estimates by the result, which also counts sub-agents' output, compaction and side calls."""
         models = [mapping(each) for each in mapping(result.get("model_usage_since_last_result")).values()]
         total = sum((Usage(*(count(each.get(key)) or 0 for key in _RESULT_BUCKETS)) for each in models), NO_TOKENS)
-        unseen = excess(total, self._unsettled)  # the result does not say how long its writes are kept
+        unseen = usage_beyond(total, self._unsettled)  # the result does not say how long its writes are kept
         yield from self._charge(unseen, NO_TOKENS, round((unseen.cache_write or 0) * self._hour_share))
         costs = [None if each.get("costBasis") == "unknown" else amount(each.get("costUSD")) for each in models]
         if self._billed and total.total and None not in costs:

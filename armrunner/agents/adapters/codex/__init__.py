@@ -108,7 +108,7 @@ class Codex(Agent):
     def bundled_servers(self, arm: Arm) -> list[str]:
         return plugins.server_names(arm)
 
-    def leftovers(self, context: Context) -> Iterable[Record]:
+    def records_in_files(self, context: Context) -> Iterable[Record]:
         return rollouts.unread(_home(context))
 
     def readable_output(self, output: str) -> str:

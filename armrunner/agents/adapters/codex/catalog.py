@@ -3,7 +3,7 @@
 import json
 from functools import cache
 
-from armrunner.agents.installation import NoAnswerError, ask_once
+from armrunner.agents.installation import CliError, run_cli_cached
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.events.fields import count, mapping, records, text
@@ -29,8 +29,8 @@ def least_effort(entry: Record | None) -> str:
 def _bundled() -> list[Record]:
     command = ["codex", "debug", "models", "--bundled"]
     try:
-        models = records(mapping(json.loads(ask_once(command))).get("models"))
-    except (NoAnswerError, ValueError):
+        models = records(mapping(json.loads(run_cli_cached(command))).get("models"))
+    except (CliError, ValueError):
         models = []
     if not models:
         raise UsageError(f"`{' '.join(command)}` listed no models. Upgrade Codex.")

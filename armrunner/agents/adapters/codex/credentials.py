@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
-from armrunner.agents.credentials.sources import endpoint_credential, exported, first_set, read_json, read_toml
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env, first_set, read_json, read_toml
 from armrunner.agents.files import parse_object, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
@@ -20,7 +20,7 @@ _EXPIRED_TOKEN = f"e30.{base64.urlsafe_b64encode(json.dumps({'exp': 100}).encode
 
 
 def find(arm: Arm) -> Credential:
-    env = exported(arm)
+    env = exported_env(arm)
     transport = {name: env[name] for name in ("CODEX_CA_CERTIFICATE",) if name in env}
     found = endpoint_credential(arm) or _for_openai(env, transport)
     return replace(found, env=transport | found.env)
@@ -44,10 +44,11 @@ def _for_openai(env: dict[str, str], transport: dict[str, str]) -> Credential:
     if in_keyring:
         raise CredentialError(
             "Codex keeps its login in the keyring, where a run cannot renew it safely. Export CODEX_API_KEY, "
-            f'or set cli_auth_credentials_store = "file" in {shown(folder / "config.toml")} and run `codex login`.'
+            f'or set cli_auth_credentials_store = "file" in {display_path(folder / "config.toml")} '
+            "and run `codex login`."
         )
     if "OPENAI_API_KEY" not in env:
-        raise CredentialError(f"Codex has no login in {shown(folder / 'auth.json')}. {_ADVICE}")
+        raise CredentialError(f"Codex has no login in {display_path(folder / 'auth.json')}. {_ADVICE}")
     # Codex itself reads neither variable. That address belongs with that key, and with no other credential.
     own: Record = {"openai_base_url": env["OPENAI_BASE_URL"]} if "OPENAI_BASE_URL" in env else addresses
     return Credential("OPENAI_API_KEY", {"CODEX_API_KEY": env["OPENAI_API_KEY"]}, settings=own)
@@ -56,7 +57,7 @@ def _for_openai(env: dict[str, str], transport: dict[str, str]) -> Credential:
 def _stored(path: Path, stored: Record, transport: dict[str, str]) -> Credential:
     tokens, mode = mapping(stored.get("tokens")), stored.get("auth_mode")
     if not tokens or mode == "apikey" or (not mode and stored.get("OPENAI_API_KEY")):
-        return Credential(f"the key in {shown(path)}", files={_COPY: json.dumps(stored | {"tokens": None})})
+        return Credential(f"the key in {display_path(path)}", files={_COPY: json.dumps(stored | {"tokens": None})})
     renewal = Renewal(
         command=["codex", "debug", "models"],
         env=transport | {"CODEX_HOME": "{state}/codex"},
@@ -72,7 +73,7 @@ def _stored(path: Path, stored: Record, transport: dict[str, str]) -> Credential
         advice=_ADVICE,
     )
     copy = stored | {"tokens": tokens | {"refresh_token": ""}, "last_refresh": datetime.now(UTC).isoformat()}
-    return Credential(f"the login in {shown(path)}", files={_COPY: json.dumps(copy)}, login=login)
+    return Credential(f"the login in {display_path(path)}", files={_COPY: json.dumps(copy)}, login=login)
 
 
 def _expiry(token: str) -> float:

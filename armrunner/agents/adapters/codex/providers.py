@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from armrunner.agents.endpoints import KEY_VARIABLE, key_of, must_know_provider
+from armrunner.agents.endpoints import KEY_VARIABLE, key_of, uses_agents_own_provider
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -19,7 +19,7 @@ _OPENAI = {
 
 def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
-    if provider != "openai" and must_know_provider(arm):
+    if provider != "openai" and uses_agents_own_provider(arm):
         raise UsageError(
             f"Codex does not know the provider '{provider}'. Use openai/<id>, or for any other server that speaks "
             f"the Responses protocol, set `base_url` under [providers.{provider}] in armrunner.toml."

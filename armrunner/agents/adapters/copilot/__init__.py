@@ -21,7 +21,7 @@ from armrunner.agents.adapters.copilot.plugins import (
 from armrunner.agents.arm_contents import joined_instructions, native_extensions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import read_objects, write_json
-from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.unsupported import refuse_unknown_builtins
@@ -77,7 +77,7 @@ class Copilot(Agent):
 
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "copilot"
-        env = providers.configure(context) | link_package(context.state) | compiled_code("copilot")
+        env = providers.configure(context) | link_package(context.state) | compile_cache_env("copilot")
         # With tool search, Copilot would hold a large server's tools back until the model looks for them.
         settings = ignore_surroundings(context.workspace) | {"toolSearch": False, "hooks": _instructions(arm, folder)}
         write_json(folder / "settings.json", settings | {"skillDirectories": list(map(str, skill_paths(arm)))})
@@ -98,7 +98,7 @@ class Copilot(Agent):
     def bundled_servers(self, arm: Arm) -> list[str]:
         return [name for path in arm.config.plugins for name in plugin_servers(arm.locate(path))]
 
-    def leftovers(self, context: Context) -> Iterator[Record]:
+    def records_in_files(self, context: Context) -> Iterator[Record]:
         for name, error in extension_errors(context.state / "copilot").items():
             yield {"type": EXTENSION_ERROR, "data": {"name": name, "error": error}}
         yield from last_refusal(context.state / "copilot")

@@ -7,10 +7,10 @@ import os
 import shutil
 from contextlib import suppress
 
-from armrunner.agents.credentials.credential import Credential, CredentialError, shown
+from armrunner.agents.credentials.credential import Credential, CredentialError, display_path
 from armrunner.agents.credentials.sources import (
     endpoint_credential,
-    exported,
+    exported_env,
     first_set,
     from_keyring,
     output_of,
@@ -29,7 +29,7 @@ _HOST_VARIABLES = ("COPILOT_GH_HOST", "GH_HOST")
 def find(arm: Arm) -> Credential:
     if declared := endpoint_credential(arm):
         return declared
-    provider, env = split_model(arm.model)[0], exported(arm)
+    provider, env = split_model(arm.model)[0], exported_env(arm)
     if provider != GITHUB:
         if not os.environ.get(name := f"{provider.upper()}_API_KEY"):
             raise CredentialError(f"{name} is not set. Export it, or write {GITHUB}/<id> to use your Copilot plan.")
@@ -51,7 +51,7 @@ def _own_login() -> Credential | None:
     name = f"{host}:{text(account.get('login'))}"
     entry = (mapping(config.get("copilotTokens")) | mapping(config.get("authTokens"))).get(name)
     if token := text(entry) or text(mapping(entry).get("token")):
-        return _token(f"the login in {shown(path)}", token, host)
+        return _token(f"the login in {display_path(path)}", token, host)
     in_keyring = from_keyring("copilot-cli", name)
     return _token("the login in the keyring", in_keyring, host) if in_keyring else None
 

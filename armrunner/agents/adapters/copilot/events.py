@@ -25,7 +25,7 @@ class CopilotTranslator(Translator):
 
     def begin_round(self) -> None:
         self._started = False
-        self._doomed = False
+        self._load_failed = False
         self._failures = 0
         self._complaints: list[str] = []
 
@@ -41,7 +41,7 @@ class CopilotTranslator(Translator):
             if self._failures and (wait := count(data.get("retry_after_ms"))):
                 yield Wait(wait / 1000)
         elif record.get("type") != USAGE_RECORD:
-            yield from () if self._doomed else self._event(record, data)
+            yield from () if self._load_failed else self._event(record, data)
         elif text(record.get("id")) not in self._counted:  # the log holds the earlier rounds too
             self._counted.add(text(record.get("id")))
             yield _spend(mapping(data.get("usage")), self._provider)
@@ -82,7 +82,7 @@ class CopilotTranslator(Translator):
     def _require(self, servers: list[Record]) -> Iterator[Event]:
         for server in servers:
             if server.get("status") in ("failed", "needs-auth") and not self._started:
-                self._doomed = True  # no further event keeps the runner from ending it
+                self._load_failed = True  # no further event keeps the runner from ending it
                 yield _not_started("MCP server", server)
                 yield Finished()
 

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from armrunner.agents.installation import NoAnswerError, ask_once, cache_folder
+from armrunner.agents.installation import CliError, cache_folder, run_cli_cached
 
 _VARIABLE = "COPILOT_PKG_CACHE_HOME"
 
 
 def unpack() -> None:
     """Have Copilot unpack itself before the trials, so that none is timed for it. If this fails, they do it."""
-    with suppress(NoAnswerError):
+    with suppress(CliError):
         command = ["copilot", "--no-auto-update", "mcp", "list"]  # unlike --help, it compiles the whole program
-        ask_once(command, {_VARIABLE: str(cache_folder("copilot")), "COPILOT_OFFLINE": "true"})
+        run_cli_cached(command, {_VARIABLE: str(cache_folder("copilot")), "COPILOT_OFFLINE": "true"})
 
 
 def link_package(state: Path) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from armrunner.agents.adapters.copilot.credentials import GITHUB, find
-from armrunner.agents.endpoints import key_of, must_know_provider, public_endpoint
+from armrunner.agents.endpoints import key_of, public_endpoint, uses_agents_own_provider
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -25,7 +25,7 @@ _KEYED = {
 
 def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
-    if provider == GITHUB or not must_know_provider(arm):
+    if provider == GITHUB or not uses_agents_own_provider(arm):
         return
     if provider not in _KEYED:
         raise UsageError(

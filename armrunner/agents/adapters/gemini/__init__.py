@@ -1,6 +1,5 @@
 """Launching Gemini CLI."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -12,11 +11,11 @@ import tomli_w
 
 from armrunner.agents.adapters.gemini import credentials, extensions, providers
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE, GeminiTranslator
-from armrunner.agents.adapters.gemini.leftovers import load_failures, saved_answers, server_logs
+from armrunner.agents.adapters.gemini.logs import load_failures, saved_answers, server_logs
 from armrunner.agents.arm_contents import joined_instructions, native_extensions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
-from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.unsupported import refuse_keys, refuse_unknown_builtins
@@ -92,7 +91,7 @@ class Gemini(Agent):
         command += ["--model", split_model(arm.model)[1]]
         if context.resume and any(folder.glob("tmp/*/chats/session-*")):
             command += ["--resume", "latest"]
-        env |= compiled_code("gemini")
+        env |= compile_cache_env("gemini")
         return Launch(command, env | credentials.HEADLESS | {"GEMINI_DEBUG_LOG_FILE": str(log)})
 
     def stdin(self, prompt: str) -> str:
@@ -105,7 +104,7 @@ class Gemini(Agent):
     def bundled_servers(self, arm: Arm) -> list[str]:
         return [name for folder in native_extensions(arm) for name in extensions.server_names(folder)]
 
-    def leftovers(self, context: Context) -> Iterator[Record]:
+    def records_in_files(self, context: Context) -> Iterator[Record]:
         yield from load_failures(_log(context))
         yield from server_logs(context.state / "servers")
         yield from saved_answers(_folder(context), context.state / "reported.json")

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from armrunner.agents.credentials.clouds import google_credential
-from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, shown
-from armrunner.agents.credentials.sources import endpoint_credential, exported, read_json
+from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env, read_json
 from armrunner.agents.files import text_of, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events.fields import amount, mapping, text
@@ -31,7 +31,7 @@ def find(arm: Arm) -> Credential:
     if declared := endpoint_credential(arm):
         return declared
     home = users_folder("GEMINI_CLI_HOME", ".")
-    env = dict(_ASSIGNMENT.findall(text_of(home / ".gemini/.env") or text_of(home / ".env"))) | exported(arm)
+    env = dict(_ASSIGNMENT.findall(text_of(home / ".gemini/.env") or text_of(home / ".env"))) | exported_env(arm)
     kind = "vertex-ai" if split_model(arm.model)[0] == VERTEX else _selected(home, env)
     if kind == _LOGIN_TYPE:
         found = _login(home / _LOGIN, env)
@@ -60,7 +60,7 @@ def _key(store: Path, env: dict[str, str]) -> Credential:
     if "GEMINI_API_KEY" in env:
         return Credential("GEMINI_API_KEY")
     if store.is_file():  # encrypted for this user and machine, which the sandbox keeps
-        return Credential(f"the key in {shown(store)}", files={f"home/{_KEY_STORE}": text_of(store)})
+        return Credential(f"the key in {display_path(store)}", files={f"home/{_KEY_STORE}": text_of(store)})
     raise CredentialError(
         "Gemini CLI has no key, but for any in the keychain, which is not read. Export GEMINI_API_KEY."
     )
@@ -74,7 +74,7 @@ def _login(path: Path, env: dict[str, str]) -> Credential:
         return Credential("GOOGLE_CLOUD_ACCESS_TOKEN", given)
     advice = "Run `gemini` and sign in, or choose an API key there with /auth and export GEMINI_API_KEY."
     if not (tokens := read_json(path)):
-        raise CredentialError(f"Gemini CLI is set to use a Google login, and {shown(path)} holds none. {advice}")
+        raise CredentialError(f"Gemini CLI is set to use a Google login, and {display_path(path)} holds none. {advice}")
     settings = QUIET | {"security": {"auth": {"selectedType": _LOGIN_TYPE}}}
     renewal = Renewal(
         command=["gemini", "--list-extensions", "--skip-trust"],
@@ -85,4 +85,4 @@ def _login(path: Path, env: dict[str, str]) -> Credential:
     expires = (amount(tokens.get("expiry_date")) or 0) / 1000
     login = Login(file=str(path), expires=expires, expiry_keys=["expiry_date"], renewal=renewal, advice=advice)
     copy = {name: value for name, value in tokens.items() if name != "refresh_token"}
-    return Credential(f"the login in {shown(path)}", files={f"home/{_LOGIN}": json.dumps(copy)}, login=login)
+    return Credential(f"the login in {display_path(path)}", files={f"home/{_LOGIN}": json.dumps(copy)}, login=login)

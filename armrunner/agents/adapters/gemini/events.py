@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem
-from armrunner.agents.tokens import NO_TOKENS, excess, split_prompt
+from armrunner.agents.tokens import NO_TOKENS, split_prompt, usage_beyond
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.events.fields import count, mapping, records, text
 from armrunner.providers.names import same_model, split_model
@@ -82,7 +82,7 @@ class GeminiTranslator(Translator):
                 yield Problem("arm-not-loaded", text(record.get("text")))
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        yield from self._work()
+        yield from self._step_events()
         yield from self._spending()
         if self._result.get("status") == "success":
             yield Finished()
@@ -115,7 +115,7 @@ class GeminiTranslator(Translator):
         models = mapping(mapping(self._result.get("stats")).get("models"))
         return {text(name): used for name, used in models.items() if mapping(used).get("total_tokens")}
 
-    def _work(self) -> Iterator[Event]:
+    def _step_events(self) -> Iterator[Event]:
         served = next(iter(self._used_models()), None)
         own = [call for answer in self._saved if not answer.get("subagent") for call in records(answer.get("calls"))]
         outputs = {text(call.get("id")): text(call.get("output")) for call in own}
@@ -127,23 +127,27 @@ class GeminiTranslator(Translator):
                 names[step.id] = step.name
                 yield step
             else:
-                yield from _judged(names.get(step.id, ""), replace(step, output=outputs.get(step.id) or step.output))
+                yield from _result_events(
+                    names.get(step.id, ""), replace(step, output=outputs.get(step.id) or step.output)
+                )
         for call in (call for answer in self._saved if answer.get("subagent") for call in records(answer.get("calls"))):
             call_id, name = text(call.get("id")), text(call.get("name"))
             yield ToolCall(call_id, name, call.get("args"))
-            yield from _judged(name, ToolResult(call_id, call.get("status") == "error", text(call.get("output"))))
+            yield from _result_events(
+                name, ToolResult(call_id, call.get("status") == "error", text(call.get("output")))
+            )
 
     def _spending(self) -> Iterator[Spend]:
         """Yield each request's tokens, as prices rise with its size, and then what only the totals hold."""
         spends = [spend for spend in map(self._saved_spend, self._saved) if spend.usage.total]
         totals = _usage(mapping(self._result.get("stats")), *_TOTALS)
-        rest = excess(totals, sum((spend.usage for spend in spends), NO_TOKENS))
+        rest = usage_beyond(totals, sum((spend.usage for spend in spends), NO_TOKENS))
         for name, used in list(self._used_models().items())[1:]:
             errands = _usage(used, *_TOTALS)
             is_saved = any(same_model(text(answer.get("model")), name) for answer in self._saved)
-            if errands.total and not is_saved and not excess(errands, rest).total:
+            if errands.total and not is_saved and not usage_beyond(errands, rest).total:
                 spends.append(Spend(errands, model=f"{self._provider}/{name}"))
-                rest = excess(rest, errands)
+                rest = usage_beyond(rest, errands)
         if rest.total:
             spends.append(Spend(rest))
         yield from spends or ([Spend()] if self._steps else [])
@@ -168,7 +172,7 @@ class GeminiTranslator(Translator):
         return model_problem(message)
 
 
-def _judged(tool: str, result: ToolResult) -> Iterator[Event]:
+def _result_events(tool: str, result: ToolResult) -> Iterator[Event]:
     yield replace(result, error=True) if tool == _SHELL and _SHELL_FAILURE.search(result.output) else result
     if result.error and tool.startswith("mcp_") and _SERVER_GONE.search(result.output):
         yield Problem("crash", f"The MCP server behind {tool} has died.")

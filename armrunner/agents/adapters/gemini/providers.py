@@ -3,7 +3,7 @@
 from typing import Any
 
 from armrunner.agents.adapters.gemini.credentials import KEY_TYPE, VERTEX
-from armrunner.agents.endpoints import key_of, must_know_provider
+from armrunner.agents.endpoints import key_of, uses_agents_own_provider
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -14,7 +14,7 @@ _PROVIDERS = ("google", "gemini", VERTEX)
 
 def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
-    if provider not in _PROVIDERS and must_know_provider(arm):
+    if provider not in _PROVIDERS and uses_agents_own_provider(arm):
         raise UsageError(
             f"Gemini CLI cannot reach the provider '{provider}'. Use google/<id> or {VERTEX}/<id>; for a server "
             f"that speaks Gemini's protocol, set `base_url` under [providers.{provider}] in armrunner.toml."

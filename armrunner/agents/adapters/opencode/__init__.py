@@ -28,7 +28,7 @@ _BUILTIN_TOOLS = (
 )
 _PROBE = Path(__file__).with_name("probe.js")
 _INDEX_FILES = ("index.ts", "index.tsx", "index.js", "index.mjs", "index.cjs")
-_PATIENCE_SECONDS = 10
+_LONGEST_WAIT_SECONDS = 10
 
 
 class OpenCode(Agent):
@@ -77,7 +77,7 @@ class OpenCode(Agent):
             "denied": arm.config.disabled_tools,
             "plugins": [str(_entry_point(arm.locate(path))) for path in arm.config.plugins],
             "variant": variant,
-            "patience": 0 if context.endpoint else _PATIENCE_SECONDS,
+            "patience": 0 if context.endpoint else _LONGEST_WAIT_SECONDS,
         }
         env |= credentials.SWITCHED_OFF
         return Launch(

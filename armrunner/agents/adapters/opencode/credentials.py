@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from armrunner.agents.credentials.auth_files import key_variable, stored_keys, stored_login, unstored_credential
-from armrunner.agents.credentials.credential import Credential, Renewal, shown
-from armrunner.agents.credentials.sources import endpoint_credential, exported, read_json
+from armrunner.agents.credentials.credential import Credential, Renewal, display_path
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env, read_json
 from armrunner.agents.files import parse_object, text_of, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
@@ -37,7 +37,7 @@ _CONFIG_FILES = ("config.json", "opencode.json", "opencode.jsonc")
 def find(arm: Arm) -> Credential:
     if declared := endpoint_credential(arm):
         return declared
-    provider, env = split_model(arm.model)[0], exported(arm)
+    provider, env = split_model(arm.model)[0], exported_env(arm)
     options = _users_options(provider, env)
     found = _find(provider, env, has_key="apiKey" in options)
     passed = {name: env[name] for name in ("GOOGLE_GENERATIVE_AI_API_KEY",) if name in env}
@@ -53,12 +53,12 @@ def _find(provider: str, env: dict[str, str], *, has_key: bool) -> Credential:
     if has_login and not (provider in _NO_LOGIN_PLUGIN and (has_key or key_variable(provider, env))):
         if given or provider.startswith("github-copilot"):  # no file to renew, or a token that is never refreshed
             files = {_COPY: json.dumps(stored_keys(entries) | {provider: entries[provider]})}
-            return Credential("OPENCODE_AUTH_CONTENT" if given else f"the login in {shown(path)}", files=files)
+            return Credential("OPENCODE_AUTH_CONTENT" if given else f"the login in {display_path(path)}", files=files)
         return stored_login(path, entries, provider, _COPY, _renewal(provider, path), f"{_LOG_IN}, or use a key.")
     if has_key:
         return Credential("the key in its configuration", files=keys)
     if provider in stored_keys(entries):
-        return Credential("OPENCODE_AUTH_CONTENT" if given else f"the key in {shown(path)}", files=keys)
+        return Credential("OPENCODE_AUTH_CONTENT" if given else f"the key in {display_path(path)}", files=keys)
     found = unstored_credential(provider, env, _LOG_IN)
     return replace(found, files=keys | found.files)
 

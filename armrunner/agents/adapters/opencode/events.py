@@ -23,7 +23,7 @@ class OpenCodeTranslator(Translator):
         self._running: dict[str, Record] = {}
         self._ended: set[str] = set()
         self._last_log = ""
-        self._doomed = False
+        self._load_failed = False
 
     def translate(self, record: Record) -> Iterator[Event]:
         part = mapping(record.get("part"))
@@ -31,7 +31,7 @@ class OpenCodeTranslator(Translator):
             case "step_finish":
                 yield from self._answer(part)
                 yield _spend(part)
-            case _ if self._doomed:
+            case _ if self._load_failed:
                 return
             case "text":
                 self._texts.setdefault(text(part.get("messageID")), []).append(text(part.get("text")))
@@ -58,7 +58,7 @@ class OpenCodeTranslator(Translator):
 
     def _answer(self, part: Record) -> Iterator[Event]:
         message = text(part.get("messageID"))
-        if message not in self._answered and not self._doomed:
+        if message not in self._answered and not self._load_failed:
             self._answered.add(message)
             yield ModelCall("\n".join(self._texts.pop(message, [])), self._model, verified=False)
 
@@ -87,7 +87,7 @@ class OpenCodeTranslator(Translator):
         if "level=ERROR" in line:
             self._last_log = line[line.find("message=") :]
         if _PLUGIN_THREW in line:
-            self._doomed = True  # no further event keeps the runner from ending it
+            self._load_failed = True  # no further event keeps the runner from ending it
             yield Problem("arm-not-loaded", f"A plugin did not load:{line.partition(_PLUGIN_THREW)[2]}")
             yield Finished()
 

@@ -4,9 +4,9 @@ import json
 from functools import cache
 from typing import Any, NamedTuple
 
-from armrunner.agents.endpoints import KEY_VARIABLE, key_of, must_know_provider
+from armrunner.agents.endpoints import KEY_VARIABLE, key_of, uses_agents_own_provider
 from armrunner.agents.files import users_folder, write_json
-from armrunner.agents.installation import NoAnswerError, ask
+from armrunner.agents.installation import CliError, run_cli
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -50,7 +50,7 @@ def configure(context: Context) -> ModelSetup:
 
 def check(arm: Arm) -> None:
     provider = split_model(arm.model)[0]
-    if must_know_provider(arm) and provider not in _ALWAYS_KNOWN and _is_unknown(provider):
+    if uses_agents_own_provider(arm) and provider not in _ALWAYS_KNOWN and _is_unknown(provider):
         raise UsageError(
             f"OpenCode does not know the provider '{provider}', and does not take it from your opencode.json. For an "
             f"OpenAI-compatible server, set `base_url` under [providers.{provider}] in armrunner.toml."
@@ -67,8 +67,8 @@ def _is_unknown(provider: str) -> bool:
         "npm_config_offline": "true",
     }
     try:
-        ask(["opencode", "models", provider], env | _users_catalogue())
-    except NoAnswerError as error:
+        run_cli(["opencode", "models", provider], env | _users_catalogue())
+    except CliError as error:
         return "Provider not found" in str(error)
     return False
 

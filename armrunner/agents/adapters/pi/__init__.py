@@ -11,7 +11,7 @@ from armrunner.agents.arm_contents import native_extensions
 from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_json
-from armrunner.agents.installation import compiled_code, installed_version
+from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
@@ -87,7 +87,7 @@ class Pi(Agent):
         for path in (*extensions, str(_PROBE)):
             command += ["-e", path]
         lists = {"allowed": arm.config.builtin_tools, "denied": arm.config.disabled_tools, "servers": server_names(arm)}
-        env |= credentials.OFFLINE | compiled_code("pi")
+        env |= credentials.OFFLINE | compile_cache_env("pi")
         return Launch(command, env | {"PI_CODING_AGENT_DIR": str(folder), "ARMRUNNER_PI_TOOLS": json.dumps(lists)})
 
     def translator(self, arm: Arm, version: str) -> Translator:

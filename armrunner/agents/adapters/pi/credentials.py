@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from armrunner.agents.credentials.auth_files import stored_keys, stored_login, unstored_credential
-from armrunner.agents.credentials.credential import Credential, Renewal, shown
-from armrunner.agents.credentials.sources import endpoint_credential, exported, output_of, read_json
+from armrunner.agents.credentials.credential import Credential, Renewal, display_path
+from armrunner.agents.credentials.sources import endpoint_credential, exported_env, output_of, read_json
 from armrunner.agents.endpoints import KEY_VARIABLE
 from armrunner.agents.files import text_of, users_folder
 from armrunner.arms.arm import Arm
@@ -55,7 +55,7 @@ def _find(arm: Arm, path: Path, own: Record, catalogues: dict[str, str]) -> Cred
             path, entries, name, _COPY, _renewal(arm, name, path, catalogues), f"{_LOG_IN}, or use a key."
         )
     key = text(entry.get("key") if name in keys else own.get("apiKey"))
-    where = shown(path if name in keys else path.with_name("models.json"))
+    where = display_path(path if name in keys else path.with_name("models.json"))
     if key.startswith("!"):  # a command, which may need the user's home or keychain
         value = output_of(["sh", "-c", key[1:]], f"The command for {provider}'s key in {where}")
         relayed = {name: entry | {"type": "api_key", "key": f'!printf %s "${KEY_VARIABLE}"'}}
@@ -67,7 +67,7 @@ def _find(arm: Arm, path: Path, own: Record, catalogues: dict[str, str]) -> Cred
     elif arm.provider.extension:
         found = Credential("whatever its provider extension finds")
     else:
-        found = unstored_credential(provider, exported(arm) | mapping(entry.get("env")), _LOG_IN)
+        found = unstored_credential(provider, exported_env(arm) | mapping(entry.get("env")), _LOG_IN)
     return replace(found, files=found.files | {_COPY: json.dumps(keys)})
 
 

@@ -9,9 +9,9 @@ from armrunner.files.limits import TEXT_BYTES
 from armrunner.files.misnamed import refuse_misnamed
 from armrunner.files.text import read_text
 from armrunner.files.tree import Changes, Entry, Tree, folders_of, is_safe_path
-from armrunner.tasks.formats import Contents, Listed
+from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.formats.folder import read_part
-from armrunner.tasks.formats.harbor.config import Config, Ours, read_config
+from armrunner.tasks.formats.harbor.config import Config, ExportMetadata, read_config
 from armrunner.tasks.formats.harbor.dockerfile import Image, UnsupportedError, absolute, build
 from armrunner.tasks.task import Check, Harbor, Task, family_of
 
@@ -38,7 +38,7 @@ def load(path: Path) -> Contents:
     refuse_misnamed(path, ["instruction.md", "task.toml", "environment/", "tests/", "solution/"])
     for name in ("environment/Dockerfile", "tests/test.sh", "solution/solve.sh"):
         refuse_misnamed((path / name).parent, [(path / name).name])
-    return Contents([Listed(path.name, _family(path), str(path), partial(load_harbor_task, path))])
+    return Contents([ListedTask(path.name, _family(path), str(path), partial(load_harbor_task, path))])
 
 
 def _family(folder: Path) -> str:
@@ -67,7 +67,7 @@ def _load(folder: Path, config: Config) -> Task:
         raise UsageError(f"{folder / 'tests/test.sh'} is missing. A Harbor task is graded by that script.")
     if not (prompt := _CANARY.sub("", read_text(folder / "instruction.md", TEXT_BYTES))).strip():
         raise UsageError(f"{folder / 'instruction.md'} is empty. Write what the agent is asked there.")
-    workspace, outside = _divided(image)
+    workspace, outside = _split_at_workdir(image)
     return Task(
         id=folder.name,
         family=_family(folder),
@@ -110,7 +110,7 @@ def _image(folder: Path, config: Config) -> Image:
     return image
 
 
-def _divided(image: Image) -> tuple[Tree, Tree]:
+def _split_at_workdir(image: Image) -> tuple[Tree, Tree]:
     """The files in the working directory, and the others by their path from the root."""
     folders = folders_of([*image.files, f"{image.workdir}/_"])
     workspace: Tree = {}
@@ -133,7 +133,7 @@ def _with_program(folder: Path, name: str) -> Tree:
     return tree | ({name: Entry((folder / name).read_bytes(), "executable")} if (folder / name).is_file() else {})
 
 
-def _reference(ours: Ours, solution: Tree) -> Changes | None:
+def _reference(ours: ExportMetadata, solution: Tree) -> Changes | None:
     if ours.deleted is None or not all(map(is_safe_path, ours.deleted)):
         return None
     changed = {path.removeprefix("changed/"): entry for path, entry in solution.items() if path.startswith("changed/")}

@@ -44,7 +44,7 @@ class Solution(Struct, frozen=True):
     env: dict[str, str] = {}
 
 
-class Ours(Struct, frozen=True):
+class ExportMetadata(Struct, frozen=True):
     """The table that `armrunner export` adds to a task's metadata."""
 
     family: str | None = None
@@ -54,7 +54,7 @@ class Ours(Struct, frozen=True):
 
 
 class Metadata(Struct, frozen=True):
-    armrunner: Ours = Ours()
+    armrunner: ExportMetadata = ExportMetadata()
 
 
 class Config(Struct, frozen=True):

@@ -56,7 +56,7 @@ class Connection:
             group.start_soon(notice_the_end)
             async with ClientSession(relayed, outgoing) as session:
                 with anyio.fail_after(START_SECONDS):
-                    await _greet(session)
+                    await _handshake(session)
                     self.instructions = valid_unicode(session.instructions or "").strip()
                     self.tools = [self._tool(session, listed) for listed in await _listed_tools(session)]
                 yield
@@ -119,7 +119,7 @@ def _connect(name: str, server: Server, portal: BlockingPortal, stack: ExitStack
     return connection
 
 
-async def _greet(session: ClientSession) -> None:
+async def _handshake(session: ClientSession) -> None:
     """Open the session. MCP 2026-07-28 has no `initialize`, but an older server may not survive anything else first."""
     try:
         await session.initialize()
