@@ -45,9 +45,13 @@ def parse_gate(rule: str) -> Gate:
     return Gate(rule, subject, float(number[1]) / 100)
 
 
-def judge_gates(rules: list[str], comparisons: list[Comparison], *, complete: bool) -> list[GateOutcome]:
+def judge_gates(
+    rules: list[str], comparisons: list[Comparison], *, complete: bool, earlier_grades: int = 0
+) -> list[GateOutcome]:
+    """`earlier_grades` counts the trials that `regrade` had to leave as they were."""
+    mixed = (True, "Some trials keep the grade of an earlier version of their task. Start a new run.", False)
     return [
-        GateOutcome(gate.rule, comparison.arm, *_judge(gate, comparison, complete))
+        GateOutcome(gate.rule, comparison.arm, *(mixed if earlier_grades else _judge(gate, comparison, complete)))
         for gate in map(parse_gate, rules)
         for comparison in comparisons
         if comparison.candidate

@@ -94,7 +94,12 @@ def summarise(run_results: RunResults) -> Summary:
         paired=paired(run_results, arms),
         identical_arms=record.identical_arms(),
         comparisons=comparisons,
-        gates=judge_gates([] if record.shard else record.settings.fail_on, comparisons, complete=complete),
+        gates=judge_gates(
+            [] if record.shard else record.settings.fail_on,
+            comparisons,
+            complete=complete,
+            earlier_grades=doubts.earlier_grades,
+        ),
         disagreements=disagreements,
         shared_fails=shared_fails,
         unpaired_fails=unpaired_fails,

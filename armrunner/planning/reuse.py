@@ -120,7 +120,11 @@ def _why_not_reused(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunR
         return "its agent's version differs"
     if arm.snapshot and earlier_arm.snapshot and arm.snapshot.likeness != earlier_arm.snapshot.likeness:
         return f"its files differ ({earlier_arm.version} then, {arm.version} now)"
-    return "no task is the same" if arm.identity() == earlier_arm.identity() else "its configuration or script differs"
+    return (
+        "it has no trial of the same task under the same limits"
+        if arm.identity() == earlier_arm.identity()
+        else "its configuration or script differs"
+    )
 
 
 def _twins(record: RunRecord, earlier: RunRecord) -> list[tuple[Arm, Arm]]:

@@ -46,6 +46,8 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
             f"**This run is incomplete**: {plural(pending, 'trial')} not run, {plural(errors, 'error')}. "
             f"{cause}Continue it with `--resume`."
         )
+        if any(error.failure == "grader" for error in summary.errors):
+            yield "For `grader` errors, mend the task and use `armrunner regrade` first, which runs no agent."
         if pending and any(comparison.verdict for comparison in summary.comparisons):
             yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
     elif summary.stop and summary.stop.reason == "errors":
@@ -83,7 +85,7 @@ def _about_the_tasks(summary: Summary) -> Iterator[str]:
     passed, scored = (sum(getattr(arm, count) for arm in summary.arms) for count in ("passed", "scored"))
     if scored and not passed:
         yield "**No arm passed any trial**, so no change could show, and an arm that spent less only failed sooner."
-    elif scored and passed == scored and summary.comparisons[0].metric == "pass":
+    elif summary.complete and scored and passed == scored and summary.comparisons[0].metric == "pass":
         yield "Every trial passed, so pass rates cannot tell the arms apart. Choose harder tasks, or `--metric cost`."
 
 
@@ -101,6 +103,13 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
         yield (
             f"An error cut off the recovery of {plural(doubts.fresh_passes, 'trial')} that then passed from a fresh "
             "start. The failed first round stands, but the final pass rate may run high."
+        )
+    if doubts.earlier_grades:
+        yield f"{plural(doubts.earlier_grades, 'trial')} could not be regraded, so two versions of a task are mixed."
+    if doubts.second_chances:
+        yield (
+            f"{plural(doubts.second_chances, 'trial')} passed on being run again, after work that could not be graded. "
+            "If a wrong answer broke the grader, the pass rate runs high."
         )
     if doubts.decisive:
         yield "**The verdict rests on those trials.** That voids the p-value: confirm the verdict with a new run."

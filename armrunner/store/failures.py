@@ -38,7 +38,8 @@ FAILURES = {
     "arm-not-loaded": Rules(retried=True, untestable=True),
     "runner": Rules(retried=True),
     "script": Rules(untestable=True),
-    "grader": Rules(retried=True, regradable=True),
+    # The answer may be what broke the grader, so another try would be a second chance.
+    "grader": Rules(regradable=True),
 }
 FAILS = tuple(kind for kind, rules in FAILURES.items() if rules.scored)
 _PASS = Rules(scored=True, regradable=True, replayable=True)

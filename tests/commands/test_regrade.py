@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support.repo import Repo
-from tests.support.shell_agent import CONFIG, SOLVE, answer
+from tests.support.shell_agent import CONFIG, SOLVE, answer, two_arms
 
 SECRET = '[arm]\nenv = { AUTH_MODE = "disabled" }\n'
 RESUME = 'resume = ["sh", "-c", "echo new > a.txt"]\n'
@@ -85,6 +85,21 @@ def test_a_changed_check_sees_modes_and_says_what_it_cannot_see(repo):
         assert outcome.failures() == {}
         assert "1 cannot be regraded, as the run does not keep the files that `ignore` leaves out" in err
         assert {result["task"] for result in outcome.results if result["not_regraded"]} == {"built", "old"}
+
+
+def test_grades_from_two_versions_of_a_task_give_no_verdict_and_no_green_gate(repo):
+    two_arms(repo, SOLVE, f"{SOLVE}echo 1 > run.log", tasks=7)
+
+    def check_for(word):
+        repo.write({f"tasks/t-{n}/task.toml": f"ignore = '*.log'\ncheck = 'grep -q {word} a.txt'" for n in range(7)})
+
+    check_for("new")
+    outcome = repo.run()
+    check_for("newer")
+
+    assert "voids the p-value" in repo.run("regrade").out
+    assert (outcome.summary["doubts"]["earlier_grades"], outcome.summary["extended"]) == (7, True)
+    assert "earlier version of their task" in repo.run("report --fail-on worse", expect=1).out
 
 
 @pytest.mark.parametrize("expected", ["equals = 'disabled'", "matches = '^dis.bled$'"])

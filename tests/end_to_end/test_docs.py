@@ -44,3 +44,10 @@ def test_the_suite_that_contributing_shows_builds_tasks_that_need_an_edit(tmp_pa
     tasks = [suite["build"](name) for name in suite["ids"]()]
     assert [task.expected["a.toml"].data for task in tasks] == [b"port = 8001\n", b"port = 8002\n"]
     assert [task.family for task in tasks] == [suite["family"](task.id) for task in tasks]
+
+
+def test_every_file_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w/]+\.py)`", (CHECKOUT / "docs/architecture.md").read_text())
+
+    assert named
+    assert [name for name in named if not (CHECKOUT / "armrunner" / name).is_file()] == []

@@ -63,6 +63,18 @@ def test_a_regular_expression_that_never_ends_is_an_error_that_regrade_can_mend(
     assert outcome.only["pass"]
 
 
+@pytest.mark.full
+def test_an_answer_that_breaks_the_grader_gets_no_silent_second_chance(repo, trial, tmp_path):
+    wordy = answer(text="The function is called from three different places in the project.")
+    script = f"{SOLVE}if mkdir {tmp_path}/once; then\n{wordy}else\n{answer(text='fine')}fi"
+
+    outcome = trial(script, "--retries 2", expect=3, toml="answer.matches = '^(\\w+\\s?)+$'")
+
+    assert [line["failure"] for line in outcome.lines] == ["grader"]
+    assert "armrunner regrade" in outcome.out
+    assert "1 trial passed on being run again" in repo.run("--resume").out
+
+
 def test_tasks_check_flags_a_check_that_varies_or_loses_a_failure(repo, tmp_path):
     repo.write({"armrunner.toml": CONFIG})
     checks = {

@@ -113,7 +113,13 @@ def test_timeouts_from_before_a_change_of_concurrency_decide_nothing(repo, tmp_p
 
     outcome = repo.run("--resume --concurrency 1")
 
-    assert outcome.summary["doubts"] == {"uneven_blocks": 7, "fresh_passes": 0, "decisive": True}
+    assert outcome.summary["doubts"] == {
+        "uneven_blocks": 7,
+        "fresh_passes": 0,
+        "earlier_grades": 0,
+        "second_chances": 0,
+        "decisive": True,
+    }
     assert VOID in outcome.out
 
 

@@ -33,3 +33,11 @@ def test_a_run_folder_of_an_earlier_version_is_reported_on_and_resumed(repo, fix
     assert {task["id"]: task["hash"] for task in repo.run().record["tasks"]} == {
         t["id"]: t["hash"] for t in resumed.record["tasks"]
     }
+
+
+def test_the_names_that_released_arms_and_suites_import_are_where_they_were():
+    from armrunner.basic.builtin import read_file
+    from armrunner.tasks.task import Task, edit_task
+
+    assert "fixtures" in read_file(__file__)
+    assert isinstance(edit_task("t", "Edit.", {"a": "old"}, {"a": "new"}), Task)
