@@ -22,11 +22,13 @@ ensure_venv() {
     python=$(find_python)
     "$python" -m venv "$root/.venv" >&2
     log="$root/.venv/install.log"
-    if ! "$root/.venv/bin/python" -m pip install --disable-pip-version-check \
+    if ! "$root/.venv/bin/python" -m pip install --disable-pip-version-check --no-compile \
         --editable "$root${1:+[$1]}" >"$log" 2>&1; then
         cat "$log" >&2
         return 2
     fi
+    # pip would do this on one core. Some packages ship files that are not meant to compile.
+    "$root/.venv/bin/python" -m compileall -qq -j 0 "$root/.venv/lib" >/dev/null 2>&1 || true
     echo "$wanted" >"$root/.venv/installed"
     echo "$wanted" >"$stamp"
 }
