@@ -166,8 +166,8 @@ class Agent(ABC):
         return _IDS_AND_TIMES.sub("...", text)
 
     def comparable_output(self, output: str) -> str:
-        """A tool's output without the durations in it, for comparing a replay with its recording."""
-        return _DURATIONS.sub("", output)
+        """A tool's output without bookkeeping and durations, for comparing a replay with its recording."""
+        return _DURATIONS.sub("", self.readable_output(output))
 
     def readable_output(self, output: str) -> str:
         """A tool's output without the lines of bookkeeping that the CLI adds, for a transcript."""

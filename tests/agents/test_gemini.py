@@ -176,6 +176,12 @@ def test_a_sign_in_is_used_where_the_user_has_chosen_nothing(launch):
     assert settings_in(folder)["security"]["auth"]["selectedType"] == "oauth-personal"
 
 
+def test_a_saved_variable_may_hold_spaces(launch):
+    (Path.home() / ".gemini/.env").write_text('export GEMINI_CLI_CUSTOM_HEADERS="X-Team: a b" # why\n')
+
+    assert AGENT.credential(ARM).env == {"GEMINI_CLI_CUSTOM_HEADERS": "X-Team: a b"}
+
+
 def test_the_users_choice_of_login_holds(launch):
     settings = json.dumps({"security": {"auth": {"selectedType": "vertex-ai"}}})
     (Path.home() / ".gemini/settings.json").write_text(f'// "selectedType": "old"\n{settings}')

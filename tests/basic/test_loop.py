@@ -101,9 +101,5 @@ def test_an_unknown_setting_is_refused(agent):
 def test_starting_imports_neither_the_runner_nor_anything_slow():
     code = "import sys, armrunner.basic.__main__; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split()
-    assert {name.split(".")[1] for name in modules if name.startswith("armrunner.")} == {
-        "basic",
-        "gc_tuning",
-        "version",
-    }
+    assert {name.split(".")[1] for name in modules if name.startswith("armrunner.")} == {"basic", "gc_tuning"}
     assert not {"mcp", "anyio", "asyncio", "pydantic"} & set(modules)

@@ -1,5 +1,6 @@
 import pytest
 
+from armrunner.agents.registry import adapter
 from armrunner.events import ToolCall
 from tests.support.provider import KEY
 
@@ -89,3 +90,10 @@ def test_a_replay_through_pi(repo):
 
     assert outcome.failures() == first.failures() == {"latin1": "mismatch"}
     assert "reproduces all 3 recorded outcomes**, with no divergence" in outcome.out
+
+
+@pytest.mark.parametrize(("agent", "line"), [("codex", "Chunk ID: {}"), ("gemini", "Process Group PGID: {}")])
+def test_a_clis_own_bookkeeping_does_not_make_a_replay_diverge(agent, line):
+    then, now = (adapter(agent).comparable_output(f"{line.format(number)}\nfound it") for number in (41, 42))
+
+    assert then == now == "found it"

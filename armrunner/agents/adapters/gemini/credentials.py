@@ -1,5 +1,6 @@
 """Gemini CLI's credential: of the kind that the user has selected, else of the kind that they have."""
 
+import io
 import json
 import re
 from dataclasses import replace
@@ -24,14 +25,13 @@ _VARIABLES = re.compile(
     r"GEMINI_(API_KEY(_AUTH_MECHANISM)?|CLI_CUSTOM_HEADERS)|CODE_ASSIST_ENDPOINT"
     r"|GOOGLE_(API_KEY|CLOUD_((QUOTA_)?PROJECT(_ID)?|LOCATION)|(GEMINI|VERTEX)_BASE_URL|GENAI_API_VERSION)"
 )
-_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
 
 
 def find(arm: Arm) -> Credential:
     if declared := endpoint_credential(arm):
         return declared
     home = users_folder("GEMINI_CLI_HOME", ".")
-    env = dict(_ASSIGNMENT.findall(text_of(home / ".gemini/.env") or text_of(home / ".env"))) | exported_env(arm)
+    env = _saved_variables(home) | exported_env(arm)
     kind = "vertex-ai" if split_model(arm.model)[0] == VERTEX else _selected(home, env)
     if kind == _LOGIN_TYPE:
         found = _login(home / _LOGIN, env)
@@ -43,6 +43,13 @@ def find(arm: Arm) -> Credential:
     # `useExternal` skips the CLI's search for a key, which would load .gemini/.env from any folder above.
     auth = {"selectedType": kind, "useExternal": kind == KEY_TYPE}
     return replace(found, env=passed | found.env, settings=auth)
+
+
+def _saved_variables(home: Path) -> dict[str, str]:
+    from dotenv import dotenv_values  # of no use to a scripted run
+
+    saved = io.StringIO(text_of(home / ".gemini/.env") or text_of(home / ".env"))
+    return {name: value for name, value in dotenv_values(stream=saved, interpolate=False).items() if value}
 
 
 def _selected(home: Path, env: dict[str, str]) -> str:
