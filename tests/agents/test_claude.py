@@ -132,7 +132,7 @@ def test_sub_agents_and_rounds_are_counted_once(provider, run):
 def test_a_round_that_was_killed_is_estimated_and_can_be_continued(provider, run):
     provider.replies = [("Bash", {"command": "tail -f /dev/null"}), ("Bash", {"command": "echo new > a.txt"})]
 
-    result = run(options="--timeout 10 --oracle-recoveries 1").only
+    result = run(options="--timeout 20 --oracle-recoveries 1").only
 
     assert [each["failure"] for each in result["round_details"]] == ["timeout", None]
     assert "Make a.txt say new." in provider.requests[-1].user

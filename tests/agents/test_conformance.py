@@ -1,17 +1,18 @@
 """What every agent must do. Each test drives the real, pinned CLI.
 
-A CLI takes seconds to start, so the tests of one class read one run.
+A CLI takes seconds to start, so the tests of one class read one run. The scripted runs are made as an ordinary user,
+and the runs against the stand-in provider as root.
 """
 
 import importlib
 import json
 import pkgutil
 import sys
-from contextlib import ExitStack
 
 import pytest
 
 from armrunner.agents.registry import ADAPTERS
+from armrunner.gateway.server import RefusalError
 from tests.agents import traits as traits_package
 from tests.agents.switchboard import Switchboard
 from tests.agents.traits import DECOY
@@ -25,8 +26,13 @@ ALL_TRAITS = [
     for module in pkgutil.iter_modules(traits_package.__path__)
     for traits in importlib.import_module(f"{traits_package.__name__}.{module.name}").TRAITS
 ]
+WITH_MCP = [traits for traits in ALL_TRAITS if "mcp" not in traits.refuses]
+WITHOUT_MCP = [traits for traits in ALL_TRAITS if "mcp" in traits.refuses]
 TOOLS = '''
+    import os
     from pathlib import Path
+
+    assert not Path("died").exists()
 
     def put(text: str) -> str:
         """Write a.txt."""
@@ -37,15 +43,35 @@ TOOLS = '''
         """Always fails."""
         raise ValueError("stumbled")
 
-    def spare() -> str:
-        """Never called."""
-        return ""
+    def die() -> str:
+        """Ends the server for good."""
+        Path("died").touch()
+        os._exit(1)
 '''
 SERVER = '[arm.mcp.files]\ncommand = ["python3", "-P", "-m", "armrunner.basic.serve", "{arm}/tools.py"]\n'
+# For a run that calls no tool: importing the MCP SDK would take a second of each launch.
+LISTING = """
+    import json, sys
+
+    for request in map(json.loads, sys.stdin):
+        answer = {"error": {"code": -32601, "message": "No such method."}}
+        if request["method"] == "initialize":
+            server = {"capabilities": {"tools": {}}, "serverInfo": {"name": "listing", "version": "1"}}
+            answer = {"result": server | {"protocolVersion": "2025-06-18"}}
+        if request["method"] == "tools/list":
+            tools = [{"name": name, "description": name, "inputSchema": {"type": "object"}} for name in sys.argv[1:]]
+            answer = {"result": {"tools": tools}}
+        if "id" in request:
+            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+LISTING_SERVER = '[arm.mcp.files]\ncommand = ["python3", "{arm}/listing.py", "put", "spare"]\n'
 SCRIPT = """
     def run(task, agent):
-        assert "stumbled" in agent.call("stumble")
-        assert "written" in agent.call("put", text="new\\n")
+        if task.id == "edit":
+            assert "stumbled" in agent.call("stumble")
+            assert "written" in agent.call("put", text="new\\n")
+        else:
+            agent.call("die")
 """
 
 PROMPT = "Make a.txt say new."
@@ -55,44 +81,37 @@ AWKWARD_PROMPTS = [
     "/help is no command",
 ]
 STATUSES = (401, 429, 500)
-# One worker takes all of a group, and so makes each shared run once.
-CASES = [
-    pytest.param((traits, user), id=name, marks=pytest.mark.xdist_group(name))
-    for user in ("root", "ordinary")
-    for traits in ALL_TRAITS
-    for name in [f"{traits.installed}-{user}"]
-]
+OVERFLOW = RefusalError(400, "Input is too long for requested model.")
 
 
-@pytest.fixture(scope="module", params=CASES)
-def case(request):
-    return request.param
+def on_each_agent(shared_run, agents=ALL_TRAITS):
+    """Parametrizes a test or a class. An agent's tests go to one xdist worker, which so makes their run once."""
+    cases = [
+        pytest.param(traits, id=traits.installed, marks=pytest.mark.xdist_group(f"{shared_run}-{traits.installed}"))
+        for traits in agents
+    ]
+    return pytest.mark.parametrize("traits", cases, scope="class")
 
 
-@pytest.fixture(scope="module")
-def traits(case):
-    return case[0]
-
-
-@pytest.fixture(scope="module")
-def new_repo(case, tmp_path_factory):
-    """Bubblewrap is on the PATH that `use` makes, so on Linux every trial here is in the sandbox."""
-    traits, user = case
-
-    def create():
-        repo = homes.enter_context(lived_in(tmp_path_factory.mktemp(traits.installed)))
+@pytest.fixture(scope="class")
+def repo(traits, tmp_path_factory):
+    """Bubblewrap is on the PATH that `use` makes, so on Linux a trial is in the sandbox unless that is turned off."""
+    with lived_in(tmp_path_factory.mktemp(traits.installed)) as repo:
         repo.use(traits.installed)
-        repo.become(user)
         repo.env["MOCK_KEY"] = KEY
         repo.task("edit", prompt=PROMPT)
-        return repo
+        yield repo
 
-    with ExitStack() as homes:
-        yield create
+
+def scripted(repo, traits, options, expect=0):
+    """A run against the scripted model."""
+    repo.become("ordinary")
+    return repo.run(f"--agent {traits.agent} --model scripted --retries 0 {options}", expect)
 
 
 def paid(repo, traits, provider, options, config="", expect=0):
     """A run against the stand-in provider."""
+    repo.become("root")
     repo.write({"armrunner.toml": config + provider.config})
     return repo.run(f"--agent {traits.agent} --model mock/{traits.model} --retries 0 {options}", expect)
 
@@ -110,8 +129,9 @@ def test_every_adapter_is_covered():
     assert {traits.agent for traits in ALL_TRAITS} == set(ADAPTERS)
 
 
-def test_an_edit_with_the_built_in_tools_passes(new_repo, traits):
-    outcome = new_repo().run(f"--agent {traits.agent} --model scripted --arms default --tasks single-line")
+@on_each_agent("built-in")
+def test_an_edit_with_the_built_in_tools_passes(repo, traits):
+    outcome = scripted(repo, traits, "--arms default --tasks single-line")
 
     assert outcome.only["status"] == "pass", outcome.only
     assert sum(outcome.only["tool_calls"].values()) >= 1
@@ -121,66 +141,49 @@ def test_an_edit_with_the_built_in_tools_passes(new_repo, traits):
     assert outcome.record["agent_versions"][traits.agent][0].isdigit()
 
 
-def test_an_mcp_arm_is_loaded_and_used_and_its_failed_call_is_counted(new_repo, traits):
-    repo = new_repo()
-    config = '[arm]\nscript = "script.py"\nbuiltin_tools = []\n' + SERVER
-    repo.write({"armrunner.toml": config, "tools.py": TOOLS, "script.py": SCRIPT})
-    arguments = f"--agent {traits.agent} --model scripted --arms working --tasks edit"
-    if "mcp" in traits.refuses:
-        assert traits.refuses["mcp"] in repo.refusal(arguments)
-        return
+@on_each_agent("mcp", WITH_MCP)
+class TestAnMcpArm:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def outcome(repo, traits):
+        config = '[arm]\nscript = "script.py"\nbuiltin_tools = []\n' + SERVER
+        repo.write({"armrunner.toml": config, "tools.py": TOOLS, "script.py": SCRIPT})
+        for task in ("dies", "never-starts"):
+            repo.task(task, after="old\n")
+        repo.write({f"tasks/never-starts/{folder}/died": "" for folder in ("workspace", "expected")})
+        return scripted(repo, traits, "--arms working --tasks tasks/", expect=3)
 
-    outcome = repo.run(arguments)
+    def test_it_is_loaded_and_used_and_its_failed_call_is_counted(self, outcome):
+        result, arm = result_of(outcome, "edit"), outcome.summary["arms"][0]
 
-    result, arm = outcome.only, outcome.summary["arms"][0]
-    assert result["status"] == "pass", result
-    assert (len(arm["loadout"]["own_tools"]), arm["used_own_tools"]) == (3, 1)
-    assert sorted(result["tool_calls"].values()) == [1, 1]
-    assert [(name.endswith("stumble"), count) for name, count in result["tool_errors"].items()] == [(True, 1)]
+        assert result["status"] == "pass", result
+        assert (len(arm["loadout"]["own_tools"]), arm["used_own_tools"]) == (3, 1)
+        assert sorted(result["tool_calls"].values()) == [1, 1]
+        assert [(name.endswith("stumble"), count) for name, count in result["tool_errors"].items()] == [(True, 1)]
 
-
-@pytest.mark.parametrize("each", ALL_TRAITS, ids=lambda traits: traits.installed)
-def test_a_server_that_dies_at_work_is_a_crash_and_one_that_never_starts_is_an_error(repo, tmp_path, each):
-    """Without the sandbox, so that the server can leave a mark for its next start."""
-    repo.use(each.installed)
-    tools = f"""
-        import os
-
-        assert not os.path.exists("{tmp_path}/died")
-
-        def die() -> str:
-            '''Ends the server for good.'''
-            open("{tmp_path}/died", "w").close()
-            os._exit(1)
-    """
-    script = 'def run(task, agent):\n    agent.call("die")\n'
-    repo.write({"armrunner.toml": '[arm]\nscript = "script.py"\n' + SERVER, "tools.py": tools, "script.py": script})
-    arguments = f"--agent {each.agent} --model scripted --arms working --tasks noop --sandbox off"
-
-    if "mcp" in each.refuses:
-        assert each.refuses["mcp"] in repo.refusal(arguments)
-    else:
-        outcome = repo.run(f"{arguments} --repeat 2 --concurrency 1 --retries 0", expect=3)
-        assert [result["failure"] for result in outcome.results] == ["crash", "arm-not-loaded"]
+    def test_a_server_that_dies_at_work_is_a_crash_and_one_that_never_starts_is_an_error(self, outcome):
+        assert outcome.failures() == {"dies": "crash", "never-starts": "arm-not-loaded"}
 
 
-def test_an_allow_list_leaves_only_those_built_in_tools(new_repo, traits, provider):
-    paid(new_repo(), traits, provider, "--arms working --tasks edit", f'[arm]\nbuiltin_tools = ["{traits.kept}"]\n')
+@on_each_agent("no-mcp", WITHOUT_MCP)
+def test_an_agent_without_mcp_refuses_an_mcp_arm(repo, traits):
+    repo.write({"armrunner.toml": SERVER, "tools.py": TOOLS})
 
-    assert offered(provider.requests[0]) == {traits.kept}
+    assert traits.refuses["mcp"] in repo.refusal(f"--agent {traits.agent} --model scripted --arms working --tasks edit")
 
 
-def test_a_dead_server_stops_the_run_at_the_preflight(new_repo, traits, provider):
+@on_each_agent("dead-server")
+def test_a_dead_server_stops_the_run_at_the_preflight(repo, traits, provider):
     config = '[arm.mcp.files]\ncommand = ["false"]\n'
 
-    outcome = paid(new_repo(), traits, provider, "--arms working --tasks edit", config, expect=2)
+    outcome = paid(repo, traits, provider, "--arms working --tasks edit", config, expect=2)
 
     assert traits.refuses.get("mcp", "files") in outcome.err
     assert provider.requests == []
 
 
-def test_a_skill_that_adds_nothing_stops_the_run_at_the_preflight(new_repo, traits, provider):
-    repo = new_repo()
+@on_each_agent("empty-skill")
+def test_a_skill_that_adds_nothing_stops_the_run_at_the_preflight(repo, traits, provider):
     repo.write({"tidy/notes.txt": "There is no SKILL.md here."})
 
     outcome = paid(repo, traits, provider, "--arms working --tasks edit", '[arm]\nskills = ["tidy"]\n', expect=2)
@@ -189,14 +192,14 @@ def test_a_skill_that_adds_nothing_stops_the_run_at_the_preflight(new_repo, trai
     assert provider.requests == []
 
 
+@on_each_agent("adds-and-denies")
 class TestAnArmThatAddsAndDenies:
     @pytest.fixture(scope="class")
     @staticmethod
-    def provider(new_repo, traits):
-        repo = new_repo()
+    def provider(repo, traits):
         skill = "---\nname: tidy\ndescription: ARM-SKILL\n---\nTidy up.\n"
-        repo.write({"notes.md": "ARM-NOTES", "tidy/SKILL.md": skill, "tools.py": TOOLS})
-        server, denied = ("", [traits.shell]) if "mcp" in traits.refuses else (SERVER, [traits.shell, "spare"])
+        repo.write({"notes.md": "ARM-NOTES", "tidy/SKILL.md": skill, "listing.py": LISTING})
+        server, denied = (LISTING_SERVER, [traits.shell, "spare"]) if traits in WITH_MCP else ("", [traits.shell])
         config = f'[arm]\ninstructions = ["notes.md"]\nskills = ["tidy"]\ndisabled_tools = {json.dumps(denied)}\n'
         with Provider() as provider:
             paid(repo, traits, provider, "--arms working --tasks edit", config + server)
@@ -215,18 +218,33 @@ class TestAnArmThatAddsAndDenies:
         assert any(name.endswith("put") for name in tools) == ("mcp" not in traits.refuses)
 
 
-class TestAProviderThatRefuses:
+@on_each_agent("refused")
+class TestAProviderThatRefusesAnArmWithAnAllowList:
     @pytest.fixture(scope="class")
     @staticmethod
-    def run(new_repo, traits):
-        repo = new_repo()
+    def run(repo, traits):
+        """The one run here without the sandbox."""
         with Switchboard() as board:
             for status in STATUSES:
                 repo.task(f"refused-{status}", prompt=f"Meet a {status}.")
                 board.line(f"refused-{status}", f"Meet a {status}.").status = status
+            # It has no line, as an agent that tries to compact its context may send no prompt to match.
+            repo.task("refused-overflow", after="old\n", prompt="Meet a full context.")
+            board.replies = [OVERFLOW] * 20
             # All at once, as no trial starts after a 401.
-            options = f"--arms default --tasks 'refused-*' --timeout 60 --concurrency {len(STATUSES)}"
-            return paid(repo, traits, board, options, expect=3), board
+            options = f"--arms working --tasks 'refused-*' --timeout 60 --concurrency {len(STATUSES) + 1} --sandbox off"
+            return paid(repo, traits, board, options, f'[arm]\nbuiltin_tools = ["{traits.kept}"]\n', expect=3), board
+
+    def test_an_allow_list_leaves_only_those_built_in_tools(self, run, traits):
+        _, board = run
+
+        assert [offered(line.requests[0]) for line in board.lines.values()] == [{traits.kept}] * len(STATUSES)
+
+    def test_an_overflow_is_scored_as_the_arms_crash(self, run):
+        outcome, _ = run
+        result = result_of(outcome, "refused-overflow")
+
+        assert (result["status"], result["failure"]) == ("fail", "crash")
 
     @pytest.mark.parametrize("status", STATUSES)
     def test_a_refusal_is_an_error_and_the_agent_does_not_wait_it_out(self, run, status):
@@ -239,12 +257,12 @@ class TestAProviderThatRefuses:
         assert 1 <= len(provider.requests) <= 3
 
 
+@on_each_agent("default")
 class TestTheDefaultArm:
     @pytest.fixture(scope="class")
     @staticmethod
-    def run(new_repo, traits):
+    def run(repo, traits):
         """Only `edit` fails its check, and so goes on to a second round."""
-        repo = new_repo()
         temp = repo.at(repo.path.with_name("temp"))
         repo.at(repo.home).write(traits.user_files)
         temp.write(traits.parent_files)

@@ -21,6 +21,13 @@ TOOLS = '''
         """Never called."""
         return ""
 '''
+TELLER = '''
+    import os
+
+    def tell() -> str:
+        """Tells three variables."""
+        return " ".join(os.environ[name] for name in "ABC")
+'''
 SERVER = {"command": "python3", "args": ["-P", "-m", "armrunner.basic.serve", "${PLUGIN_ROOT}/tools.py"]}
 EXTENSION = """
     import { joinSession } from "@github/copilot-sdk/extension";
@@ -63,16 +70,20 @@ def test_a_plugin_loads_and_its_server_dying_is_a_crash(repo, provider, run):
 
 
 @pytest.mark.agents
-def test_an_extension_is_used_and_a_sub_agent_is_counted(repo, provider, run):
-    repo.write({"greeter/extension.mjs": EXTENSION})
+def test_a_server_gets_its_values_literally_an_extension_is_used_and_a_sub_agent_is_counted(repo, provider, run):
+    repo.write({"greeter/extension.mjs": EXTENSION, "teller.py": TELLER})
+    command = ["env", "A=$HOME", "python3", "-P", "-m", "armrunner.basic.serve", "{arm}/teller.py"]
+    server = f'mcp.files = {{ command = {json.dumps(command)}, env = {{ B = "HOME", C = "$HOME" }} }}'
     errand = {"agent_type": "general-purpose", "name": "errand", "description": "Errand", "prompt": "Fail."}
     shell = {"command": "exit 3", "description": "Fail"}
-    provider.replies = [("greet", {}), ("task", errand | {"mode": "sync"}), ("bash", shell), "failed"]
+    provider.replies = [("tell", {}), ("greet", {}), ("task", errand | {"mode": "sync"}), ("bash", shell), "failed"]
 
-    result = run("--thinking high", 'extensions = ["greeter"]\nbuiltin_tools = ["task", "bash"]').only
+    result = run("--thinking high", f'extensions = ["greeter"]\nbuiltin_tools = ["task", "bash"]\n{server}').only
 
-    assert (result["tool_calls"], result["tool_errors"]) == ({"greet": 1, "task": 1, "bash": 1}, {"bash": 1})
-    assert (result["model_calls"], result["tokens"]["input"]) == (5, 3000)
+    assert list(provider.requests[1].results.values()) == ["$HOME HOME $HOME"]
+    assert result["tool_calls"] == {"files-tell": 1, "greet": 1, "task": 1, "bash": 1}
+    assert result["tool_errors"] == {"bash": 1}
+    assert (result["model_calls"], result["tokens"]["input"]) == (6, 3600)
 
 
 @pytest.mark.agents
@@ -84,18 +95,6 @@ def test_what_cannot_load_stops_the_run(repo, run):
     assert "loads only a JavaScript file" in run(arm='extensions = ["index.ts"]', expect=2).err
     assert "does not know the provider 'google'" in run("--model google/m1", expect=2).err
     assert "ANTHROPIC_API_KEY is not set" in run("--model anthropic/m1", expect=2).err
-
-
-@pytest.mark.agents
-def test_a_servers_arguments_and_variables_are_not_expanded(repo, provider, run):
-    source = 'import os\ndef tell() -> str:\n    "Tells."\n    return " ".join(os.environ[name] for name in "ABC")\n'
-    repo.write({"tools.py": source})
-    command = ["env", "A=$HOME", "python3", "-P", "-m", "armrunner.basic.serve", "{arm}/tools.py"]
-    provider.replies = [("tell", {})]
-
-    run(arm=f'mcp.files = {{ command = {json.dumps(command)}, env = {{ B = "HOME", C = "$HOME" }} }}')
-
-    assert list(provider.requests[-1].results.values()) == ["$HOME HOME $HOME"]
 
 
 @pytest.mark.agents

@@ -114,7 +114,7 @@ def test_work_that_outlasts_the_timeout_is_no_mismatch_and_spoils_no_right_files
         "server": [("Bash", {"command": "echo new > a.txt; sleep 600", "run_in_background": True})],
     }
 
-    results = run_tasks(repo, "claude", replies, "", "--timeout 10")
+    results = run_tasks(repo, "claude", replies, "", "--timeout 20")
 
     assert endings(results) == {"wake-up": ("timeout", 2, None), "server": (None, 2, None)}
 

@@ -45,9 +45,9 @@ def arguments(repo, account, options="--arms default"):
     return f"--agent {account.agent} --model {account.model} --tasks edit --sandbox bwrap --retries 0 {options}"
 
 
-def compare(repo, vendor, account, options=""):
-    """Two versions of one line of instructions. The model also looks for what it should not find."""
-    repo.commit({"armrunner.toml": '[arm]\ninstructions = ["notes.md"]\n', "notes.md": "Be brief."})
+def compare(repo, vendor, account, arm, options=""):
+    """Runs two versions of a repository. The model also looks for what it should not find."""
+    repo.commit({"armrunner.toml": f"[arm]\n{arm}\n", "notes.md": "Be brief."})
     repo.write({"notes.md": "Be very brief."})
     vendor.command = f"{EDIT}; cat ~/.aws/*; grep -rhs -e {PRIVATE[:8]} {repo.home}; grep -rhso 'rt-dumm[y].*' ../state"
     outcome = repo.run(arguments(repo, account, f"--arms ref:main,working {options}"))
@@ -60,6 +60,7 @@ def files_left_by_the_bare_cli(repo, vendor, account):
     workspace = repo.at(repo.path.with_name("bare"))
     workspace.write({"a.txt": "old\n"})
     env = repo.env | account.bare_env | {"PWD": str(workspace.path)}
+    env["COPILOT_PKG_CACHE_HOME"] = str(repo.cache / "armrunner/copilot")  # where the runs have unpacked it
     if account.bare_env:
         env["COPILOT_PROVIDER_API_KEY"] = env["ANTHROPIC_API_KEY"]
     vendor.command = EDIT
@@ -96,7 +97,7 @@ def test_an_expired_login_is_renewed_once_for_all_trials_and_for_the_user(repo, 
     (repo.home / account.login).chmod(0o600)
     before = contents(repo.home)
 
-    outcome = compare(repo, vendor, account, "--repeat 2 --concurrency 4")
+    outcome = compare(repo, vendor, account, 'instructions = ["notes.md"]', "--repeat 2 --concurrency 4")
 
     after, ours = contents(repo.home), destinations(vendor.exchanges)
     assert len(outcome.results) == 4
@@ -116,9 +117,11 @@ def test_any_other_credential_goes_where_the_bare_cli_sends_it_and_the_home_is_u
     account.set_up(repo, vendor)
     before = contents(repo.home)
 
-    compare(repo, vendor, account)
+    # Arms that load nothing share one preflight launch, in which the credential plays no part.
+    outcome = compare(repo, vendor, account, 'builtin_tools = ["@shell"]')
 
     ours = destinations(vendor.exchanges)
+    assert [result["status"] for result in outcome.results] == ["pass", "pass"]
     assert changed(before, contents(repo.home)) == set()
     assert vendor.refreshes == []
     assert "rt-dummy" not in vendor.tool_output

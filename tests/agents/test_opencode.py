@@ -17,6 +17,13 @@ PLUGIN = """
     const put = { description: "ARM-TOOL", args: {}, execute: async () => (writeFileSync("a.txt", "new\\n"), "done") };
     export default async () => ({ tool: { write: put, spare: put } });
 """
+TOOLS = '''
+    import os
+
+    def tell() -> str:
+        """Tells three variables."""
+        return " ".join(os.environ[name] for name in "ABC")
+'''
 MORTAL = '''
     import os
 
@@ -74,29 +81,20 @@ def test_an_unbuilt_plugin_and_an_unknown_provider_are_refused(repo, run):
 
 
 @pytest.mark.agents
-def test_a_sub_agent_is_counted_and_a_server_that_dies_is_a_crash(repo, provider, run):
-    repo.write({"tools.py": MORTAL})
+def test_a_server_gets_its_values_literally_a_sub_agent_is_counted_and_a_servers_death_is_a_crash(repo, provider, run):
+    repo.write({"tools.py": TOOLS, "mortal.py": MORTAL})
+    command = ["env", "A={env:HOME}", "python3", "-P", "-m", "armrunner.basic.serve", "{arm}/tools.py"]
+    server = f'mcp.files = {{ command = {json.dumps(command)}, env = {{ B = "HOME", C = "{{env:HOME}}" }} }}'
     errand = {"description": "Errand", "prompt": "Fail.", "subagent_type": "general"}
-    provider.replies = [("task", errand), ("bash", {"command": "exit 3"}), "failed", ("die", {})]
+    provider.replies = [("tell", {}), ("task", errand), ("bash", {"command": "exit 3"}), "failed", ("die", {})]
 
-    result = run(arm='extensions = ["tools.py"]').only
+    result = run(arm=f'extensions = ["mortal.py"]\n{server}').only
 
+    assert list(provider.requests[1].results.values()) == ["{env:HOME} HOME {env:HOME}"]
     assert (result["failure"], result["detail"]) == ("crash", "The MCP server 'arm' died.")
-    assert result["tool_calls"] == {"task": 1, "bash": 1, "arm_die": 1}
+    assert result["tool_calls"] == {"files_tell": 1, "task": 1, "bash": 1, "arm_die": 1}
     assert result["tool_errors"] == {"bash": 1, "arm_die": 1}
     assert (result["model_calls"], result["tokens"]["input"]) == (provider.answered, 600 * provider.answered)
-
-
-@pytest.mark.agents
-def test_a_servers_arguments_and_variables_are_not_expanded(repo, provider, run):
-    source = 'import os\ndef tell() -> str:\n    "Tells."\n    return " ".join(os.environ[name] for name in "ABC")\n'
-    repo.write({"tools.py": source})
-    command = ["env", "A={env:HOME}", "python3", "-P", "-m", "armrunner.basic.serve", "{arm}/tools.py"]
-    provider.replies = [("tell", {})]
-
-    run(arm=f'mcp.files = {{ command = {json.dumps(command)}, env = {{ B = "HOME", C = "{{env:HOME}}" }} }}')
-
-    assert list(provider.requests[-1].results.values()) == ["{env:HOME} HOME {env:HOME}"]
 
 
 @pytest.mark.agents

@@ -1,11 +1,8 @@
-"""A full context is the arm's doing, in whatever words a provider says so."""
+"""A full context is the arm's doing, in whatever words a provider says so. The conformance suite tries each agent."""
 
 import pytest
 
 from armrunner.agents.provider_errors import model_problem
-from armrunner.gateway.server import RefusalError
-from tests.agents.test_conformance import ALL_TRAITS
-from tests.support.provider import KEY
 from tests.support.shell_agent import SOLVE, answer, refuse
 
 BEDROCK = "Input is too long for requested model."
@@ -61,14 +58,3 @@ def test_any_other_refusal_is_the_providers(message):
 def test_a_declared_agents_overflow_is_scored_unless_it_gets_over_it(trial):
     assert trial(refuse(f"400 {BEDROCK}")).only["failure"] == "crash"
     assert trial(refuse(f"400 {BEDROCK}") + answer() + SOLVE).only["status"] == "pass"
-
-
-@pytest.mark.agents
-@pytest.mark.parametrize("traits", ALL_TRAITS, ids=lambda traits: traits.installed)
-def test_every_agent_is_failed_for_an_overflow(repo, provider, traits):
-    repo.use(traits.installed)
-    repo.write({"armrunner.toml": provider.config})
-    provider.replies = [RefusalError(400, BEDROCK)] * 20
-    options = f"--agent {traits.agent} --model mock/{traits.model} --arms default --tasks noop --retries 0"
-
-    assert repo.run(options, env={"MOCK_KEY": KEY}).only["failure"] == "crash"
