@@ -9,7 +9,7 @@ import anyio
 from armrunner.errors import Announce
 from armrunner.grading.evidence import Context, Finding
 from armrunner.grading.grade import Grade, grade
-from armrunner.grading.rebuilt import rebuilt_evidence
+from armrunner.grading.rebuilt_evidence import rebuilt_evidence
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.planning.sandbox import repositories_of, sandbox_for
 from armrunner.processes.watchdog import guarded_scratch

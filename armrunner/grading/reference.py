@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from armrunner.grading.check import grade_check
 from armrunner.grading.check_lint import may_not_run
 from armrunner.grading.evidence import Context, Finding
-from armrunner.grading.rebuilt import rebuilt_evidence
+from armrunner.grading.rebuilt_evidence import rebuilt_evidence
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import EndState

@@ -13,9 +13,9 @@ from armrunner.grading.tree import Difference
 from armrunner.store.failures import rules_for
 from armrunner.store.trace import CHECK, Trace
 from armrunner.tasks.workspace import MASKED_FILES, EndState, Workspace, WorkspaceTooLargeError
-from armrunner.trial.blame import Fault, fault
+from armrunner.trial.exit_cause import Fault, fault
+from armrunner.trial.graded_outcome import Outcome
 from armrunner.trial.masking import Mask
-from armrunner.trial.outcome import Outcome
 from armrunner.trial.spec import TrialSpec
 
 _FULL_DISK = 1 << 20

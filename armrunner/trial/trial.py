@@ -30,15 +30,15 @@ from armrunner.store.trace import Trace, read_records
 from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
-from armrunner.trial.blame import Fault, blame, fault, out_of_time
-from armrunner.trial.drift import DriftInjector
+from armrunner.trial.exit_cause import Fault, blame, fault, out_of_time
+from armrunner.trial.graded_outcome import Outcome, staleness_of
 from armrunner.trial.grader import RoundGrader
 from armrunner.trial.masking import Mask
-from armrunner.trial.outcome import Outcome, staleness_of
 from armrunner.trial.private_paths import PrivatePathWatch
 from armrunner.trial.recovery_prompt import recovery_prompt
 from armrunner.trial.session import Session
 from armrunner.trial.spec import TrialSpec
+from armrunner.trial.stale_files import DriftInjector
 from armrunner.trial.tally import Tally
 
 

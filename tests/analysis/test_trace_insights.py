@@ -11,7 +11,7 @@ from armrunner.files.tree import tree_of
 from armrunner.grading.grade import grade_files
 from armrunner.store.transcript import Step, Transcript
 from armrunner.tasks.task import Repository, edit_task
-from armrunner.trial.outcome import Outcome
+from armrunner.trial.graded_outcome import Outcome
 from tests.support.results import results_of
 
 

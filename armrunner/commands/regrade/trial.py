@@ -19,7 +19,7 @@ from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import IGNORED_FILES, MASKED_FILES, EndState
-from armrunner.trial.outcome import Outcome, staleness_of
+from armrunner.trial.graded_outcome import Outcome, staleness_of
 
 _WHAT_THE_CHECK_READS = "all that the check reads"
 

@@ -6,7 +6,7 @@ message is charged at an estimate, which budgets can act on, and the result sett
 
 from collections.abc import Iterator
 
-from armrunner.agents.tokens import NO_TOKENS, usage_beyond
+from armrunner.agents.token_counts import NO_TOKENS, usage_beyond
 from armrunner.events import Record, Spend, Usage
 from armrunner.events.fields import amount, count, mapping
 from armrunner.providers.names import split_model

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from armrunner.agents.adapters.codex.rollouts import ROLLOUT
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem
-from armrunner.agents.tokens import split_prompt
+from armrunner.agents.token_counts import split_prompt
 from armrunner.basic.retry_after import parse_retry_after
 from armrunner.events import (
     Event,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem, with_status
-from armrunner.agents.tokens import split_prompt
+from armrunner.agents.token_counts import split_prompt
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Wait, Working
 from armrunner.events.fields import count, mapping, records, text
 from armrunner.providers.names import split_model

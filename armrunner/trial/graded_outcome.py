@@ -7,7 +7,7 @@ from armrunner.grading.grade import Grade
 from armrunner.store.failures import Status, status_of
 from armrunner.store.result import Round, Staleness
 from armrunner.tasks.workspace import EndState
-from armrunner.trial.blame import Fault
+from armrunner.trial.exit_cause import Fault
 
 _MOST_DIFFS = 200
 

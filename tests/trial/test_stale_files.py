@@ -6,7 +6,7 @@ from armrunner.events import ToolCall, ToolResult
 from armrunner.files.disk import write_tree
 from armrunner.files.tree import tree_of
 from armrunner.tasks.task import Drift
-from armrunner.trial.drift import DriftInjector
+from armrunner.trial.stale_files import DriftInjector
 from tests.support.provider import KEY
 from tests.support.shell_agent import CONFIG, answer, say
 
