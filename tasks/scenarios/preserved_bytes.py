@@ -53,7 +53,7 @@ CASES = [
         id="no-trailing-newline",
         path="app.properties",
         prompt="In app.properties, change `info` to `warn`. The file must still end without a newline.",
-        before="app.name=run_results\napp.port=7000\nlog.level=info",
-        after="app.name=run_results\napp.port=7000\nlog.level=warn",
+        before="app.name=ledger\napp.port=7000\nlog.level=info",
+        after="app.name=ledger\napp.port=7000\nlog.level=warn",
     ),
 ]

@@ -1,5 +1,7 @@
 """Each folder under fixtures/ was written by a released version, and must never be changed."""
 
+import hashlib
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -33,6 +35,23 @@ def test_a_run_folder_of_an_earlier_version_is_reported_on_and_resumed(repo, fix
     assert {task["id"]: task["hash"] for task in repo.run().record["tasks"]} == {
         t["id"]: t["hash"] for t in resumed.record["tasks"]
     }
+
+
+@pytest.mark.parametrize(
+    ("suite", "released"),
+    [
+        ("exact_edit", "1749067c7f2fcfd1"),
+        ("scenarios", "ac452a0655557b4e"),
+        ("editbench", "0d1ba205a948ebfe"),
+        ("questions", "6871c423d71ada6b"),
+    ],
+)
+def test_the_bundled_tasks_are_as_released(suite, released):
+    """A run refuses to resume once one of its tasks has changed."""
+    module = importlib.import_module(f"armrunner.bundled.tasks.{suite}")
+    digests = "".join(module.build(name).digest() for name in module.ids())
+
+    assert hashlib.sha256(digests.encode()).hexdigest().startswith(released)
 
 
 def test_the_names_that_released_arms_and_suites_import_are_where_they_were():

@@ -52,7 +52,7 @@ def test_the_expected_answers_are_complete(project):
     nodes = {name: list(ast.walk(ast.parse(path.read_bytes()))) for name, path in files.items() if path.suffix == ".py"}
     calls = [(name, node) for name in nodes for node in nodes[name] if isinstance(node, ast.Call)]
     defined = [
-        node for node in nodes["stockroom/stock/run_results.py"] if isinstance(node, ast.ClassDef | ast.FunctionDef)
+        node for node in nodes["stockroom/stock/ledger.py"] if isinstance(node, ast.ClassDef | ast.FunctionDef)
     ]
     lines = printed("read-lines", project).splitlines()
 
