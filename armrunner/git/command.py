@@ -1,8 +1,8 @@
-"""Running git through GitPython's command interface, which works where its object interface does not."""
+"""Running git in a folder, without the user's hooks."""
 
 import os
 import shutil
-import tempfile
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from armrunner.errors import UsageError
 
 # Nothing that we run may call the user's hooks or leave a file in their repository.
 _QUIET = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false")
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 
 
 class GitError(UsageError):
@@ -40,24 +41,17 @@ class Git:
     def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
         if not shutil.which("git"):
             raise UsageError("git is not on PATH. Install it to use arms or tasks from a repository.")
-        import git  # slow, and raises where git is missing
-
         options = [part for setting in _QUIET for part in ("-c", setting)]
-        with tempfile.TemporaryFile() as source:
-            source.write(stdin)
-            source.seek(0)
-            status, output, complaint = git.Git(self.folder).execute(
-                ["git", *options, *arguments],
-                istream=source,
-                env=self.env,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
-        if status:
+        done = subprocess.run(
+            ["git", "-C", self.folder, *options, *arguments],
+            input=stdin,
+            env=os.environ | _IN_ENGLISH | self.env,
+            capture_output=True,
+        )
+        if done.returncode:
+            complaint = done.stderr.decode(errors="replace").rstrip()
             raise GitError(f"`git {' '.join(arguments[:3])}` failed in {self.folder}: {complaint}")
-        return bytes(output)
+        return done.stdout
 
     def git_path(self, name: str) -> Path:
         return (self.folder / self("rev-parse", "--git-path", name)).resolve()
