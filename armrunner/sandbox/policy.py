@@ -22,7 +22,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     private: tuple[str, ...] = ()
     """Paths that are hidden even within a readable one: home, the checkout, the run folder and the tasks.
 
-    A readable or writable path within a private one is still shown.
+    A readable or writable path within a private one is still shown. A path that is both is hidden.
     """
     writable: tuple[str, ...] = ()
     """Paths that the command may change."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.processes.run import Job
+from armrunner.processes.watchdog import short_path
 from armrunner.sandbox.loopback import Port
 from armrunner.sandbox.none import NoSandbox
 from armrunner.sandbox.policy import Policy
@@ -62,6 +63,10 @@ class Sandbox(Struct, frozen=True):
         policy, trial_folder = self.policy, job.cwd.parent
         # A variable that names a file, such as a CA bundle or a toolchain's home, is of no use without it.
         named = (value for name, value in job.env.items() if value.startswith("/") and name not in _NOT_MOUNTED)
+        # A short TMPDIR needs only its link. All trials share that, so a back end can reuse its list of mounts.
+        short = short_path(trial_folder)
+        if short != trial_folder:
+            named = (str(short.parent) if path.startswith(f"{short}/") else path for path in named)
         wanted, own = (*policy.readable, *map(str, readable), *named), f"{trial_folder}/"
         return replace(
             policy,
