@@ -51,9 +51,7 @@ def test_the_expected_answers_are_complete(project):
     files = {path.relative_to(project).as_posix(): path for path in project.rglob("*") if path.is_file()}
     nodes = {name: list(ast.walk(ast.parse(path.read_bytes()))) for name, path in files.items() if path.suffix == ".py"}
     calls = [(name, node) for name in nodes for node in nodes[name] if isinstance(node, ast.Call)]
-    defined = [
-        node for node in nodes["stockroom/stock/ledger.py"] if isinstance(node, ast.ClassDef | ast.FunctionDef)
-    ]
+    defined = [node for node in nodes["stockroom/stock/ledger.py"] if isinstance(node, ast.ClassDef | ast.FunctionDef)]
     lines = printed("read-lines", project).splitlines()
 
     assert set(expected("outline")) == {node.name for node in defined}
