@@ -156,14 +156,17 @@ def test_a_refresh_reaches_the_users_file_though_the_runner_is_killed_meanwhile(
     account.set_up(repo, vendor)
     vendor.after_refresh = lambda: (granted.set(), killed.wait(60))
     repo.wrapper = ["setsid"]
-    runner = repo.start(arguments(repo, account))
+    temporary = repo.at("../temporary").path.resolve()
+    runner = repo.start(arguments(repo, account), {"TMPDIR": str(temporary)})
     assert granted.wait(200)
+    (renewal,) = temporary.glob("armrunner-login-*")
 
     os.killpg(runner.pid, signal.SIGKILL)
     runner.communicate()
     killed.set()
 
     wait_until(lambda: vendor.holds_the_latest_tokens((repo.home / account.login).read_text()))
+    wait_until(lambda: not renewal.exists())  # until then, the CLI may still be at work in the home
     assert vendor.refreshes == [True]
 
 
