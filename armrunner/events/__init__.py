@@ -65,6 +65,15 @@ class ToolResult(Struct, frozen=True):
     """A command ran and failed. Set by the agents that tell so apart from the output."""
 
 
+class SkillLoaded(Struct, frozen=True):
+    """A skill's body reached the model."""
+
+    name: str
+    """As in its SKILL.md, without a plugin's prefix."""
+    call: str | None = None
+    """The id of the tool call that loaded it, if one did. That call's result holds the skill's text."""
+
+
 class Problem(Struct, frozen=True):
     """Something went wrong."""
 
@@ -95,4 +104,4 @@ class Wait(Struct, frozen=True):
     seconds: float
 
 
-Event = ModelCall | Spend | ToolCall | ToolResult | Problem | Finished | Working | Wait
+Event = ModelCall | Spend | ToolCall | ToolResult | SkillLoaded | Problem | Finished | Working | Wait

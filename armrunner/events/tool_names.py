@@ -1,11 +1,39 @@
 """Tool names without the prefixes that agents add."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 _EDIT_WORDS = {"edit", "write", "patch", "replace", "create", "insert"}
 _NOT_FILES = {"todo", "todos", "stdin", "bash", "task", "directory", "memory"}
+
+
+@dataclass(frozen=True)
+class ToolNames:
+    """The names by which a user may know the tools of one arm."""
+
+    servers: Sequence[str] = ()
+    roles: Mapping[str, Sequence[str]] | None = None
+    """The built-in tools of each role, such as `@read`. None for an agent of which only the names tell."""
+
+    def authors(self, name: str) -> str:
+        return authors_name(name, self.servers)
+
+    def aliases(self, name: str) -> frozenset[str]:
+        return frozenset({name, self.authors(name), *self._roles_of(name)})
+
+    def _roles_of(self, name: str) -> list[str]:
+        if self.roles is not None:
+            return [role for role, tools in self.roles.items() if name in tools]
+        writes = not words_in(name).isdisjoint({"write", "create"})
+        guesses = {
+            "@read": is_read_tool(name),
+            "@edit": is_edit_tool(name) and not writes,
+            "@write": is_edit_tool(name) and writes,
+            "@shell": is_shell_tool(name),
+        }
+        return [role for role, fits in guesses.items() if fits]
 
 
 def plain(name: str) -> str:

@@ -50,6 +50,9 @@ _FIXED = (
     "reuse",
     "replay_arm",
     "shard",
+    "scope",
+    "judge",
+    "judge_agent",
 )
 _NEW_RUN = "Start a new run for that."
 

@@ -18,7 +18,7 @@ from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.trial_limits import TrialLimits
 
-_MUST_MATCH = ("thinking", "oracle_recoveries", "readable")
+_MUST_MATCH = ("thinking", "oracle_recoveries", "readable", "judge", "judge_agent", "metrics")
 
 
 class Reusable(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from armrunner.files import limits
+from armrunner.settings.expectations import Counter
 from armrunner.settings.toml import Command, Names
 
 Count = Annotated[int, Meta(ge=1)]
@@ -39,6 +40,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_output_mb: Amount = 2048
     max_workspace_mb: Amount = 256
     metric: Metric = "pass"
+    metrics: dict[str, Counter] = {}
+    scope: Literal["any", "these"] = "any"
+    """What a verdict speaks of: tasks like the run's, or only these."""
+    judge: str | None = None
+    """The model that decides expectations in prose."""
+    judge_agent: str | None = None
+    """The CLI through which the judge is asked."""
     early_stop: bool = False
     budget: Amount | None = None
     trial_budget: Amount | None = None

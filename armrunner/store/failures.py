@@ -29,6 +29,7 @@ class Rules(NamedTuple):
 FAILURES = {
     "mismatch": Rules(scored=True, recoverable=True, regradable=True, replayable=True, wrong_work=True),
     "check-failed": Rules(scored=True, recoverable=True, regradable=True, replayable=True, wrong_work=True),
+    "unmet": Rules(scored=True, recoverable=True, regradable=True, replayable=True, wrong_work=True),
     "timeout": Rules(scored=True, recoverable=True, limits=("timeout",)),
     "too-many-turns": Rules(scored=True, recoverable=True, limits=("max_turns",)),
     "crash": Rules(scored=True, recoverable=True),

@@ -58,6 +58,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     suites: list[Suite]
     tasks: list[TaskInfo]
     preflight: dict[str, Loadout] = {}
+    declared_without: dict[str, list[str]] = {}
+    """By arm, the expectations' subjects that it was never meant to have. Its comparisons leave those out."""
     no_sandbox: str | None = None
     """Why a trial ran without a sandbox, if any did."""
     notes: list[str] = []

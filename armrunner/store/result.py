@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from armrunner.events import Usage
+from armrunner.grading.scores import ExpectationResult
 from armrunner.scripted.replay import Replayed
 from armrunner.store.failures import Status
 
@@ -18,6 +19,8 @@ BlockKey = tuple[str, int]
 class Round(Struct, frozen=True, kw_only=True):
     """One agent process within a trial."""
 
+    turn: int = 1
+    """The prompt that it answers. A recovery round has the turn of the round before it."""
     failure: str | None
     eof_pass: bool = False
     met: dict[str, bool] = {}
@@ -45,6 +48,13 @@ class Result(Struct, frozen=True, kw_only=True):
     failure: str | None
     detail: str
     diffs: list[str] = []
+    expectations: list[ExpectationResult] = []
+    score: float | None = None
+    """The weighted share of its expectations that the trial met: 0 for a timeout or a crash, None for an error."""
+    metrics: dict[str, float | None] = {}
+    """The counters under `[metrics]`. None is unknown."""
+    stops_early: bool = False
+    """Its task has a `stop_after`, so its spending and its counters are not those of a whole task."""
     first_pass: bool = False
     """Passed without a recovery round."""
     recovery_cut_off: bool = False
@@ -100,6 +110,11 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def block(self) -> BlockKey:
         return self.task, self.attempt
+
+    @property
+    def graded_rounds(self) -> list[Round]:
+        """The round of the last turn, and the recovery rounds after it."""
+        return [each for each in self.round_details if each.turn == self.round_details[-1].turn]
 
     @property
     def is_scored(self) -> bool:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.files.tree import Changes, Tree, changes_between, tree_of, with_changes
+from armrunner.settings.expectations import Expectation
 from armrunner.settings.schema import Call
 
 
@@ -69,6 +70,8 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     family: str
     prompt: str
+    turns: list[str] = []
+    """The prompts that follow the first, in the same conversation."""
     workspace: Tree = {}
     """The starting files; laid over the repository's, where there is one."""
     repository: Repository | None = None
@@ -90,6 +93,9 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
     harbor: Harbor | None = None
     answer: Answer | None = None
     reference_answer: str | None = None
+    expect: list[Expectation] = []
+    stop_after: int | None = None
+    """The trial is ended and graded once its expectations are settled, or at this many model calls."""
     timeout: float | None = None
     noop: bool = False
     """Leaving the workspace as it is passes, on purpose."""
