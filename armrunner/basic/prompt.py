@@ -1,10 +1,10 @@
 """The system prompt."""
 
-import re
 from pathlib import Path
 
 from armrunner.basic.config import Config
 from armrunner.basic.errors import LoadError
+from armrunner.basic.front_matter import field_of, split_front_matter
 
 _ROLE = """\
 You are a coding agent. Carry out the user's request with the tools offered. Give paths relative to the working \
@@ -32,16 +32,5 @@ def _read(path: Path) -> str:
 
 def _skill_line(folder: Path) -> str:
     file = folder / "SKILL.md"
-    found = re.match(r"---\s*\n(.*?\n)---", _read(file), re.DOTALL)
-    front_matter = found[1] if found else ""
-    return f"- {_field(front_matter, 'name') or folder.name} ({file}): {_field(front_matter, 'description')}"
-
-
-def _field(front_matter: str, key: str) -> str:
-    """Return a YAML string, whether plain, quoted or a block, on one line. A parser would slow every start."""
-    found = re.search(rf"^{key}:[ \t]*(?:[|>][+-]?)?(.*\n(?:[ \t].*\n|\n)*)", front_matter, re.MULTILINE)
-    value = " ".join(found[1].split()) if found else ""
-    for quote, escaped in (('"', '\\"'), ("'", "''")):
-        if value.startswith(quote) and value.endswith(quote):
-            return value[1:-1].replace(escaped, quote)
-    return value
+    front_matter, _ = split_front_matter(_read(file))
+    return f"- {field_of(front_matter, 'name') or folder.name} ({file}): {field_of(front_matter, 'description')}"

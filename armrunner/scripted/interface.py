@@ -18,7 +18,9 @@ class ScriptTask:
         self._start = start
         self.id = task.id
         self.family = task.family
+        self.prompts = [task.prompt, *task.turns]
         self.prompt = task.prompt
+        """The prompt of the current turn."""
         self.answer = task.known_answer
         """A final message that passes, for a task that grades one."""
         self.drifts = task.drift is not None
@@ -96,8 +98,12 @@ class ScriptAgent(Protocol):
         """The arm's name."""
 
     @property
+    def turn(self) -> int:
+        """The prompt that is being answered, from 1. The script is run anew for each."""
+
+    @property
     def round(self) -> int:
-        """1, or more in a recovery round, for which the script is run anew."""
+        """1, or more in a recovery round of the turn, for which the script is run anew."""
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         """Have the agent run a tool, and return the text that it sends back to the model."""

@@ -47,7 +47,7 @@ class Player:
         self._last: Reply | None = None
         self._results: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._replies: asyncio.Queue[Reply] = asyncio.Queue()
-        self._turn = asyncio.Lock()
+        self._answering = asyncio.Lock()
         self._loop = asyncio.get_running_loop()
         self._thread: threading.Thread | None = None
         self._failures: list[bool] = []
@@ -56,6 +56,7 @@ class Player:
         """Functions that are told of each call and its result, while the agent waits for the next reply."""
         self.returned: list[str] = []
         self.arm = arm
+        self.turn = 1
         self.round = 1
         self.first_request: Request | None = None
         self.fault: str | None = None
@@ -99,7 +100,7 @@ class Player:
         return Answer.to(request, await self._reply(request))
 
     async def _reply(self, request: Request) -> Reply:
-        async with self._turn:
+        async with self._answering:
             if self._offered and not request.tools:
                 return "ok"  # the agent's own errand, such as a title
             self.first_request = self.first_request or request
@@ -115,9 +116,14 @@ class Player:
             self._last = await self._replies.get()
             return self._last
 
+    def begin_round(self, turn: int, prompt: str) -> None:
+        """A further round of the same turn is a recovery, in which the task's prompt stays what it was."""
+        if turn != self.turn:
+            self.turn, self.round, self._task.prompt = turn, 1, prompt
+
     def end_round(self) -> None:
         self._results.put(None)
-        self._results, self._replies, self._turn = queue.SimpleQueue(), asyncio.Queue(), asyncio.Lock()
+        self._results, self._replies, self._answering = queue.SimpleQueue(), asyncio.Queue(), asyncio.Lock()
         self._thread = self._last = None
         self.round += 1
 

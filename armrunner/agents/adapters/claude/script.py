@@ -28,7 +28,7 @@ class _Paging:
 
     def __init__(self, agent: ScriptAgent) -> None:
         self._agent = agent
-        self.tools, self.arm, self.round = agent.tools, agent.arm, agent.round
+        self.tools, self.arm, self.turn, self.round = agent.tools, agent.arm, agent.turn, agent.round
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         output = self._agent.call(tool, **arguments)
