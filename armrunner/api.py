@@ -6,20 +6,20 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from armrunner import events
 from armrunner.analysis.results import RunResults
 from armrunner.errors import INTERNAL_ERROR, UsageError
+from armrunner.events.public import Event as Event
 from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
 from armrunner.store.runs import find_run
-from armrunner.store.trace_reader import read_events
+from armrunner.store.saved_trace import SavedTrace
 
 _SECONDS_TO_STOP = 10
 
@@ -51,24 +51,12 @@ class Result:
     """US dollars. None is unknown."""
     trace: Path
     """The agent's own stream, as JSON lines."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Event:
-    """One thing that an agent did, in the same terms whichever agent it was."""
-
-    type: str
-    """`model`, `tool_call`, `tool_result` or `error`. Later releases may add types."""
-    round: int
-    """1, or more in a recovery round."""
-    text: str = ""
-    """What the model said, what the tool returned, or the error's message."""
-    tool: str | None = None
-    call_id: str | None = None
-    """Shared by a call and its result."""
-    arguments: Any = None
-    failed: bool = False
-    """For a tool's result: whether the agent counts it as an error."""
+    score: float | None = None
+    """The weighted share of its expectations that it met: 0 for a timeout or a crash, None for an error."""
+    expectations: list[dict[str, Any]] = field(default_factory=list)
+    """Each has at least `name`, `met` and `detail`."""
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    """The counters under `[metrics]`. None is unknown."""
 
 
 class Run:
@@ -84,25 +72,13 @@ class Run:
         """Each trial that has ended, once: of a retried trial, the last try."""
         for line in RunResults.read(RunFolder(self.path)).latest.values():
             values = msgspec.to_builtins(line) | {"trace": self.path / line.trace}
-            yield Result(**{field.name: values[field.name] for field in fields(Result)})
+            yield Result(**{each.name: values[each.name] for each in fields(Result)})
 
     def events(self, result: Result) -> Iterator[Event]:
         """The trial's events in order. Torn lines are passed over; a missing trace raises FileNotFoundError."""
         record = RunFolder(self.path).read_record()
         arm = record.arm(result.arm)
-        tools: dict[str, str] = {}
-        for number, event, _ in read_events(result.trace, arm, record.agent_versions[arm.agent]):
-            match event:
-                case events.ModelCall(text):
-                    yield Event(type="model", round=number, text=text)
-                case events.ToolCall(call_id, name, arguments):
-                    tools[call_id] = name
-                    yield Event(type="tool_call", round=number, tool=name, call_id=call_id, arguments=arguments)
-                case events.ToolResult(call_id, failed, text):
-                    tool = tools.get(call_id)
-                    yield Event(type="tool_result", round=number, tool=tool, call_id=call_id, text=text, failed=failed)
-                case events.Problem(_, message):
-                    yield Event(type="error", round=number, text=message)
+        yield from SavedTrace(result.trace, arm, record.agent_versions[arm.agent]).events()
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds, computed from the results so far."""

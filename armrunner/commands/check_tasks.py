@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from armrunner.commands.offline_grader import OfflineGrader, offline_grader
 from armrunner.errors import Announce
 from armrunner.files.cache import SetupError
 from armrunner.files.tree import Changes
 from armrunner.grading.check_lint import line_with_ignored_failure
 from armrunner.grading.grade import Grade
-from armrunner.grading.reference import with_known_solution
+from armrunner.grading.reference import check_reads, needs_an_agent, with_known_solution
 from armrunner.planning.tasks import load_tasks
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
@@ -51,18 +53,36 @@ def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
             False,
             f"only its check's last line counts, so a failure of `{line}` is lost. Start the check with `set -e`.",
         )
+    provable, unproven = _provable_part(task)
+    if provable.compare == "off" and not (provable.check or provable.answer or provable.expect):
+        return TaskCheck(True, "it is well-formed, and only an agent's run can try its expectations")
+    found = _check_provable(provable, grader, is_whole=not unproven)
+    return (
+        TaskCheck(True, f"{found.remark}; only an agent's run can try the rest") if found.sound and unproven else found
+    )
+
+
+def _provable_part(task: Task) -> tuple[Task, bool]:
+    """The task with only the graders that a known solution can meet, and whether it has others."""
+    with_files = task.reference is not None
+    expect = [expected for expected in task.expect if with_files and expected.file and not expected.turn]
+    provable = replace(task, expect=expect, check=None if needs_an_agent(task) else task.check)
+    return provable, provable != task
+
+
+def _check_provable(task: Task, grader: OfflineGrader, *, is_whole: bool) -> TaskCheck:
     untouched = _steady_grade(task, grader, "the untouched workspace", {}, "")
     if untouched.broken:
         return TaskCheck(False, f"the untouched workspace gets no grade. {untouched.detail}")
     if task.noop and untouched.failure and not task.answer:
         return TaskCheck(False, f"it is marked as a no-op, but the untouched workspace fails. {untouched.detail}")
-    if not untouched.failure and not task.noop:
+    if not untouched.failure and not task.noop and is_whole:
         return TaskCheck(False, "the untouched workspace passes. If that is meant, set noop = true in task.toml.")
     solvable = with_known_solution(task)
     if task.harbor and not solvable:
         return TaskCheck(False, "it has no solution/solve.sh to prove it can be passed. Add one.")
     task = solvable or task
-    if task.reference is None and task.check:
+    if task.reference is None and task.check and not check_reads(task, "ARMRUNNER_ANSWER"):
         return TaskCheck(False, "it has no reference to prove it can be passed. Add the changed files in reference/.")
     if task.answer and task.known_answer is None:
         return TaskCheck(False, "it has no answer to prove it can be passed. Set reference_answer in task.toml.")
@@ -73,7 +93,7 @@ def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
         return TaskCheck(False, "the solution that keeps the change behind the agent's back fails.")
     if task.noop:
         return TaskCheck(True, "a no-op: the untouched workspace passes")
-    return TaskCheck(True, "the reference passes, the untouched workspace fails")
+    return TaskCheck(True, f"the reference passes{', the untouched workspace fails' if untouched.failure else ''}")
 
 
 def _steady_grade(task: Task, grader: OfflineGrader, subject: str, changes: Changes, message: str) -> Grade:

@@ -10,6 +10,7 @@ from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
 from armrunner.store.runs import all_runs
+from armrunner.tasks.check_setup import check_folder
 from armrunner.tasks.repository import start_folder
 
 _OUR_LOCK = re.compile(r"[0-9a-f]{16}\.lock")
@@ -53,4 +54,5 @@ def _needs(run: RunFolder, project: Project) -> list[str]:
         pass  # it is running, or we cannot tell
     tasks = run.read_tasks().values()
     starts = [start_folder(task, task.repository, project.snapshots).name for task in tasks if task.repository]
-    return [*starts, *(arm.snapshot.key for arm in run.read_record().arms if arm.snapshot)]
+    checks = [check_folder(task.check, project.snapshots).name for task in tasks if task.check and task.check.setup]
+    return [*starts, *checks, *(arm.snapshot.key for arm in run.read_record().arms if arm.snapshot)]

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
 from armrunner.errors import Announce
+from armrunner.files.tree import Changes
 from armrunner.grading.evidence import Context, Finding
 from armrunner.grading.grade import Grade, grade
 from armrunner.grading.rebuilt_evidence import rebuilt_evidence
@@ -16,9 +19,17 @@ from armrunner.processes.watchdog import guarded_scratch
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
-from armrunner.tasks.repository import prepare_start
+from armrunner.store.saved_trace import SavedTrace
+from armrunner.tasks.preparation import prepare_task
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import EndState
+
+
+class Played(NamedTuple):
+    """What a run folder keeps of a trial besides its last files."""
+
+    trace: SavedTrace
+    changes_by_turn: dict[int, Changes]
 
 
 class OfflineGrader:
@@ -35,19 +46,30 @@ class OfflineGrader:
         left: EndState,
         message: str,
         *,
+        played: Played | None = None,
         drifted: bool = False,
         settled: Mapping[str, Finding | None] | None = None,
     ) -> Grade:
-        folder = task.repository and prepare_start(task, task.repository, self._project.snapshots, self._announce)
-        start, sandbox = str(folder) if folder else None, self._sandbox.for_start(folder or None)
+        """Grade these files and this message. `played` is the rest of a saved trial, where there is one."""
+        prepared = prepare_task(task, self._project.snapshots, self._announce)
+        start = str(prepared.start) if prepared.start else None
 
         async def reference_cannot_run() -> bool:
-            reference = self._references.setdefault(task.digest(), ReferenceCheck(task, start, self._scratch, sandbox))
-            return await reference.reference_cannot_run()
+            reference = ReferenceCheck(task, prepared, self._scratch, self._sandbox)
+            return await self._references.setdefault(task.digest(), reference).reference_cannot_run()
 
         async def graded() -> Grade:
+            sandbox = self._sandbox.for_start(prepared.start)
+            context = Context(sandbox, reference_cannot_run, check_folder=prepared.check_folder)
             async with rebuilt_evidence(task, start, self._scratch, left, message, drifted=drifted) as evidence:
-                return await grade(task, evidence, Context(sandbox, reference_cannot_run), settled=settled)
+                if played:
+                    evidence = replace(
+                        evidence,
+                        activity=played.trace.activity(task) if task.expect else evidence.activity,
+                        events=played.trace.events,
+                        changes_by_turn=played.changes_by_turn,
+                    )
+                return await grade(task, evidence, context, settled=settled)
 
         return anyio.run(graded)
 

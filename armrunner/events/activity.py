@@ -8,7 +8,7 @@ from armrunner.events import Event, ModelCall, SkillLoaded, ToolCall, ToolResult
 from armrunner.events.tool_names import ToolNames
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     turn: int
     tool: str
@@ -38,15 +38,31 @@ class Activity:
     messages: dict[int, str] = field(default_factory=dict)
     """The last message of each turn."""
     turn: int = 1
+    last_turn: int = 1
+    stop_after: int | None = None
+    """Whatever follows so many model calls of the last turn is left out, however long the agent took to end."""
     model_calls: int = 0
+    is_at_limit: bool = False
+    _calls_before_this_turn: int = 0
     _unanswered: dict[str, deque[Call]] = field(default_factory=lambda: defaultdict(deque))
     _latest: dict[str, Call] = field(default_factory=dict)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the agent reported nothing, so that the lack of a call proves nothing."""
+        return not (self.model_calls or self.steps)
+
     def begin_round(self, turn: int) -> None:
+        if turn != self.turn:
+            self._calls_before_this_turn = self.model_calls
         self.turn = turn
         self._unanswered.clear()  # the next process may use the same ids
 
     def add(self, event: Event) -> None:
+        if isinstance(event, ModelCall) and self.turn == self.last_turn:
+            self.is_at_limit = self.model_calls - self._calls_before_this_turn == self.stop_after
+        if self.is_at_limit:
+            return
         match event:
             case ModelCall(text):
                 self.model_calls += 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _EDIT_WORDS = {"edit", "write", "patch", "replace", "create", "insert"}
@@ -39,6 +40,15 @@ class ToolNames:
 def plain(name: str) -> str:
     """Some agents turn every other character into an underscore."""
     return re.sub(r"\W", "_", name)
+
+
+def is_named(pattern: str, aliases: Iterable[str]) -> bool:
+    """Whether a user's name, glob or role stands for the tool with these aliases."""
+    if pattern.startswith("@"):
+        return pattern in aliases
+    loose = re.sub(r"[-. /:]", "_", pattern)
+    names = (name for name in aliases if not name.startswith("@"))
+    return any(fnmatchcase(name, pattern) or fnmatchcase(plain(name), loose) for name in names)
 
 
 def authors_name(name: str, servers: Iterable[str] = ()) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from armrunner.planning.plan import Plan
@@ -12,6 +11,7 @@ from armrunner.scripted.replay import Recording
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
+from armrunner.tasks.preparation import UNPREPARED, Prepared
 from armrunner.tasks.task import Task
 from armrunner.trial.spec import TrialSpec
 
@@ -55,15 +55,16 @@ class Backend(Protocol):
         """A slot for these trials. Entering it waits until the first could start."""
 
 
-def spec_of(plan: Plan, key: Key, start: Path | None = None) -> TrialSpec:
+def spec_of(plan: Plan, key: Key, prepared: Prepared = UNPREPARED) -> TrialSpec:
     _, task, attempt = key
     recording = plan.replay.recording(task, attempt) if plan.replay else None
-    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, recording, start)
+    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, recording, prepared)
 
 
 def trial_spec(
-    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, recording: Recording | None, start: Path | None
+    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, recording: Recording | None, prepared: Prepared
 ) -> TrialSpec:
+    start, check_folder = prepared
     name, _, attempt = key
     arm = record.arm(name)
     return TrialSpec(
@@ -75,4 +76,5 @@ def trial_spec(
         sandbox=sandbox.for_start(start).with_network(not is_scripted(arm.model)),
         recording=recording,
         start=str(start) if start else None,
+        check_folder=str(check_folder) if check_folder else None,
     )

@@ -34,8 +34,8 @@ def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) 
     if result.is_scored or not record.settings.oracle_recoveries or not (folder.path / result.trace).exists():
         return result
     files = next(files for files in folder.tries(result.key) if files.trace == result.trace)
-    rounds = sum(line.get("type") == ROUND for line in read_records(folder.path / result.trace))
-    is_cut_off = rounds > 1 or first_round_folder(folder.path / files.changes).exists()
+    turns = [str(line.get("turn")) for line in read_records(folder.path / result.trace) if line.get("type") == ROUND]
+    is_cut_off = len(turns) > len(set(turns)) or first_round_folder(folder.path / files.changes).exists()
     return replace(result, recovery_cut_off=True) if is_cut_off else result
 
 

@@ -18,7 +18,7 @@ from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import RunFolder
 from armrunner.store.result import Key
 from armrunner.store.schedule import Block
-from armrunner.tasks.repository import prepare_start
+from armrunner.tasks.preparation import Prepared, prepare_task
 from armrunner.trial.trial import Trial
 
 
@@ -35,7 +35,7 @@ class LocalBackend:
         self._run_results = run_results
         self._announce = announce
         self._references: dict[str, ReferenceCheck] = {}
-        self._starts = _prepare_starts(plan, pending, announce)
+        self._prepared = _prepare_tasks(plan, pending, announce)
         self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY
 
     @asynccontextmanager
@@ -50,13 +50,16 @@ class LocalBackend:
         return nullcontext(self)
 
     async def run(self, key: Key, record_result: RecordResult) -> Try:
-        start = self._starts.get(key[1])
-        spec = spec_of(self._plan, key, start if isinstance(start, Path) else None)
+        prepared = self._prepared[key[1]]
+        if isinstance(prepared, SetupError):
+            trial = Trial(spec_of(self._plan, key), self._folder.next_try(key))
+            return Try(trial.never_started(str(prepared)), retryable=False)
+        spec = spec_of(self._plan, key, prepared)
         trial = Trial(spec, self._folder.next_try(key))
-        if isinstance(start, SetupError):
-            return Try(trial.never_started(str(start)), retryable=False)
         if key[1] not in self._references:
-            self._references[key[1]] = ReferenceCheck(spec.task, spec.start, self._scratch, spec.sandbox, self._warn)
+            self._references[key[1]] = ReferenceCheck(
+                spec.task, prepared, self._scratch, self._plan.sandbox, self._warn
+            )
         reference = self._references[key[1]]
         try:
             result = await trial.run(self._scratch, reference)
@@ -72,12 +75,11 @@ class LocalBackend:
         self._run_results.record = replace(record, notes=list(dict.fromkeys([*record.notes, warning])))
 
 
-def _prepare_starts(plan: Plan, pending: list[Block], announce: Announce) -> dict[str, Path | SetupError]:
-    starts: dict[str, Path | SetupError] = {}
-    for task in (plan.tasks[name] for name in dict.fromkeys(block.task for block in pending)):
-        if task.repository:
-            try:
-                starts[task.id] = prepare_start(task, task.repository, plan.project.snapshots, announce)
-            except SetupError as error:
-                starts[task.id] = error
-    return starts
+def _prepare_tasks(plan: Plan, pending: list[Block], announce: Announce) -> dict[str, Prepared | SetupError]:
+    prepared: dict[str, Prepared | SetupError] = {}
+    for name in dict.fromkeys(block.task for block in pending):
+        try:
+            prepared[name] = prepare_task(plan.tasks[name], plan.project.snapshots, announce)
+        except SetupError as error:
+            prepared[name] = error
+    return prepared

@@ -46,10 +46,12 @@ def build_once(
             marker.write_bytes(os.fsencode(folder))
 
 
-def run_setup(command: str, folder: Path, *, within: str, lock: int, owner: str) -> None:
+def run_setup(
+    command: str, folder: Path, *, within: str, lock: int, owner: str, env: dict[str, str] | None = None
+) -> None:
     """Run a `setup` command in `folder/within`, logging beside the folder. Raises SetupError if it fails."""
     # Without the ceiling, a `git config` in the command would reach the enclosing checkout.
-    env = without_git_location(dict(os.environ)) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    env = without_git_location(os.environ | (env or {})) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     log = folder.with_suffix(".log")
     with log.open("wb") as output:
         process = subprocess.Popen(

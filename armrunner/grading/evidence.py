@@ -1,10 +1,12 @@
 """What graders are given, and what each gives back."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.events.activity import Activity
+from armrunner.events.public import Event
 from armrunner.files.tree import Changes, Entry
 from armrunner.sandbox.sandbox import Sandbox
 
@@ -17,6 +19,12 @@ class Evidence:
     changes: Changes
     workspace: Path
     message: str
+    activity: Activity = field(default_factory=Activity)
+    """From the trace, in which secrets are masked. It is read only for `[[expect]]` entries and counters."""
+    events: Callable[[], Iterable[Event]] = tuple
+    """Reads the trace."""
+    changes_by_turn: Mapping[int, Changes] = field(default_factory=dict)
+    """The changes at the end of each turn before the last, with secrets masked."""
     drifted: bool = False
     """The task's change behind the agent's back has landed."""
     mask: Callable[[str], str] = str
@@ -31,7 +39,9 @@ class Context:
     reference_cannot_run: Callable[[], Awaitable[bool]] | None = None
     """Whether the check cannot run on the known solution either. Asked only where it matters, as it takes a run."""
     keep_workspace: bool = False
-    """Another round may follow, which must meet no hidden file."""
+    """Another round or a counter's command may follow, which must meet no hidden file."""
+    check_folder: Path | None = None
+    """Where the task's `check_setup` has installed what the check needs."""
 
 
 class Finding(NamedTuple):
@@ -44,3 +54,9 @@ class Finding(NamedTuple):
     """The kind of error, where it could not do its job. `fault` then says why."""
     cannot_run: bool = False
     """The grader's command was not there to run, which may be the agent's doing or the task's."""
+    proof: str = ""
+    """A sentence of evidence, where it passed."""
+    partial: float = 0
+    """The share that it earns in spite of its fault."""
+    times: int | None = None
+    """How many calls, loads or files it found."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 from anyio import to_thread
 from msgspec import Struct
@@ -14,15 +14,19 @@ from armrunner.files.tree import Changes, Entry
 from armrunner.grading.answer import grade_answer
 from armrunner.grading.check import grade_check
 from armrunner.grading.evidence import Context, Evidence, Finding
+from armrunner.grading.expectations import grade_occurrences
 from armrunner.grading.gitignore import ignored_by_git
+from armrunner.grading.judge import grade_statement
+from armrunner.grading.scores import ExpectationResult, Kind
 from armrunner.grading.tree import Difference, compare_tree, graded_files
+from armrunner.settings.expectations import Expectation
 from armrunner.tasks.task import Task
 
 UNTOUCHED = "The agent changed no file."
 Grader = Callable[[Task, Evidence, Context], Awaitable[Finding | None]]
 """Returns None where the task does not use this grader."""
 GRADERS: dict[str, Grader] = {"answer": grade_answer, "check": grade_check}
-"""The graders besides the comparison of files. The first to find a fault gives the detail."""
+"""The graders besides the comparison of files and the `[[expect]]` entries. The first fault is the detail."""
 
 
 class Grade(Struct, frozen=True):
@@ -30,7 +34,9 @@ class Grade(Struct, frozen=True):
 
     differences: list[Difference] = []
     findings: dict[str, Finding] = {}
-    """Each grader's finding, by its name."""
+    """The finding of each grader and of each `[[expect]]` entry, by its name."""
+    expectations: list[ExpectationResult] = []
+    """The same and the comparison of files, as a result line has them."""
     files_matched: int | None = None
     files_graded: int | None = None
     drift: Literal["kept", "refused", "lost"] | None = None
@@ -52,7 +58,9 @@ class Grade(Struct, frozen=True):
             return self.broken.error
         if self.differences or self.fault_of("answer"):
             return "mismatch"
-        return "check-failed" if self.fault_of("check") else None
+        if self.fault_of("check"):
+            return "check-failed"
+        return "unmet" if any(map(self.fault_of, self.findings)) else None
 
     @property
     def detail(self) -> str:
@@ -89,7 +97,39 @@ async def grade(
         name: settled[name] if settled and name in settled else await grader(task, evidence, context)
         for name, grader in GRADERS.items()
     }
-    return replace(graded, findings={name: found for name, found in findings.items() if found})
+    for expected in task.expect:
+        if settled and expected.title in settled:
+            findings[expected.title] = settled[expected.title]
+        elif expected.judge is not None:
+            findings[expected.title] = await grade_statement(expected, task, evidence, context)
+        else:
+            findings[expected.title] = await grade_occurrences(expected, task, evidence)
+    return with_expectations(task, replace(graded, findings={name: found for name, found in findings.items() if found}))
+
+
+def with_expectations(task: Task, graded: Grade) -> Grade:
+    """The grade, with `expectations` made from its differences and findings."""
+    entries = {expected.title: expected for expected in task.expect}
+    results = [_result(name, found, entries.get(name)) for name, found in graded.findings.items() if not found.error]
+    if task.compare != "off":
+        detail = replace(graded, findings={}).detail if graded.differences else "The files are as expected."
+        results.insert(0, ExpectationResult(name="files", met=not graded.differences, detail=detail, kind="files"))
+    return replace(graded, expectations=results)
+
+
+def _result(name: str, found: Finding, expected: Expectation | None) -> ExpectationResult:
+    result = ExpectationResult(
+        name=name,
+        met=not found.fault,
+        detail=found.fault or found.proof,
+        kind=cast(Kind, expected.kind if expected else name),
+        partial=found.partial,
+        count=found.times,
+    )
+    if not expected:
+        return result
+    wanted = None if expected.judge else True if expected.least else False if expected.max == 0 else None
+    return replace(result, weight=expected.weight, subject=expected.subject, wanted=wanted)
 
 
 def grade_files(task: Task, start: Mapping[str, Entry], changes: Changes, *, drifted: bool = False) -> Grade:

@@ -2,15 +2,15 @@
 
 import json
 import math
-from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 
 from anyio import to_thread
 
 from armrunner.files.operations import remove
 from armrunner.files.tree import Tree
 from armrunner.grading.command import out_of_time, run_command
-from armrunner.grading.evidence import Finding
+from armrunner.grading.evidence import Evidence, Finding
 from armrunner.sandbox.harbor import harbor_sandbox, logs_of
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.tasks.task import Check, Harbor, Task
@@ -19,9 +19,9 @@ _SECONDS_TO_SOLVE = 600
 _LONGEST_REWARD = 1 << 20
 
 
-async def run_verifier(
-    task: Task, harbor: Harbor, check: Check, workspace: Path, sandbox: Sandbox, mask: Callable[[str], str]
-) -> Finding:
+async def run_verifier(task: Task, harbor: Harbor, check: Check, evidence: Evidence, sandbox: Sandbox) -> Finding:
+    workspace = evidence.workspace
+
     async def showing(name: str, tree: Tree, env: dict[str, str]) -> Sandbox:
         return await to_thread.run_sync(
             lambda: harbor_sandbox(sandbox, task, workspace, harbor.env | env, shown={name: tree})
@@ -29,16 +29,14 @@ async def run_verifier(
 
     if harbor.solve_first:
         solve = Check("bash -c /solution/solve.sh", task.timeout or _SECONDS_TO_SOLVE)
-        await run_command(solve, workspace, await showing("solution", harbor.solution, harbor.solution_env), mask)
+        await run_command(solve, evidence, await showing("solution", harbor.solution, harbor.solution_env))
     sandbox_with_tests = (await showing("tests", harbor.tests, harbor.tests_env)).with_network(not harbor.tests_offline)
     rewards = logs_of(workspace) / "verifier"
     await to_thread.run_sync(_empty, rewards)  # of any reward that the agent gave itself
-    ran = await run_command(check, workspace, sandbox_with_tests, mask)
+    ran = await run_command(check, evidence, sandbox_with_tests)
     output = "\n".join(ran.lines)
     try:
-        return (
-            out_of_time(check, ran) if ran.ending.timed_out else Finding(_fault(_read_rewards(rewards), output), output)
-        )
+        return out_of_time(check, ran) if ran.ending.timed_out else _finding(_read_rewards(rewards), output)
     except (OSError, ValueError, RecursionError, OverflowError) as error:
         return Finding(f"The verifier gave no reward: {error}{_last_words(output)}", output, error="grader")
     finally:
@@ -70,10 +68,13 @@ def _is_finite(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
 
-def _fault(rewards: dict[str, float], output: str) -> str | None:
+def _finding(rewards: dict[str, float], output: str) -> Finding:
     counted = {"reward": rewards["reward"]} if "reward" in rewards else rewards
     short = [f"{name} = {value:g}" for name, value in counted.items() if value < 1]
-    return f"The verifier gave {', '.join(short)[:200]}{_last_words(output)}" if short else None
+    if not short:
+        return Finding(None, output, proof="The verifier gave the full reward.")
+    earned = fmean(min(1, max(0, value)) for value in counted.values())
+    return Finding(f"The verifier gave {', '.join(short)[:200]}{_last_words(output)}", output, partial=earned)
 
 
 def _last_words(output: str) -> str:

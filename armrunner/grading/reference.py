@@ -13,6 +13,7 @@ from armrunner.grading.check_lint import may_not_run
 from armrunner.grading.evidence import Context, Finding
 from armrunner.grading.rebuilt_evidence import rebuilt_evidence
 from armrunner.sandbox.sandbox import Sandbox
+from armrunner.tasks.preparation import Prepared
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import EndState
 
@@ -29,7 +30,7 @@ class ReferenceCheck:
     def __init__(
         self,
         task: Task,
-        start: str | None,
+        prepared: Prepared,
         scratch: Path,
         sandbox: Sandbox,
         warn: Callable[[str], None] = lambda _: None,
@@ -37,9 +38,9 @@ class ReferenceCheck:
         solved = with_known_solution(task)
         self._task = solved or task
         self._has_solution = solved is not None
-        self._start = start
+        self._start = str(prepared.start) if prepared.start else None
         self._scratch = scratch
-        self._sandbox = sandbox
+        self._context = Context(sandbox.for_start(prepared.start), check_folder=prepared.check_folder)
         self._warn = warn
         self._lock = anyio.Lock()
         self._tried_briefly = False
@@ -70,12 +71,13 @@ class ReferenceCheck:
 
     async def _run(self, seconds: float) -> None:
         task, found = self._task, None
-        async with rebuilt_evidence(task, self._start, self._scratch, EndState(task.reference or {})) as evidence:
+        solution, answer = EndState(task.reference or {}), task.known_answer or ""
+        async with rebuilt_evidence(task, self._start, self._scratch, solution, answer) as evidence:
             with anyio.move_on_after(seconds):
-                self._found = found = await grade_check(task, evidence, Context(self._sandbox))
+                self._found = found = await grade_check(task, evidence, self._context)
         if not (found and found.fault) or self.is_broken:
             return
-        if self._has_solution:
+        if self._has_solution and not needs_an_agent(task):
             self._warn(f"The reference of '{task.id}' fails its own check, so a fail may mean nothing. {found.fault}")
         elif _gave_no_grade(found):
             self._warn(
@@ -91,6 +93,22 @@ def with_known_solution(task: Task) -> Task | None:
     if "solve.sh" not in task.harbor.solution:
         return None
     return replace(task, reference={}, harbor=replace(task.harbor, solve_first=True))
+
+
+def needs_an_agent(task: Task) -> bool:
+    """Whether the task's check reads events, or an answer that is not known, which no reference can supply."""
+    return check_reads(task, "ARMRUNNER_EVENTS") or (
+        task.known_answer is None and check_reads(task, "ARMRUNNER_ANSWER")
+    )
+
+
+def check_reads(task: Task, variable: str) -> bool:
+    """Whether the task's check, or one of its hidden files, names the variable."""
+    if not task.check:
+        return False
+    return variable in task.check.command or any(
+        variable.encode() in entry.data for entry in task.check.hidden.values()
+    )
 
 
 def _gave_no_grade(found: Finding) -> bool:

@@ -13,7 +13,7 @@ from armrunner.analysis.results import baseline_of
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import check_frozen, freeze, unfrozen_arm
 from armrunner.arms.names import declare
-from armrunner.arms.skills import skill_bodies
+from armrunner.arms.skills import skill_bodies, skill_names
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
 from armrunner.gateway.messages import Request
@@ -23,6 +23,7 @@ from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Loadout
+from armrunner.tasks.catalog import task_files_in
 
 _DEFAULT_TOOLS = "@default"
 
@@ -44,7 +45,8 @@ class PreparedArms:
 
 def snapshots_for(project: Project, settings: Settings, announce: Announce) -> Snapshots:
     dumps = [Path(path) for path in (*settings.tasks, settings.bench_dir) if path and Path(path).is_absolute()]
-    return Snapshots(project, announce, task_paths=[*filter(Path.is_file, dumps), bundled.ROOT / "tasks"])
+    lists = [file for path in (*dumps, project.root / "tasks") for file in task_files_in(path)]
+    return Snapshots(project, announce, task_paths=[*filter(Path.is_file, dumps), *lists, bundled.ROOT / "tasks"])
 
 
 def prepare_arms(
@@ -81,7 +83,10 @@ def prepare_arms(
     others = [name for name in given if name != baseline and baseline in given]
     differences = {name: differences_from(given[baseline], given[name]) for name in others}
     loadouts = {
-        arm.name: loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {}))
+        arm.name: replace(
+            loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {})),
+            skills=skill_names(arm),
+        )
         for arm in preflight.arms
     }
     return PreparedArms(arms, baseline, versions, requests, loadouts, differences, notes)

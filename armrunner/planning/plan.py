@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from armrunner.errors import Announce
 from armrunner.planning.arms import PreparedArms, prepare_arms
 from armrunner.planning.context_size import check_local_contexts
+from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.reuse import Reusable, find_reusable, is_extension
 from armrunner.planning.sandbox import sandbox_for, sandbox_for_trials
@@ -92,6 +93,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
         smoke=smoke,
         diagnostic=smoke or rerun_of_disagreements,
     )
+    record = with_expectations_checked(record, selected.tasks.values())
     record = replace(record, notes=[*notes, *check_local_contexts(record, selected.tasks.values())])
     reusable = find_reusable(record, earlier, announce) if earlier else []
     record = replace(record, extended=is_extension(record, reusable))

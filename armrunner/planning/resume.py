@@ -21,6 +21,7 @@ from armrunner.planning.block_conditions import (
     with_unrecorded_limits,
 )
 from armrunner.planning.context_size import check_local_contexts
+from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.sandbox import sandbox_for_trials
@@ -80,6 +81,8 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     for arm in arms:
         check_model(arm, settings)
         check_agent(arm, record.agent_versions[arm.agent], settings)
+    if record.tasks != before.tasks:
+        record = with_expectations_checked(record, tasks.values())
     earlier = RunResults(before, lines)
     record, again = _with_reruns(record, earlier, rerun)
     done = {key for key, result in earlier.latest.items() if is_final(result, again)}

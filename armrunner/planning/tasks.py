@@ -57,10 +57,7 @@ def load_tasks(task_refs: list[TaskRef], project: Project, *, smallest_only: boo
         loaded = [min(loaded, key=lambda pair: _size(pair[1]))]
     return SelectedTasks(
         {task.id: task for _, task in loaded},
-        [
-            TaskInfo(task.id, task.family, task_ref.suite.name, task.digest(), task.calls is not None)
-            for task_ref, task in loaded
-        ],
+        [TaskInfo.of(task, task_ref.suite.name) for task_ref, task in loaded],
         list(dict.fromkeys(task_ref.suite for task_ref, _ in loaded)),
     )
 

@@ -55,9 +55,12 @@ async def run_job(
     on_line: Callable[[Stream, bytes], None],
     should_stop: Callable[[], bool] = lambda: False,
     caught_up: Callable[[], None] = lambda: None,
+    *,
+    stop_at_once: Callable[[], bool] = lambda: False,
 ) -> Exit:
     """Run the job, passing each line of its output to `on_line`, and call `caught_up` after each batch of lines.
 
+    `should_stop` is asked a few times a second, and `stop_at_once` after each batch too.
     No process that can be traced to the job outlives this call, even if it is cancelled.
     """
     with ExitStack() as stack:
@@ -76,7 +79,7 @@ async def run_job(
             selector.register(ended, selectors.EVENT_READ)
             running = _Running(process, selector, caught_up)
             try:
-                return await running.wait(job.timeout, should_stop)
+                return await running.wait(job.timeout, should_stop, stop_at_once)
             finally:
                 if process.returncode is None:
                     with anyio.CancelScope(shield=True):
@@ -125,14 +128,14 @@ class _Running:
     """Its own descriptor is readable when any of the job's is, so the event loop has one thing to wait for."""
     caught_up: Callable[[], None]
 
-    async def wait(self, timeout: float, should_stop: Callable[[], bool]) -> Exit:
+    async def wait(self, timeout: float, should_stop: Callable[[], bool], stop_at_once: Callable[[], bool]) -> Exit:
         started, suspended = time.monotonic(), False
         while True:
             tick_started = time.time()
-            await self._follow(min(_TICK, timeout - (time.monotonic() - started)))
+            await self._follow(min(_TICK, timeout - (time.monotonic() - started)), stop_at_once)
             suspended |= time.time() - tick_started > _SUSPENSION
             seconds = time.monotonic() - started
-            if self.process.poll() is not None or should_stop():
+            if self.process.poll() is not None or should_stop() or stop_at_once():
                 return Exit(self.process.returncode, seconds, suspended=suspended)
             if seconds >= timeout:
                 return Exit(None, seconds, timed_out=True, suspended=suspended)
@@ -145,10 +148,10 @@ class _Running:
         finally:
             kill(children)
 
-    async def _follow(self, seconds: float) -> None:
-        """Read the output until the process ends or the time is up."""
+    async def _follow(self, seconds: float, until: Callable[[], bool] = lambda: False) -> None:
+        """Read the output until the process ends, the time is up, or `until` holds."""
         with anyio.move_on_after(seconds):
-            while self.process.returncode is None:
+            while self.process.returncode is None and not until():
                 await anyio.wait_readable(self.selector.fileno())
                 for key, _ in self.selector.select(0):
                     if key.data:

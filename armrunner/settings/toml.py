@@ -86,7 +86,7 @@ def check(table: Mapping[str, Any], shape: type[T], spelling: _Spelling | None =
         problem = str(error).partition(_AT)[0]
         for jargon, words in _PLAIN_WORDS.items():
             problem = problem.replace(jargon, words)
-        raise BadValueError(_place_of(str(error), normalised, shape), f"{problem}.") from error
+        raise BadValueError(_place_of(str(error), normalised, shape), f"{problem}.".replace("?.", "?")) from error
 
 
 def toml_value(value: str | list[str]) -> str:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from itertools import count, takewhile
 from pathlib import Path
 
 from armrunner.files.disk import read_tree, write_tree
@@ -47,8 +49,13 @@ def read_changes(folder: Path) -> Changes:
 
 
 def copy_end_states(source: Path, destination: Path) -> None:
-    """Copy a trial's saved files, and those of its first round if it has them."""
-    for original, copy in ((source, destination), (first_round_folder(source), first_round_folder(destination))):
+    """Copy a trial's saved files, and those of its earlier turns and of its first graded round if it has them."""
+    turns = [(turn_folder(source, turn), turn_folder(destination, turn)) for turn in _saved_turns(source)]
+    for original, copy in (
+        (source, destination),
+        (first_round_folder(source), first_round_folder(destination)),
+        *turns,
+    ):
         if original.is_dir():
             save_end_state(copy, read_end_state(original))
 
@@ -56,6 +63,19 @@ def copy_end_states(source: Path, destination: Path) -> None:
 def first_round_folder(folder: Path) -> Path:
     """The folder for the first round's files, in a trial that had a recovery round."""
     return folder.with_name(f"{folder.name}.first")
+
+
+def turn_folder(folder: Path, turn: int) -> Path:
+    """The folder for the files at the end of a turn before the last."""
+    return folder.with_name(f"{folder.name}.turn{turn}")
+
+
+def read_changes_by_turn(folder: Path) -> dict[int, Changes]:
+    return {turn: read_changes(turn_folder(folder, turn)) for turn in _saved_turns(folder)}
+
+
+def _saved_turns(folder: Path) -> Iterator[int]:
+    return takewhile(lambda turn: turn_folder(folder, turn).is_dir(), count(1))
 
 
 def _extras(folder: Path) -> Path:

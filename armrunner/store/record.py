@@ -13,9 +13,10 @@ from armrunner.settings.shard import Shard
 from armrunner.store.result import BlockKey, Key
 from armrunner.store.schedule import Block, blocks
 from armrunner.store.trial_limits import KeptLimits, TrialLimits
-from armrunner.tasks.task import Suite
+from armrunner.tasks.task import Suite, Task
 
 SCHEMA = 1
+_PROMPT_KEPT = 500
 
 
 class TaskInfo(Struct, frozen=True):
@@ -26,6 +27,25 @@ class TaskInfo(Struct, frozen=True):
     suite: str
     hash: str
     is_question: bool = False
+    subjects: list[str | None] = []
+    """For each of its expectations, the tool or the skill that it is about. Empty without `[[expect]]` entries."""
+    stops_early: bool = False
+    prompt: str | None = None
+    """The start of the prompt, where an expectation is about a skill."""
+
+    @classmethod
+    def of(cls, task: Task, suite: str) -> "TaskInfo":
+        released = [None] * sum(map(bool, (task.compare != "off", task.answer, task.check)))
+        return cls(
+            task.id,
+            task.family,
+            suite,
+            task.digest(),
+            is_question=task.calls is not None,
+            subjects=[*released, *(expected.subject for expected in task.expect)] if task.expect else [],
+            stops_early=task.stop_after is not None,
+            prompt=task.prompt[:_PROMPT_KEPT] if any(expected.skill for expected in task.expect) else None,
+        )
 
 
 class Stop(Struct, frozen=True):
@@ -45,6 +65,8 @@ class Loadout(Struct, frozen=True):
     tool_tokens: int
     differences: list[str]
     """The parts that differ from the baseline's."""
+    skills: dict[str, str] = {}
+    """Each skill that it offers, with the path in its declaration that brings it."""
 
 
 class RunRecord(Struct, frozen=True, kw_only=True, dict=True):

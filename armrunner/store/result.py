@@ -25,6 +25,8 @@ class Round(Struct, frozen=True, kw_only=True):
     eof_pass: bool = False
     met: dict[str, bool] = {}
     """Whether each grader passed, apart from the comparison of files."""
+    cut_short: bool = False
+    """We ended the agent, as the task's `stop_after` asks."""
     seconds: float
     exit_code: int | None
     model_calls: int

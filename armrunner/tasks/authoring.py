@@ -20,6 +20,11 @@ _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testdata|__snapshots__)/"
     r"|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+|[^/]*([._-](test|spec)|Tests?)\.\w+)$"
 )
+_TEST_CONFIGURATION = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "pyproject.toml"),
+    *("sitecustomize.py", "/package.json", "jest.config.*", "vitest.config.*", ".mocharc.*"),
+)
+"""Files through which an agent could make tests pass without running them."""
 _EXAMPLE = {
     "prompt.md": "In settings.ini, change the port from 8000 to 8080. Leave everything else as it is.\n",
     "workspace/settings.ini": "[server]\nport = 8000\nworkers = 4\n",
@@ -78,7 +83,9 @@ def write_from_commit(
             f"{commit[:12]} changes nothing but tests, so it fixes nothing. Choose another, or give --hidden."
         )
     keys = {"repo": os.path.relpath(checkout, folder), "commit": parent, "setup": setup, "check": check}
-    given = {key: value for key, value in {**keys, "deleted": deleted, "check_timeout": 300}.items() if value}
+    restore = [name for name in _TEST_CONFIGURATION if not any(matches_any(path, [name]) for path in fix + deleted)]
+    further = {"deleted": deleted, "check_timeout": 300, "restore": restore}
+    given = {key: value for key, value in {**keys, **further}.items() if value}
     message = git("log", "-1", "--format=%B", commit).strip()
     files = {
         "task.toml": f"# Made from the commit {commit}.\n{tomli_w.dumps(given)}",

@@ -14,7 +14,7 @@ from armrunner.files import limits
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
 from armrunner.tasks.explicit_edit import dump_for, imported_dump
-from armrunner.tasks.formats import Format, dump, folder, format_of
+from armrunner.tasks.formats import Format, dump, folder, format_of, many
 from armrunner.tasks.task import Suite, Task
 
 SUITES = ("exact-edit", "scenarios", "editbench", "questions")
@@ -65,7 +65,7 @@ class Catalog:
         """The tasks that can be named by id alone. The project's own come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
-        found = {path: kind for path, kind in _find(own) if folder.has_prompt(path)}
+        found = {path: kind for path, kind in _find(own) if kind is many or folder.has_prompt(path)}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
         task_refs = self._task_refs(own, found)
         task_refs += [task_ref for path in configured if path.exists() for task_ref in self.at(path)]
@@ -84,7 +84,7 @@ class Catalog:
             home = home.parent
             size = max(1, len([*home.glob("*/prompt.md"), *home.glob("*/instruction.md")]))
         else:
-            size = len(found)
+            size = sum(kind is not many for kind in found.values())
         root = self._project.root
         around = Suite(f"{home.relative_to(root) if home.is_relative_to(root) else home}/", size)
         loaded = (kind.load(path) for path, kind in found.items())
@@ -93,6 +93,11 @@ class Catalog:
             for tasks, suite in loaded
             for task in tasks
         ]
+
+
+def task_files_in(path: Path) -> list[Path]:
+    """The files of many tasks at or below a path."""
+    return [found for found, kind in _find(path) if kind is many]
 
 
 def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
@@ -114,6 +119,7 @@ def _find(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
     elif depth > limits.NESTING:
         raise UsageError(f"{path} lies more than the limit of {limits.NESTING} folders deep. Is a link there a loop?")
     elif path.is_dir():
+        yield from ((file, many) for file in many.files_in(path))
         for child in sorted(path.iterdir()):
             if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
                 yield from _find(child, depth + 1)

@@ -13,6 +13,8 @@ from armrunner.files.tree import Changes, Tree, changes_between, tree_of, with_c
 from armrunner.settings.expectations import Expectation
 from armrunner.settings.schema import Call
 
+TASK_ID = re.compile(r"\w[\w.-]*")
+
 
 class Check(Struct, frozen=True, omit_defaults=True):
     """A shell command that must exit 0 in the finished workspace."""
@@ -21,6 +23,10 @@ class Check(Struct, frozen=True, omit_defaults=True):
     timeout: float = 60
     hidden: Tree = {}
     """Files that join the workspace only after the agent has ended."""
+    setup: str | None = None
+    """Installs what the command needs."""
+    restore: list[str] = []
+    """Patterns of the paths that are put back as they were at the start."""
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -99,6 +105,10 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
     timeout: float | None = None
     noop: bool = False
     """Leaving the workspace as it is passes, on purpose."""
+
+    @property
+    def prompts(self) -> list[str]:
+        return [self.prompt, *self.turns]
 
     @property
     def known_answer(self) -> str | None:

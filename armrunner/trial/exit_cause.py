@@ -27,8 +27,13 @@ def fault(kind: str, detail: str) -> Fault:
     return Fault(kind, detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}...")
 
 
-def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fault: str | None) -> Fault | None:
-    """The first cause of failure that applies to the round. None leaves the outcome to the graders."""
+def blame(
+    output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fault: str | None, *, settled: bool = False
+) -> Fault | None:
+    """The first cause of failure that applies to the round. None leaves the outcome to the graders.
+
+    Once a trial with a `stop_after` is `settled`, it no longer matters how the agent goes on or ends.
+    """
     tally, problem = output.tally, output.tally.problem
     model, aliases = arm.model, arm.provider.aliases
     others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
@@ -43,6 +48,8 @@ def blame(output: AgentOutput, ending: Exit, arm: Arm, timeout: float, script_fa
         return fault("model-mismatch", f"Asked for {model}, but {', '.join(others)} answered.")
     if output.exceeded:
         return fault("over-limit", output.exceeded)
+    if settled:
+        return None
     if output.is_out_of_turns:
         return fault(
             "too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_remark_on_repeats(tally)}"

@@ -1,10 +1,11 @@
 """How a round ended, and the fields of a result that follow from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from armrunner.grading.grade import Grade
-from armrunner.store.failures import Status, status_of
+from armrunner.grading.scores import ExpectationResult, score_of
+from armrunner.store.failures import Status, rules_for, status_of
 from armrunner.store.result import Round, Staleness
 from armrunner.tasks.workspace import EndState
 from armrunner.trial.exit_cause import Fault
@@ -28,6 +29,8 @@ class ResultFields(TypedDict):
     failure: str | None
     detail: str
     diffs: list[str]
+    expectations: list[ExpectationResult]
+    score: float | None
     first_pass: bool
     eof_pass: bool
     files_matched: int | None
@@ -43,6 +46,7 @@ class Outcome:
     """What ended the round, whatever its grade."""
     grade: Grade | None = None
     left: EndState | None = None
+    metrics: dict[str, float | None] = field(default_factory=dict)
 
     @property
     def failure(self) -> str | None:
@@ -62,12 +66,20 @@ class Outcome:
             failure=self.failure,
             detail=self.cause.detail if self.cause else graded.detail,
             diffs=[str(difference) for difference in graded.differences[:_MOST_DIFFS]],
-            first_pass=self.failure is None and rounds[0].failure is None,
+            expectations=[] if self.cause else graded.expectations,
+            score=self._score,
+            first_pass=self.failure is None and not next(r for r in rounds if r.turn == rounds[-1].turn).failure,
             eof_pass=self._eof_pass,
             files_matched=graded.files_matched,
             files_graded=graded.files_graded,
             round_details=rounds,
         )
+
+    @property
+    def _score(self) -> float | None:
+        if not rules_for(self.failure).scored:
+            return None
+        return score_of(self.grade.expectations) if self.grade and not self.cause else 0.0
 
     @property
     def _eof_pass(self) -> bool:

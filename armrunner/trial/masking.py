@@ -19,7 +19,7 @@ class Mask:
         self._task = task
         self._secrets: list[str] = []
         self._originals: dict[bytes, list[Record]] = defaultdict(list)
-        """The unmasked records by their masked form. In memory only, and only where there is an answer to grade."""
+        """The unmasked records by their masked form. In memory only, and only where a grader reads the answer."""
 
     @property
     def has_secrets(self) -> bool:
@@ -48,7 +48,7 @@ class Mask:
         if not self._secrets:
             return record
         masked: Record = self._value(record)
-        if self._task.answer and masked != record:
+        if (self._task.answer or self._task.check) and masked != record:
             self._originals[encode_line(masked)].append(record)
         return masked
 
@@ -71,7 +71,8 @@ class Mask:
         task, data = self._task, text.encode(errors="surrogateescape")
         files = (*task.workspace.items(), *(task.reference or {}).items())
         answer = task.answer or Answer()
-        texts = (task.prompt, task.reference_answer, answer.equals, answer.matches, *answer.contains)
+        expected = (each.conditions for each in task.expect)
+        texts = (*task.prompts, task.reference_answer, answer.equals, answer.matches, *answer.contains, *expected)
         if any(text in each for each in texts if each):
             return True
         return any(text in path or (entry and data in entry.data) for path, entry in files)

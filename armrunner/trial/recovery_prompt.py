@@ -25,4 +25,6 @@ def recovery_prompt(failure: str | None, grade: Grade) -> str:
         lines.append("The task's tests fail.")
     if grade.fault_of("answer"):
         lines.append("Your final answer is wrong.")
+    if any(not each.met and each.kind not in ("files", "answer", "check") for each in grade.expectations):
+        lines.append("Something that the request calls for is missing or wrong.")
     return "\n".join(lines) + "\n"

@@ -58,11 +58,14 @@ class Session:
         self.exit_listeners: list[Callable[[], None]] = []
         """Each is called when a round's process has ended, before the events that it left in its files are read."""
 
-    async def run_round(self, prompt: str) -> tuple[AgentOutput, Exit]:
+    async def run_round(self, prompt: str, turn: int, is_settled: Callable[[], bool]) -> tuple[AgentOutput, Exit]:
+        """Run one agent process. It is ended early once `is_settled` says that the rest cannot matter."""
         self._rounds += 1
         if self._rounds > 1:  # the agent may have filled its HOME
             await to_thread.run_sync(self._remove_agent_links)
         self._prepare_state()
+        if self.player:
+            self.player.begin_round(turn, prompt)
         output = AgentOutput(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
         async with self._model.for_round(self.timeout) as connection:
             self._write_credential(connection.credential)
@@ -80,11 +83,14 @@ class Session:
             )
             launch = self._agent.launch(context)
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
+            start |= {"turn": turn} if turn > 1 else {}
             job = self._job(context, launch, connection.credential, prompt)
             with self._confine(job, context, launch, connection.port) as job:
                 self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
                 self._trace.flush()
-                ending = await run_job(job, output.on_line, output.should_stop, self._trace.flush)
+                ending = await run_job(
+                    job, output.on_line, output.should_stop, self._trace.flush, stop_at_once=is_settled
+                )
         for listener in self.exit_listeners:
             listener()
         output.close(self._agent.records_in_files(context), ending.code)

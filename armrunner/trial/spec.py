@@ -20,3 +20,5 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     """The calls to replay."""
     start: str | None = None
     """The prepared folder of a repository task."""
+    check_folder: str | None = None
+    """The folder that the task's `check_setup` has filled."""

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -21,15 +22,17 @@ from armrunner.providers.names import is_scripted
 from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
-from armrunner.store.changes import first_round_folder, save_end_state
+from armrunner.store.changes import first_round_folder, save_end_state, turn_folder
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round, Staleness
+from armrunner.store.saved_trace import SavedTrace
 from armrunner.store.trace import Trace, read_records
 from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
+from armrunner.trial.early_end import EarlyEnd
 from armrunner.trial.exit_cause import Fault, blame, fault, out_of_time
 from armrunner.trial.graded_outcome import Outcome, staleness_of
 from armrunner.trial.grader import RoundGrader
@@ -56,6 +59,7 @@ class Trial:
         self._rounds: list[Round] = []
         self._killed = self._met_read_only = self._began = False
         self._drift_injector: DriftInjector | None = None
+        self._early_end: EarlyEnd | None = None
         self._staleness: Staleness | None = None
         self.player: Player | None = None
         """The scripted model, once it has run."""
@@ -109,25 +113,40 @@ class Trial:
         spec, changes = self._spec, self._files.folder / self._files.changes
         await workspace.without_blocking(workspace.create)
         session = self._open_session(workspace, trace)
-        grader = RoundGrader(spec, workspace, trace, self._mask, reference.reference_cannot_run if reference else None)
-        prompt = spec.task.prompt
-        while True:
-            may_recover = len(self._rounds) < spec.settings.oracle_recoveries
-            outcome = await self._play_round(prompt, session, grader, may_recover)
-            if not (may_recover and rules_for(outcome.failure).recoverable and outcome.grade):
+        saved = SavedTrace(self._trace, spec.arm, spec.agent_version)
+        grader = RoundGrader(
+            spec, workspace, trace, saved, self._mask, reference.reference_cannot_run if reference else None
+        )
+
+        async def save(folder: Path, outcome: Outcome) -> None:
+            if outcome.left:
+                with anyio.CancelScope(shield=True):  # it is paid for
+                    await workspace.without_blocking(partial(save_end_state, folder, outcome.left))
+
+        *earlier, prompt = spec.task.prompts
+        for turn, earlier_prompt in enumerate(earlier, 1):
+            outcome = await self._play_round(earlier_prompt, turn, session, grader, may_recover=False)
+            await save(changes if outcome.failure else turn_folder(changes, turn), outcome)
+            if outcome.failure:
+                return outcome
+        recoveries = 0 if spec.task.stop_after else spec.settings.oracle_recoveries
+        for used in range(recoveries + 1):
+            outcome = await self._play_round(prompt, len(earlier) + 1, session, grader, may_recover=used < recoveries)
+            if not (used < recoveries and rules_for(outcome.failure).recoverable and outcome.grade):
                 break
-            if len(self._rounds) == 1 and outcome.left:
-                await workspace.without_blocking(partial(save_end_state, first_round_folder(changes), outcome.left))
+            if not used:
+                await save(first_round_folder(changes), outcome)
             prompt = recovery_prompt(outcome.failure, outcome.grade)
-        if outcome.left:
-            with anyio.CancelScope(shield=True):  # the trial is paid for and graded
-                await workspace.without_blocking(partial(save_end_state, changes, outcome.left))
+        await save(changes, outcome)
         return outcome
 
     def _open_session(self, workspace: Workspace, trace: Trace) -> Session:
         session = Session(self._spec, workspace, trace, self._mask, self._tally)
         session.listeners.append(self._private_paths.observe)
         self.player = session.player
+        if self._spec.task.stop_after:
+            self._early_end = EarlyEnd(self._spec.task, self._spec.arm)
+            session.listeners.append(self._early_end.observe)
         if self._spec.task.drift:
             self._drift_injector = DriftInjector(self._spec.task.drift, workspace.start, workspace.path)
             # The scripted model holds the agent still while the change lands. A stream can only be followed.
@@ -135,21 +154,30 @@ class Trial:
             session.exit_listeners.append(self._drift_injector.agent_exited)
         return session
 
-    async def _play_round(self, prompt: str, session: Session, grader: RoundGrader, may_recover: bool) -> Outcome:
-        output, ending = await session.run_round(prompt)
-        self._killed |= ending.timed_out or (ending.code is None and not output.tally.finished)
+    async def _play_round(
+        self, prompt: str, turn: int, session: Session, grader: RoundGrader, *, may_recover: bool
+    ) -> Outcome:
+        player, injector, early = self.player, self._drift_injector, self._early_end
+        async with early.watching(turn) if early else nullcontext():
+            output, ending = await session.run_round(prompt, turn, lambda: bool(early and early.is_due))
+        settled, unfinished = bool(early and early.is_due), ending.code is None and not output.tally.finished
+        self._killed |= ending.timed_out or unfinished
         self._met_read_only |= output.met_read_only
-        player, injector = self.player, self._drift_injector
-        cause = blame(output, ending, self._spec.arm, session.timeout, player.fault if player else None)
-        message, drifted = await self._message(output), bool(injector and injector.landed)
-        outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
-        if ending.timed_out and rules_for(outcome.failure).wrong_work:
+        script_fault = player.fault if player else None
+        cause = blame(output, ending, self._spec.arm, session.timeout, script_fault, settled=settled)
+        if turn < len(self._spec.task.prompts) and not cause:
+            outcome = await grader.end_turn(turn)
+        else:
+            message, drifted = await self._message(output), bool(injector and injector.landed)
+            outcome = await grader.outcome(cause, message, drifted=drifted, may_recover=may_recover)
+        if ending.timed_out and not settled and rules_for(outcome.failure).wrong_work:
             # It had answered, so right files count. Wrong ones might yet have been put right.
             cause = out_of_time(output, ending, session.timeout)
             outcome = replace(outcome, cause=cause) if cause.kind == "timeout" else Outcome(cause)
-        if injector and not self._rounds and outcome.grade and not cause:
+        if injector and not any(each.failure for each in self._rounds) and outcome.grade and not cause:
             self._staleness = staleness_of(outcome.grade, recovered=injector.recovered)
-        self._rounds.append(_round(outcome, output, ending))
+        cut_short = settled and bool(unfinished or ending.code or output.tally.problem)
+        self._rounds.append(structs.replace(_round(outcome, output, ending), turn=turn, cut_short=cut_short))
         return outcome
 
     async def _message(self, output: AgentOutput) -> str:
@@ -158,7 +186,7 @@ class Trial:
         # A script cannot read an answer off its tools' output, so for a question that output is what is graded.
         if self.player and spec.task.calls is not None and not spec.recording:
             return "\n".join(self.player.returned)
-        if not (spec.task.answer and MASK in said):
+        if not ((spec.task.answer or spec.task.check) and MASK in said):
             return said
         events = events_of(self._mask.unmasked(read_records(self._trace)), spec.arm, spec.agent_version)
         texts = await to_thread.run_sync(lambda: [each.text for _, each, _ in events if isinstance(each, ModelCall)])
@@ -167,12 +195,17 @@ class Trial:
     def _result(self, outcome: Outcome) -> Result:
         spec, graded = self._spec, outcome.result_fields(self._rounds)
         graded["detail"] = self._mask.text(graded["detail"])
+        graded["expectations"] = [
+            structs.replace(each, detail=self._mask.text(each.detail)) for each in graded["expectations"]
+        ]
         return Result(
             arm=spec.arm.name,
             arm_version=spec.arm.version,
             task=spec.task.id,
             family=spec.task.family,
             attempt=spec.attempt,
+            metrics=outcome.metrics,
+            stops_early=spec.task.stop_after is not None,
             rounds=len(self._rounds),
             started_at=self._started_at,
             seconds=round(math.fsum(each.seconds for each in self._rounds), 3),

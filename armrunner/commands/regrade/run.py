@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from armrunner.commands.offline_grader import offline_grader
 from armrunner.commands.regrade.trial import TrialRegrader
 from armrunner.errors import Announce, UsageError
+from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.tasks import tasks_as_they_are_now
 from armrunner.report.publish import Report
 from armrunner.settings.project import Project
-from armrunner.store.record import RunRecord
+from armrunner.store.record import RunRecord, TaskInfo
 from armrunner.store.result import Result
 from armrunner.store.runs import find_run
 from armrunner.tasks.task import Task
@@ -29,6 +30,7 @@ def regrade_run(run: str | None, project: Project, announce: Announce) -> Report
             project = Project.find(Path(record.project))
         frozen = folder.read_tasks()
         tasks = _current_tasks(record, frozen, project)
+        record = with_expectations_checked(record, tasks.values())
         latest = {line.key: line for line in lines}
         with offline_grader(project, record.settings, tasks, announce) as grader:
             regraders = {
@@ -39,7 +41,7 @@ def regrade_run(run: str | None, project: Project, announce: Announce) -> Report
         earlier = folder.supersede_results(regraded)
         note = f"Regraded, which changed {changed} of {len(latest)} outcomes. The earlier grades are in {earlier.name}."
         note = " ".join([note, *_not_regraded(list({line.key: line for line in regraded}.values()))])
-        infos = [replace(info, family=tasks[info.id].family, hash=tasks[info.id].digest()) for info in record.tasks]
+        infos = [TaskInfo.of(tasks[info.id], info.suite) for info in record.tasks]
         folder.write_tasks(list(tasks.values()))
         folder.write_record(replace(record, tasks=infos, notes=[*record.notes, note]))
         announce(note)
@@ -52,7 +54,7 @@ def _current_tasks(record: RunRecord, frozen: dict[str, Task], project: Project)
     current = tasks_as_they_are_now(record.settings, set(frozen), project)
     for name, task in current.items():
         was = frozen[name]
-        if (task.prompt, task.workspace, task.repository) != (was.prompt, was.workspace, was.repository):
+        if (task.prompts, task.workspace, task.repository) != (was.prompts, was.workspace, was.repository):
             raise UsageError(
                 f"The prompt or the starting files of '{name}' have changed, so the saved trials answer another "
                 "task. Restore them, or start a new run."

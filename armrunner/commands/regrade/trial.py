@@ -1,22 +1,27 @@
 """Grading one saved trial again, where what the run folder keeps of it is enough."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import anyio
 from msgspec.structs import replace
 
-from armrunner.commands.offline_grader import OfflineGrader
+from armrunner.commands.offline_grader import OfflineGrader, Played
 from armrunner.errors import UsageError
 from armrunner.grading.evidence import Finding
+from armrunner.grading.expectations import is_settled
 from armrunner.grading.grade import Grade
+from armrunner.grading.reference import check_reads
 from armrunner.providers.secrets import MASK
-from armrunner.store.changes import first_round_folder, read_end_state
+from armrunner.store.changes import first_round_folder, read_changes_by_turn, read_end_state
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
 from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round
+from armrunner.store.saved_trace import SavedTrace
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import IGNORED_FILES, MASKED_FILES, EndState
 from armrunner.trial.graded_outcome import Outcome, staleness_of
@@ -63,22 +68,35 @@ class TrialRegrader:
         def again(index: int, folder: Path) -> Grade:
             if not folder.is_dir():
                 raise UsageError(f"{folder} is gone, so that trial cannot be graded again. Nothing was changed.")
-            graded = self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""))
+            saved = Played(self._trace(result, rounds=index + 1), read_changes_by_turn(files))
+            self._require_whole_story(rounds[index], saved)
+            graded = self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""), saved)
             rounds[index] = replace(rounds[index], **Outcome(grade=graded).round_fields())
             return graded
 
         final = again(len(rounds) - 1, files)
-        first = final if len(rounds) == 1 else None
-        if len(rounds) > 1 and rules_for(rounds[0].failure).regradable:
-            first = again(0, first_round_folder(files))
+        recovered, first_graded = len(result.graded_rounds) > 1, len(rounds) - len(result.graded_rounds)
+        first = None if recovered else final
+        if recovered and rules_for(rounds[first_graded].failure).regradable:
+            first = again(first_graded, first_round_folder(files))
             if not rules_for(first.failure).recoverable:  # by these graders, the trial would have ended there
                 final = first
         staleness = result.staleness and first and staleness_of(first, recovered=result.staleness == "recovered")
         fields = Outcome(grade=final).result_fields(rounds)
         fields["first_pass"] &= not result.recovery_cut_off
-        return replace(result, staleness=staleness, not_regraded=None, **fields)
+        stops_early = result.stops_early or self.task.stop_after is not None
+        return replace(result, staleness=staleness, stops_early=stops_early, not_regraded=None, **fields)
 
-    def _grade(self, result: Result, played: Round, left: EndState, message: str) -> Grade:
+    def _trace(self, result: Result, rounds: int) -> SavedTrace:
+        arm = self.record.arm(result.arm)
+        return SavedTrace(self.folder.path / result.trace, arm, self.record.agent_versions[arm.agent], rounds)
+
+    def _require_whole_story(self, played: Round, saved: Played) -> None:
+        """Raise _TooLittleKeptError if the agent was ended before it could settle the expectations of today."""
+        if played.cut_short and not anyio.run(is_settled, self.task, saved.trace.activity(self.task)):
+            raise _TooLittleKeptError("what the agent would have done had `stop_after` not ended it")
+
+    def _grade(self, result: Result, played: Round, left: EndState, message: str, saved: Played) -> Grade:
         was, task, drifted = self.was, self.task, bool(result.drift_landed)
         # A trial that an earlier regrade had to leave was graded by a version of the task that is gone.
         met = {} if result.not_regraded else _recorded_passes(played, was)
@@ -89,21 +107,26 @@ class TrialRegrader:
         checks = task.check is not None and "check" not in settled
         if checks and task.harbor and task.harbor.outside:
             raise _TooLittleKeptError("the files outside the workspace")
-        if task.answer and "answer" not in settled and MASK in message:
+        if (
+            (task.answer and "answer" not in settled) or (checks and check_reads(task, "ARMRUNNER_ANSWER"))
+        ) and MASK in message:
             raise _TooLittleKeptError("the answer as it was before masking")
         compares_more = IGNORED_FILES in (result.not_regraded or "") or not set(was.ignore) <= set(task.ignore)
         if task.compare != "off" and compares_more and IGNORED_FILES in left.unkept:
             raise _TooLittleKeptError(IGNORED_FILES)
-        graded = self.grader.grade(task, left, message, drifted=drifted, settled=settled)
+        graded = self.grader.grade(task, left, message, played=saved, drifted=drifted, settled=settled)
         if graded.differences and MASKED_FILES in left.unkept and played.failure != "mismatch":
             raise _TooLittleKeptError(MASKED_FILES)
         if checks:
-            self._require_trustworthy_check(
-                not graded.fault_of("check"), _recorded_passes(played, was).get("check"), left, result
-            )
+            others = dict.fromkeys(["answer", *(expected.title for expected in was.expect)])
+            as_it_was = partial(self.grader.grade, was, left, message, played=saved, settled=others)
+            passed = _recorded_passes(played, was).get("check")
+            self._require_trustworthy_check(not graded.fault_of("check"), passed, left, result, as_it_was)
         return graded
 
-    def _require_trustworthy_check(self, passes: bool, passed: bool | None, left: EndState, result: Result) -> None:
+    def _require_trustworthy_check(
+        self, passes: bool, passed: bool | None, left: EndState, result: Result, as_it_was: Callable[[], Grade]
+    ) -> None:
         """Raise _TooLittleKeptError if a new outcome may come from what the rebuilt workspace lacks."""
         if not passes and left.unkept:
             raise _TooLittleKeptError(left.unkept[0])
@@ -112,13 +135,13 @@ class TrialRegrader:
         if result.not_regraded:
             differs = _WHAT_THE_CHECK_READS in result.not_regraded
         else:
-            differs = passed == bool(self.grader.grade(self.was, left, "", settled={"answer": None}).fault_of("check"))
+            differs = passed == bool(as_it_was().fault_of("check"))
         if differs:
             raise _TooLittleKeptError(_WHAT_THE_CHECK_READS)
 
     def _messages(self, result: Result) -> dict[int, str]:
         """The agent's final message in each round."""
-        if not self.task.answer:
+        if not (self.task.answer or self.task.check):
             return {}
         arm = self.record.arm(result.arm)
         version = self.record.agent_versions[arm.agent]
@@ -136,8 +159,10 @@ def _recorded_passes(played: Round, task: Task) -> dict[str, bool]:
 
 
 def _recorded_finding(grader: str, passed: bool, result: Result) -> Finding:
+    if kept := next((each for each in result.expectations if (each.name, each.met) == (grader, passed)), None):
+        return Finding(proof=kept.detail) if passed else Finding(kept.detail, partial=kept.partial)
     if passed:
-        return Finding()
+        return Finding(proof=f"The {grader} passed, as it did in the run.")
     subjects = ("The check ", "The verifier ") if grader == "check" else ("The answer ",)
     return Finding(
         result.detail if result.detail.startswith(subjects) else f"The {grader} failed, as it did in the run."

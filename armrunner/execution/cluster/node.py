@@ -27,6 +27,8 @@ from armrunner.sandbox.registry import AnyBackend, find_backend
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.loading import load_script
 from armrunner.store.record import RunRecord
+from armrunner.tasks.check_setup import prepare_check
+from armrunner.tasks.preparation import Prepared
 from armrunner.tasks.repository import build_start
 from armrunner.tasks.task import Task
 
@@ -61,13 +63,14 @@ class Node:
             self._check_arms()
             write_atomically(passed, msgspec.json.encode(found).decode())
 
-    def start_of(self, task: Task) -> Path | None:
-        """Return the folder that a repository task starts from. Raises SetupError if its `setup` fails."""
-        if not task.repository:
-            return None
-        return build_start(
-            task, task.repository, self._cache, lambda folder: unpack(self._fetch(START), folder), lambda _: None
-        )
+    def prepare(self, task: Task) -> Prepared:
+        """Build the task's folders on this node. Raises SetupError if one of its commands fails."""
+        start = None
+        if task.repository:
+            start = build_start(
+                task, task.repository, self._cache, lambda folder: unpack(self._fetch(START), folder), lambda _: None
+            )
+        return Prepared(start, prepare_check(task, self._cache, lambda _: None))
 
     def snapshot_move(self, name: str) -> dict[Path, Path]:
         """Map the folder of an arm's snapshot on this node to its folder on the driver."""

@@ -34,6 +34,7 @@ from armrunner.grading.reference import ReferenceCheck
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import TrialFiles
 from armrunner.store.result import Result
+from armrunner.tasks.preparation import UNPREPARED
 from armrunner.tasks.task import Task
 from armrunner.trial.provider_waits import listening_for_waits
 from armrunner.trial.trial import Trial
@@ -70,14 +71,13 @@ class _Visit:
         self._slot = slot
         self._name = secrets.token_hex(8)
         self._scratch = scratch
-        self._start: Path | None = None
+        self._prepared = UNPREPARED
         self._setup_error: SetupError | None = None
         try:
-            self._start = node.start_of(task)
+            self._prepared = node.prepare(task)
         except SetupError as error:
             self._setup_error = error
-        start = self._start
-        self._reference = ReferenceCheck(task, str(start) if start else None, scratch, node.sandbox.for_start(start))
+        self._reference = ReferenceCheck(task, self._prepared, scratch, node.sandbox)
 
     async def serve(self) -> None:
         await self._send(Arrived(node_name(), self._node.no_sandbox))
@@ -91,7 +91,7 @@ class _Visit:
 
     async def _try(self, order: Order) -> None:
         node, files = self._node, TrialFiles(self._scratch / "run", order.trace, order.changes)
-        spec = trial_spec(node.record, order.key, self._task, node.sandbox, order.recording, self._start)
+        spec = trial_spec(node.record, order.key, self._task, node.sandbox, order.recording, self._prepared)
         trial, result = Trial(spec, files), None
         tail = _Tail(files.folder / files.trace, node.snapshot_move(spec.arm.name))
         try:

@@ -37,6 +37,8 @@ def task_files(task: Task, start: Tree, git: Tree) -> Tree:
     files = tree_of(texts) | _under("environment/workspace", start) | _under("environment/git", git)
     files["tests/test.sh"] = _script("exec python3 -B -E /tests/verify.py")
     files |= _under("tests/hidden", task.check.hidden if task.check else {})
+    restore = task.check.restore if task.check else []
+    files |= _under("tests/restored", {path: start[path] for path in start if globs.matches_any(path, restore)})
     if solution is not None:
         changed = _under("solution/changed", solution)
         removals = [f"rm -rf -- {shlex.quote(path)}" for path in sorted(solution)]
@@ -57,6 +59,7 @@ def rules_of(task: Task, start: Tree, *, in_git: bool) -> verify.Rules:
         },
         "folders": [] if task.compare == "off" else sorted(folders_of([*start, *reference])),
         "check": task.check and {"command": task.check.command, "timeout": task.check.timeout},
+        "restore": task.check.restore if task.check else [],
         "answer": msgspec.to_builtins(task.answer),
         "answer_file": ANSWER_FILE,
     }

@@ -69,6 +69,15 @@ def _check_faults(check: Rules, hidden: Path, workspace: Path) -> Iterator[str]:
         yield "the check did not end in time"
 
 
+def _restore(patterns: list[str], originals: Path, workspace: Path) -> None:
+    for folder, _, names in os.walk(workspace):
+        for path in (Path(folder, name) for name in names):
+            if matches_any(path.relative_to(workspace).as_posix(), patterns):
+                path.unlink()
+    if originals.is_dir():
+        _lay_over(originals, workspace)
+
+
 def _lay_over(source: Path, folder: Path) -> None:
     for path in source.iterdir():
         target, is_folder = folder / path.name, path.is_dir() and not path.is_symlink()
@@ -89,6 +98,8 @@ def main() -> None:
     faults = [] if rules["compare"] == "off" else list(tree_faults(rules, workspace))
     if rules["answer"]:
         faults += _answer_faults(rules["answer"], workspace / rules["answer_file"])
+    if rules["restore"]:
+        _restore(rules["restore"], tests / "restored", workspace)
     if rules["check"]:
         faults += _check_faults(rules["check"], tests / "hidden", workspace)
     print("\n".join(faults) or "passed")

@@ -11,9 +11,10 @@ from armrunner.export.destination import new_folder
 from armrunner.export.harbor.files import task_files
 from armrunner.files.disk import read_tree, write_tree
 from armrunner.files.tree import VERBATIM, Tree
+from armrunner.grading.reference import check_reads
 from armrunner.store.file_names import safe_names
 from armrunner.tasks.repository import prepare_start
-from armrunner.tasks.task import Task
+from armrunner.tasks.task import Check, Task
 from armrunner.tasks.workspace import Workspace
 
 
@@ -35,6 +36,19 @@ def write_harbor_tasks(tasks: Collection[Task], out: Path, cache: Path, announce
 def _check_exportable(task: Task) -> None:
     if task.harbor:
         raise UsageError(f"'{task.id}' is a Harbor task already. Copy its folder, or leave it out of --tasks.")
+    check = task.check or Check("")
+    unknown_to_harbor = {
+        "[[expect]]": task.expect,
+        "`turns`": task.turns,
+        "`stop_after`": task.stop_after,
+        "`check_setup`": check.setup,
+        "$ARMRUNNER_EVENTS": check_reads(task, "ARMRUNNER_EVENTS"),
+        "$ARMRUNNER_ANSWER": check_reads(task, "ARMRUNNER_ANSWER"),
+    }
+    if used := [key for key, value in unknown_to_harbor.items() if value]:
+        raise UsageError(
+            f"The task '{task.id}' uses {used[0]}, which the export cannot carry. Leave it out of --tasks."
+        )
     if task.repository and task.repository.setup and task.compare != "off":
         raise UsageError(
             f"The task '{task.id}' compares a tree that its `setup` helps to make, which would differ in a container. "

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import field
 
 from armrunner.errors import UsageError
 from armrunner.files import limits
@@ -14,10 +14,10 @@ from armrunner.files.disk import Stats, read_entry, scan
 from armrunner.files.misnamed import misnamed, plain_name, refuse_misnamed
 from armrunner.files.text import read_text
 from armrunner.files.tree import Changes, Tree, changes_between, is_safe_path
-from armrunner.settings.schema import Amount
 from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, ListedTask
-from armrunner.tasks.task import Answer, Check, Drift, Repository, Task, family_of
+from armrunner.tasks.task import Drift, Repository, Task, family_of
+from armrunner.tasks.task_file import GradingKeys, check_expectations
 
 _OS_METADATA_FILES = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
 _TASK_PARTS = ("prompt.md", "task.toml", "workspace", "expected")
@@ -26,21 +26,14 @@ _PROMPTS = ("prompt.md", "instruction.md")
 _NAMES_READ = ("prompt.md", "task.toml", "workspace/", "expected/", "reference/", "hidden/", "drift/")
 
 
-class TaskFile(Struct, kw_only=True):
-    family: str | None = None
-    timeout: Amount | None = None
+class TaskFile(GradingKeys, kw_only=True):
     compare: Literal["exact", "text", "off"] | None = None
-    ignore: list[str] = []
-    check: str | None = None
-    check_timeout: Amount = 60
-    answer: Answer | None = None
-    reference_answer: str | None = None
     noop: bool = False
     may_refuse: bool = False
     repo: str | None = None
     commit: str | None = None
     setup: str | None = None
-    deleted: list[str] = []
+    deleted: list[str] = field(default_factory=list)
 
 
 def recognises(path: Path) -> bool:
@@ -94,19 +87,17 @@ def load_task_folder(folder: Path) -> Task:
         repository=_repository(folder, file),
         reference=reference,
         compare=file.compare or ("exact" if (folder / "expected").is_dir() or file.noop else "off"),
-        ignore=file.ignore,
-        check=Check(file.check, file.check_timeout, hidden) if file.check else None,
-        answer=_answer(folder, file),
-        reference_answer=file.reference_answer,
-        timeout=file.timeout,
         noop=file.noop,
         drift=_drift(folder, file, workspace),
+        **file.task_fields(str(folder / "task.toml"), hidden),
     )
+    check_expectations(task, str(folder / "task.toml"))
     if task.compare != "off" and reference is None:
         raise UsageError(f'{folder / "task.toml"}: compare = "{task.compare}" needs an expected/ folder. Add it.')
-    if task.compare == "off" and not task.check and not task.answer:
+    if task.compare == "off" and not (task.check or task.answer or task.expect):
         raise UsageError(
-            f"{folder} has no way to be graded. Add an expected/ folder, or a `check` or `answer` to task.toml."
+            f"{folder} has no way to be graded. Add an expected/ folder, or a `check`, `answer` or [[expect]] "
+            "to task.toml."
         )
     return task
 
@@ -154,7 +145,7 @@ def _leads_outside(folder: Path, path: str, target: str) -> bool:
 
 
 def _reference(folder: Path, file: TaskFile, workspace: Tree) -> Changes | None:
-    for path in (*file.deleted, *(pattern.strip("/") for pattern in file.ignore)):
+    for path in file.deleted:
         if not is_safe_path(path):
             raise UsageError(f"{folder / 'task.toml'}: '{path}' leaves the workspace. Write it relative to it.")
     if (folder / "expected").is_dir():
@@ -189,19 +180,3 @@ def _repository(folder: Path, file: TaskFile) -> Repository | None:
     is_url = re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:", file.repo)
     source = file.repo if is_url else str((folder / Path(file.repo).expanduser()).resolve())
     return Repository(source, file.commit, file.setup)
-
-
-def _answer(folder: Path, file: TaskFile) -> Answer | None:
-    if file.answer == Answer():
-        raise UsageError(f"{folder / 'task.toml'}: [answer] is empty. Set `equals`, `contains` or `matches`.")
-    if file.answer and file.answer.matches is not None:
-        if len(file.answer.matches) > limits.PATTERN_CHARACTERS:
-            raise UsageError(
-                f"{folder / 'task.toml'}: `matches` is longer than the limit of {limits.PATTERN_CHARACTERS:,} "
-                "characters. Use a `check` command."
-            )
-        try:
-            re.compile(file.answer.matches)
-        except (re.error, ValueError, OverflowError, RecursionError) as error:
-            raise UsageError(f"{folder / 'task.toml'}: `matches` is no regular expression: {error}.") from error
-    return file.answer

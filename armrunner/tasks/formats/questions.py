@@ -1,7 +1,6 @@
 """Questions about a project, many to a TOML file, each with the calls that answer it."""
 
 import importlib
-import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,9 +14,7 @@ from armrunner.settings.schema import Calls
 from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.formats.folder import read_files
-from armrunner.tasks.task import Answer, Suite, Task
-
-_NAME = re.compile(r"\w[\w.-]*")
+from armrunner.tasks.task import TASK_ID, Answer, Suite, Task
 
 
 class Question(Struct, kw_only=True):
@@ -64,7 +61,7 @@ def read_questions(path: Path) -> QuestionFile:
     if not file.questions:
         raise UsageError(f"{path} has no question. Add one under [questions.NAME].")
     for name, question in file.questions.items():
-        if not _NAME.fullmatch(name):
+        if not TASK_ID.fullmatch(name):
             raise UsageError(f"{path}: {name!r} cannot name a question. Use letters, digits, '-', '_' and '.'.")
         if not question.prompt.strip() or not question.contains or not all(map(str.strip, question.contains)):
             raise UsageError(

@@ -1,0 +1,43 @@
+"""Searching an agent's text for a user's regular expression, which may never end."""
+
+import json
+import signal
+import sys
+from collections.abc import Sequence
+
+import anyio
+
+_PROCESSOR_SECONDS = 2
+"""Time on the clock would let a busy machine decide a grade."""
+# In a process, as `re` cannot be interrupted and holds up every other thread.
+_SEARCH = f"""
+import _signal, json, re, sys
+pattern, texts = json.loads(sys.stdin.buffer.read())
+for text in texts:
+    _signal.setitimer(_signal.ITIMER_VIRTUAL, {_PROCESSOR_SECONDS})
+    print(int(bool(re.search(pattern, text))))
+"""
+
+
+class SearchError(Exception):
+    """The search gave no answer. The message says why."""
+
+
+async def search(pattern: str, texts: Sequence[str], where: str) -> list[bool]:
+    """Whether the pattern occurs in each text. `where` names the texts in an error."""
+    if not texts:
+        return []
+    done = await anyio.run_process(
+        [sys.executable, "-I", "-S", "-c", _SEARCH],
+        input=json.dumps([pattern, texts]).encode(),
+        check=False,
+        start_new_session=True,  # Ctrl-C is to stop the trial, and not to break its grader
+    )
+    if done.returncode == -signal.SIGVTALRM:
+        raise SearchError(
+            f"`matches` took more than {_PROCESSOR_SECONDS} s on {where}. Simplify /{pattern}/: "
+            "a repeat within a repeat is the usual cause."
+        )
+    if done.returncode:
+        raise SearchError(f"The search for /{pattern}/ in {where} broke off.")
+    return [line == b"1" for line in done.stdout.split()]

@@ -1,0 +1,102 @@
+"""Holding the tools and skills that tasks and counters name against those that the arms offer."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from armrunner.agents.tool_naming import tool_names_of
+from armrunner.arms.arm import Arm
+from armrunner.errors import UsageError, suggest
+from armrunner.events.tool_names import is_named, is_served_by
+from armrunner.settings.expectations import Expectation, Occurrences
+from armrunner.store.record import Loadout, RunRecord
+from armrunner.tasks.task import Task
+
+
+def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRecord:
+    """The record with its `declared_without`. Refuses what no trial could be graded by."""
+    offers = _Offers(record)
+    subjects: dict[str, Occurrences] = {}
+    for name, counter in record.settings.metrics.items():
+        offers.require(counter, f"The counter '{name}'")
+    for task in tasks:
+        _check_turns(task, record.arms)
+        for expected in task.expect:
+            for named in (expected, *([Expectation(tool=expected.before)] if expected.before else [])):
+                offers.require(named, f"The task '{task.id}'")
+            if expected.subject:
+                subjects[expected.subject] = expected
+    without = {
+        arm.name: lacked
+        for arm in record.arms
+        if (lacked := [subject for subject, named in subjects.items() if offers.is_declared_without(arm, named)])
+    }
+    return replace(record, declared_without=without)
+
+
+def _check_turns(task: Task, arms: list[Arm]) -> None:
+    for arm in arms:
+        if task.turns and arm.command and not arm.command.resume:
+            raise UsageError(
+                f"The agent '{arm.agent}' cannot continue a conversation, which the `turns` of '{task.id}' need. "
+                f"Add a `resume` command under [agents.{arm.agent}]."
+            )
+
+
+class _Offers:
+    """What the preflight saw of each arm. It sees nothing of an agent under `[agents]`."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self._loadouts = record.preflight
+        self._arms = [arm for arm in record.arms if arm.name in record.preflight]
+        self._knows_all = len(self._arms) == len(record.arms)
+        self._names = {arm.name: tool_names_of(arm) for arm in self._arms}
+
+    def require(self, named: Occurrences, owner: str) -> None:
+        if not (named.subject and self._knows_all) or any(self._offered(arm, named) for arm in self._arms):
+            return
+        kind, _, name = named.subject.partition(" ")
+        choices = [choice for arm in self._arms for choice in self._choices(arm, kind)]
+        raise UsageError(
+            f"{owner} names the {kind} '{name}', which no arm offers, so no trial could ever use it. "
+            + (suggest(name, choices) or f"Say which {kind}s to load under [arm] in armrunner.toml.")
+        )
+
+    def is_declared_without(self, arm: Arm, named: Occurrences) -> bool:
+        """Whether the arm lacks it by its declaration, and not because its version of the same files has lost it."""
+        if arm.name not in self._loadouts or self._offered(arm, named):
+            return False
+        if named.tool and any(
+            is_named(named.tool, self._names[arm.name].aliases(t)) for t in arm.config.disabled_tools
+        ):
+            return True
+        return not any(
+            self._declares_the_source(arm, other, name, named)
+            for other in self._arms
+            for name in self._offered(other, named)
+        )
+
+    def _offered(self, arm: Arm, named: Occurrences) -> list[str]:
+        loadout = self._loadouts[arm.name]
+        if named.skill is not None:
+            return [skill for skill in loadout.skills if fnmatchcase(skill, named.skill)]
+        return [tool for tool in loadout.tools if is_named(named.tool or "", self._names[arm.name].aliases(tool))]
+
+    def _choices(self, arm: Arm, kind: str) -> Iterator[str]:
+        loadout = self._loadouts[arm.name]
+        yield from loadout.skills if kind == "skill" else map(self._names[arm.name].authors, loadout.tools)
+
+    def _declares_the_source(self, arm: Arm, other: Arm, name: str, named: Occurrences) -> bool:
+        """Whether the arm declares what brings the other arm's tool or skill of that name."""
+        if (arm.agent, arm.model, arm.config) == (other.agent, other.model, other.config):
+            return True
+        loadout: Loadout = self._loadouts[other.name]
+        if named.skill is not None:
+            return loadout.skills[name] in arm.config.paths
+        if name not in loadout.own_tools:
+            return False
+        if servers := [server for server in other.config.mcp if is_served_by(name, server)]:
+            return any(server in arm.config.mcp for server in servers)
+        sources = {*other.config.extensions, *other.config.plugins}
+        return sources <= {*arm.config.extensions, *arm.config.plugins}
