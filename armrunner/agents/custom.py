@@ -7,10 +7,11 @@ from pathlib import Path
 
 from armrunner.agents.protocol import Agent, Context, Launch, Translator
 from armrunner.agents.provider_errors import model_problem
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
-from armrunner.events import Event, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
+from armrunner.events import Event, ModelCall, Problem, Record, SkillLoaded, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.events.fields import amount, count, joined_text, mapping, text
 from armrunner.settings.schema import AgentCommand
 
@@ -44,7 +45,7 @@ class CustomAgent(Agent):
         return Launch([context.expand(part) for part in command], env | {"ARMRUNNER_THINKING": context.thinking})
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return PlainTranslator()
+        return WithSkillLoads(PlainTranslator(), arm)
 
     def _check_command(self, command: list[str], arm: Arm) -> None:
         if not arm.root and any("{arm}" in part for part in command):
@@ -75,7 +76,7 @@ class PlainTranslator(Translator):
     def is_event(self, record: Record) -> bool:
         """Whether the record is one of our events, and not a provider's error body that the agent quotes."""
         kind = record.get("type")
-        return kind in ("model", "tool_call", "tool_result") or (kind == "error" and "kind" in record)
+        return kind in ("model", "tool_call", "tool_result", "skill") or (kind == "error" and "kind" in record)
 
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
@@ -89,6 +90,8 @@ class PlainTranslator(Translator):
                 yield ToolCall(text(record.get("id")), text(record.get("name")) or "unknown", record.get("arguments"))
             case "tool_result":
                 yield ToolResult(text(record.get("id")), record.get("error") is True, joined_text(record.get("output")))
+            case "skill":
+                yield SkillLoaded(text(record.get("name")), text(record.get("call")) or None)
             case "error":
                 kind = record.get("kind")
                 if kind == "provider" and (seconds := amount(record.get("retry_after"))) is not None:

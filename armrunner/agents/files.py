@@ -35,8 +35,16 @@ def read_objects(path: Path) -> list[Record]:
     return [parse_object(line) for line in lines_of(path)]
 
 
-def lines_of(path: Path) -> list[str]:
-    return [line.decode(errors="replace") for line in _bytes_of(path).splitlines()]
+def lines_of(path: Path, size: int | None = None) -> list[str]:
+    """Return a file's lines. For one that is being written, give a size: only the whole lines within it count."""
+    data = _bytes_of(path) if size is None else _bytes_of(path)[:size].rpartition(b"\n")[0]
+    return [line.decode(errors="replace") for line in data.splitlines()]
+
+
+def sizes_of(folder: Path, pattern: str) -> dict[Path, int]:
+    with suppress(OSError):
+        return {path: path.stat().st_size for path in sorted(folder.glob(pattern))}
+    return {}
 
 
 def write_text(path: Path, content: str) -> Path:
@@ -47,6 +55,13 @@ def write_text(path: Path, content: str) -> Path:
 
 def write_json(path: Path, value: object) -> Path:
     return write_text(path, json.dumps(value))
+
+
+def write_anew(path: Path, content: str) -> None:
+    """Write where a running agent can write too, and so could leave a link or a pipe in the file's place."""
+    path.unlink(missing_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(content)
 
 
 def link_in(original: Path, link: Path) -> None:

@@ -3,7 +3,7 @@
 import re
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -16,6 +16,7 @@ from armrunner.events import Event, Record
 from armrunner.providers.names import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
 from armrunner.scripted.interface import BuiltinFunction
+from armrunner.scripted.skills import SkillRoute, listed_as_xml
 from armrunner.settings.schema import Thinking
 
 _IDS_AND_TIMES = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(\b|T)\d\d:\d\d(:\d\d(\.\d+)?)?Z?\b")
@@ -100,6 +101,10 @@ class Translator(ABC):
         """Return the record as the trace keeps it, without bulk such as copies of the message so far."""
         return record
 
+    def is_at_work(self) -> bool:
+        """Whether records from its files can be taken now. Coming late, they would undo a wait or an ending."""
+        return True
+
     def close(self, exit_code: int | None) -> Iterable[Event]:
         """Return the events that are known only once the stream has ended."""
         return ()
@@ -121,6 +126,7 @@ class Agent(ABC):
     """Whether the tools of its native extensions are offered without a prefix, and so look like built-in ones."""
     script: BuiltinFunction | None = None
     """The script that solves tasks with the built-in tools."""
+    skill_route = SkillRoute(listed_as_xml)
 
     @abstractmethod
     def version(self) -> str:
@@ -160,6 +166,10 @@ class Agent(ABC):
     def records_in_files(self, context: Context) -> Iterable[Record]:
         """Return the records that the CLI wrote to files and not to its stream. They join the round's trace."""
         return ()
+
+    def follow_files(self, context: Context) -> Callable[[], Iterable[Record]]:
+        """Return a function that gives those records while the round runs. `records_in_files` then gives the rest."""
+        return tuple
 
     def comparable_prompt(self, text: str) -> str:
         """A prompt or a tool's description with the ids and times that differ between launches blanked out."""

@@ -38,6 +38,16 @@ class Script(Struct, frozen=True):
     source: str
 
 
+class SkillMark(Struct, frozen=True):
+    """What a load of a skill is known by in a trace, when the snapshot may be long gone."""
+
+    name: str
+    folder: str
+    """The name of its folder, by which some agents list it."""
+    opening: list[str]
+    """The first lines of its body."""
+
+
 class Arm(Struct, frozen=True, kw_only=True):
     name: str
     agent: str
@@ -50,6 +60,7 @@ class Arm(Struct, frozen=True, kw_only=True):
     provider: Provider = Provider()
     price: Price | None = None
     """The model's price, if armrunner.toml gives it."""
+    skills: list[SkillMark] = []
 
     @property
     def version(self) -> str:
@@ -63,15 +74,20 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return where a path from the arm's configuration lies on disk."""
         return (self.root or Path()) / path
 
+    def skill_called(self, listed_name: str) -> str:
+        """Return the name in a skill's front matter. An agent may add a plugin's prefix, or go by the folder."""
+        names = {skill.folder: skill.name for skill in self.skills} | {skill.name: skill.name for skill in self.skills}
+        listed_name = listed_name.strip().removeprefix("/")
+        bare = listed_name.partition(":")[2] or listed_name
+        return names.get(listed_name) or names.get(bare, bare)
+
     def without_credentials(self) -> "Arm":
         return replace(self, config=without_credentials(self.config))
 
     def identity(self) -> str:
         """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
-        parts = [
-            replace(self.without_credentials(), name="", snapshot=None, script=None),
-            self.snapshot and self.snapshot.likeness,
-            script,
-        ]
+        declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
+        del declared["skills"]  # they follow from the snapshot, and earlier runs do not have them
+        parts = [declared, self.snapshot and self.snapshot.likeness, script]
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

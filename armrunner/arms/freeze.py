@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm, Script
 from armrunner.arms.names import Declaration
+from armrunner.arms.skills import skill_marks
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
 from armrunner.files.limits import TEXT_BYTES
@@ -53,7 +54,7 @@ def freeze(arm: Arm, source: str, snapshots: Snapshots) -> Arm:
                 f"The arm '{arm.name}' has no {path}. Correct the path; if the file is built or ignored by git, "
                 "give a `setup` command that makes it."
             )
-    return arm
+    return replace(arm, skills=skill_marks(arm))
 
 
 def check_frozen(arm: Arm, checkout: Path | None) -> None:

@@ -1,25 +1,50 @@
 """Finding an arm's skills where its agent finds them: under `skills`, and inside plugins, packages and extensions."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from armrunner.arms.arm import Arm
+from armrunner.arms.arm import Arm, SkillMark
 from armrunner.basic.front_matter import field_of, split_front_matter
 from armrunner.events import Record
 from armrunner.events.fields import items, mapping, text
 
-SKILL_FILE = "SKILL.md"
-_MANIFESTS = (
-    *(".claude-plugin/plugin.json", ".codex-plugin/plugin.json"),
-    *(".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json"),
-)
-_DEEPEST = 6
-_ONE_LEVEL_AGENTS = ("claude", "gemini")
-"""These look no deeper than a folder's own subfolders."""
+_SKILL_FILE = "SKILL.md"
+_CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+_OPENING_LINES = 5
+_OPENING_WIDTH = 80
+
+
+class _Search(NamedTuple):
+    """How one agent looks for skills."""
+
+    depth: int = 6
+    within_skills: bool = False
+    """A skill's folder may hold further skills."""
+    loose_files: bool = False
+    """Any Markdown file with a description, at the top of a folder of skills, is one too."""
+    has_bundles: bool = True
+    """Its plugins or extensions can bring skills."""
+    manifests: tuple[str, ...] = ()
+    """The first of these that a plugin has may list its skills."""
+    keeps_default: bool = False
+    """The folder `skills` counts even where the manifest lists others."""
+
+
+_SEARCHES = {
+    "claude": _Search(depth=1, manifests=(_CLAUDE_MANIFEST,), keeps_default=True),
+    "codex": _Search(within_skills=True, manifests=(".codex-plugin/plugin.json", _CLAUDE_MANIFEST)),
+    "copilot": _Search(
+        manifests=(".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", _CLAUDE_MANIFEST)
+    ),
+    "gemini": _Search(depth=1),
+    "opencode": _Search(within_skills=True, has_bundles=False),
+    "pi": _Search(loose_files=True),
+}
 
 
 class Skill(NamedTuple):
@@ -27,21 +52,23 @@ class Skill(NamedTuple):
     entry: str
     """The entry of the arm's `skills`, `plugins` or `extensions` that brings it."""
     file: Path
+    front_matter: str
     body: str
-    """Its text without the front matter."""
 
 
 def skills_of(arm: Arm) -> list[Skill]:
-    config, depth = arm.config, 1 if arm.agent in _ONE_LEVEL_AGENTS else _DEEPEST
-    places = [(entry, arm.locate(entry)) for entry in config.skills]
-    places += [(entry, place) for entry in config.plugins + config.extensions for place in _places(arm.locate(entry))]
-    found = {file: entry for entry, place in reversed(places) for file in _skill_files(place, depth)}
-    return [_read(file, entry) for file, entry in sorted(found.items())]
+    search = _SEARCHES.get(arm.agent, _Search())
+    found: dict[Path, str] = {}
+    for entry in arm.config.skills:
+        found |= {file: found.get(file, entry) for file in _skills_in(arm.locate(entry), search)}
+    for entry in (*arm.config.plugins, *arm.config.extensions) if search.has_bundles else ():
+        found |= {file: found.get(file, entry) for file in _bundled(arm.locate(entry), search)}
+    return [_read(arm, file, entry) for file, entry in found.items()]
 
 
 def skill_names(arm: Arm) -> dict[str, str]:
     """Return each skill that a frozen arm offers, by name, with the entry that brings it."""
-    return {skill.name: skill.entry for skill in skills_of(arm)}
+    return {skill.name: skill.entry for skill in reversed(skills_of(arm))}
 
 
 def skill_bodies(arm: Arm) -> dict[str, str]:
@@ -49,46 +76,81 @@ def skill_bodies(arm: Arm) -> dict[str, str]:
     return {str(skill.file).removeprefix(f"{arm.root}/"): skill.body for skill in skills_of(arm)}
 
 
-def _places(bundle: Path) -> list[Path]:
-    """Return the folders and files in which a plugin, a package or an extension keeps its skills."""
-    if pi := mapping(_manifest(bundle / "package.json").get("pi")):
-        return _matching(bundle, list(map(text, items(pi.get("skills")))))
-    declared = [_manifest(bundle / name).get("skills") for name in _MANIFESTS]
-    paths = [text(path) for each in declared for path in items(each) or [each]]
-    return [bundle / path for path in (SKILL_FILE, "skills", *filter(None, paths))]
+def skill_marks(arm: Arm) -> list[SkillMark]:
+    """Return what a load of each skill is known by. An agent under `[agents]` may use any in its snapshot."""
+    anywhere = [_read(arm, file, ".") for file in _everywhere(arm.root)] if arm.command and arm.root else []
+    return [SkillMark(skill.name, skill.file.parent.name, _opening(skill)) for skill in anywhere or skills_of(arm)]
 
 
-def _matching(package: Path, patterns: list[str]) -> list[Path]:
-    """Return the skills that a Pi manifest lists. It takes globs, and `!` or `-` before one that it leaves out."""
-    unwanted = [str(Path(pattern[1:])) for pattern in patterns if pattern.startswith(("!", "-"))]
+def _opening(skill: Skill) -> list[str]:
+    lines = (skill.body.strip() or skill.front_matter).splitlines()
+    return [line.strip()[:_OPENING_WIDTH] for line in lines if line.strip()][:_OPENING_LINES]
+
+
+def _bundled(bundle: Path, search: _Search) -> list[Path]:
+    """Return the skills of a plugin, a package or an extension."""
+    if search.loose_files and (pi := mapping(_manifest(bundle / "package.json").get("pi"))):
+        return _listed_for_pi(bundle, list(map(text, items(pi.get("skills")))), search)
+    declared = next(filter(None, (_manifest(bundle / name) for name in search.manifests)), {}).get("skills")
+    paths = [path for path in map(text, items(declared) or [declared]) if path]
+    if search.keeps_default or not paths:
+        paths.append("skills")
+    files = [file for path in paths for file in _skills_in(bundle / path, search)]
+    is_one_skill = search.manifests and (bundle / _SKILL_FILE).is_file()
+    return files or ([bundle / _SKILL_FILE] if is_one_skill else [])
+
+
+def _listed_for_pi(package: Path, patterns: list[str], search: _Search) -> list[Path]:
+    """Pi's manifest takes globs, with `!` or `-` before one that it leaves out."""
+    unwanted = [Path(pattern[1:]) for pattern in patterns if pattern.startswith(("!", "-"))]
     wanted = [Path(pattern.removeprefix("+")) for pattern in patterns if not pattern.startswith(("!", "-"))]
     places = [
         place
         for path in wanted
-        for place in (package.glob(str(path)) if "*" in str(path) and not path.is_absolute() else [package / path])
+        for place in (sorted(package.glob(str(path))) if "*" in str(path) else [package / path])
     ]
     return [
         file
         for place in places
-        for file in _skill_files(place, _DEEPEST)
+        for file in _skills_in(place, search)
         if not any(fnmatch(str(each), f"*/{pattern}") for each in (file, file.parent) for pattern in unwanted)
     ]
 
 
-def _skill_files(place: Path, depth: int) -> Iterator[Path]:
-    if place.is_file():
+def _skills_in(place: Path, search: _Search, level: int = 0) -> Iterator[Path]:
+    if place.suffix == ".md" and place.is_file():
         yield place
-    elif (place / SKILL_FILE).is_file():
-        yield place / SKILL_FILE
-    elif depth and place.is_dir():
-        for child in place.iterdir():
-            if child.is_dir() and not child.name.startswith(".") and child.name != "node_modules":
-                yield from _skill_files(child, depth - 1)
+        return
+    if is_skill := (place / _SKILL_FILE).is_file():
+        yield place / _SKILL_FILE
+    if (is_skill and not search.within_skills) or level == search.depth or not place.is_dir():
+        return
+    for child in sorted(place.iterdir()):
+        if child.name.startswith(".") or child.name == "node_modules":
+            continue
+        if child.is_dir():
+            yield from _skills_in(child, search, level + 1)
+        elif search.loose_files and not level and child.suffix == ".md" and field_of(_parts(child)[0], "description"):
+            yield child
 
 
-def _read(file: Path, entry: str) -> Skill:
-    front_matter, body = split_front_matter(file.read_text("utf-8-sig", errors="replace"))
-    return Skill(field_of(front_matter, "name") or file.parent.name, entry, file, body)
+def _everywhere(root: Path) -> Iterator[Path]:
+    for folder, subfolders, files in os.walk(root):
+        subfolders[:] = sorted(set(subfolders) - {".git", ".venv", "node_modules"})
+        if _SKILL_FILE in files:
+            yield Path(folder, _SKILL_FILE)
+
+
+def _read(arm: Arm, file: Path, entry: str) -> Skill:
+    front_matter, body = _parts(file)
+    unnamed = "skill" if file.parent == arm.root else file.parent.name  # a snapshot's folder is named by a hash
+    return Skill(field_of(front_matter, "name") or unnamed, entry, file, front_matter, body)
+
+
+def _parts(file: Path) -> tuple[str, str]:
+    with suppress(OSError):
+        return split_front_matter(file.read_text("utf-8-sig", errors="replace"))
+    return "", ""
 
 
 def _manifest(file: Path) -> Record:

@@ -94,6 +94,14 @@ class ScriptAgent(Protocol):
         """The tools on offer, as their authors named them."""
 
     @property
+    def descriptions(self) -> dict[str, str]:
+        """What the model is told of each of those tools."""
+
+    @property
+    def skills(self) -> dict[str, str]:
+        """The description of each skill that the request lists to the model, by the name in its front matter."""
+
+    @property
     def arm(self) -> str:
         """The arm's name."""
 
@@ -107,6 +115,9 @@ class ScriptAgent(Protocol):
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         """Have the agent run a tool, and return the text that it sends back to the model."""
+
+    def load_skill(self, name: str) -> ToolOutput:
+        """Load a listed skill as a model would on this agent, and return the text that the model gets."""
 
     def use_builtins(self, **own: Step) -> str | None:
         """Do the task as the default arm would: with the built-in tools, but for the `OwnSteps` given."""

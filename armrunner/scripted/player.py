@@ -15,9 +15,11 @@ from armrunner.events.tool_names import authors_name, plain
 from armrunner.gateway.messages import Answer, Reply, Request
 from armrunner.scripted.interface import BuiltinFunction, OwnSteps, ScriptFunction, ScriptTask, Step, ToolOutput
 from armrunner.scripted.loading import describe_fault
+from armrunner.scripted.skills import ScriptSkills
 from armrunner.tasks.edits import Edit
 
 _PATIENCE = 5
+_NO_REQUEST = Request("", "", "", [], {}, stream=False, size=0)
 
 
 class _TrialEnded(BaseException):
@@ -35,6 +37,7 @@ class Player:
         arm: str,
         servers: list[str],
         builtin: BuiltinFunction,
+        skills: ScriptSkills,
     ) -> None:
         self._script = script
         self._builtin = builtin
@@ -42,6 +45,9 @@ class Player:
         self._path = path
         self._task = task
         self._servers = servers
+        self._skills = skills
+        self._request = _NO_REQUEST
+        """The latest of the conversation."""
         self._offered: list[str] = []
         self._calls = 0
         self._last: Reply | None = None
@@ -65,6 +71,20 @@ class Player:
     @property
     def tools(self) -> list[str]:
         return [authors_name(name, self._servers) for name in self._offered]
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        described = {tool.name: tool.description for tool in self._request.tools}
+        return {tool: described[self._resolve(tool)] for tool in self.tools}
+
+    @property
+    def skills(self) -> dict[str, str]:
+        return {name: " ".join(skill.description.split()) for name, skill in self._skills.listed(self._request).items()}
+
+    def load_skill(self, name: str) -> ToolOutput:
+        before = self._request
+        output = self.call_verbatim(*self._skills.loading_call(name, before))
+        return ToolOutput(output + self._skills.text_added(before, self._request), lambda: output.failed)
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         return self.call_verbatim(self._resolve(tool), arguments)
@@ -104,6 +124,7 @@ class Player:
             if self._offered and not request.tools:
                 return "ok"  # the agent's own errand, such as a title
             self.first_request = self.first_request or request
+            self._request = request
             self._offered = [tool.name for tool in request.tools]
             if self._thread is None:
                 self._thread = threading.Thread(target=self._play, daemon=True)

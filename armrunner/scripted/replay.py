@@ -54,10 +54,11 @@ def replay(recording: Recording, arm_root: str) -> ScriptFunction:
 
     def script(task: ScriptTask, agent: ScriptAgent) -> str:
         moves = _moves(recording, str(task.workspace.parent), arm_root)
+        round_of_trial = agent.turn + agent.round - 1  # only the last turn has recovery rounds
         for step in recording.steps:
-            if step.round == agent.round:
+            if step.round == round_of_trial:
                 agent.call_verbatim(step.tool, with_paths(step.arguments, moves))
-        return str(with_paths(recording.messages.get(agent.round, ""), moves))
+        return str(with_paths(recording.messages.get(round_of_trial, ""), moves))
 
     return script
 

@@ -23,6 +23,7 @@ from armrunner.scripted.loading import load_script
 from armrunner.scripted.player import Player
 from armrunner.scripted.questions import calls_for, make_calls
 from armrunner.scripted.replay import replay
+from armrunner.scripted.skills import ScriptSkills
 from armrunner.trial.spec import TrialSpec
 
 
@@ -41,7 +42,8 @@ class ModelAccess:
         self.player = None
         if is_scripted(arm.model):
             servers = [*server_names(arm), *agent.bundled_servers(arm)]
-            self.player = Player(*_script(spec, agent), task, arm.name, servers, agent.script or _no_script)
+            skills = ScriptSkills(arm, agent.skill_route, agent.shell_call)
+            self.player = Player(*_script(spec, agent), task, arm.name, servers, agent.script or _no_script, skills)
 
     def environment(self) -> dict[str, str]:
         """Return the user's variables that pass to the agent."""

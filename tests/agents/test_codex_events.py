@@ -5,7 +5,7 @@ import json
 import pytest
 
 from armrunner.agents.adapters.codex.events import CodexTranslator
-from armrunner.agents.adapters.codex.rollouts import unread
+from armrunner.agents.adapters.codex.rollouts import Follower, unread
 from armrunner.events import Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
 
 DONE = {"type": "turn.completed", "usage": {"input_tokens": 99_999, "output_tokens": 999}}
@@ -27,7 +27,7 @@ def session(tmp_path):
     """Writes a thread's file, as it stands."""
 
     def write(name, lines, **header):
-        path = tmp_path / f"sessions/2026/01/01/rollout-{name}.jsonl"
+        path = tmp_path / f"codex/sessions/2026/01/01/rollout-{name}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         numbered = enumerate([("session_meta", header), *lines])
         path.write_text("".join(json.dumps({"ordinal": n, "type": t, "payload": p}) + "\n" for n, (t, p) in numbered))
@@ -40,7 +40,7 @@ def session(tmp_path):
 def events(tmp_path):
     def of_a_round(*stream, kind=object, exit_code=0):
         translator = CodexTranslator("openai/gpt-5.5")
-        found = [event for record in (*stream, *unread(tmp_path)) for event in translator.translate(record)]
+        found = [event for record in (*stream, *unread(tmp_path / "codex")) for event in translator.translate(record)]
         return [event for event in (*found, *translator.close(exit_code)) if isinstance(event, kind)]
 
     return of_a_round
@@ -68,6 +68,19 @@ def test_a_sub_agent_counts_without_what_it_inherited_and_never_has_the_last_wor
 
     assert [event.text for event in found if isinstance(event, ModelCall)] == ["child", "", "parent"]
     assert [sum(isinstance(event, kind) for event in found) for kind in (Spend, ToolCall)] == [3, 1]
+
+
+def test_a_running_round_is_followed_one_look_late_and_nothing_comes_twice(session, tmp_path):
+    follow = Follower(tmp_path / "codex")
+    whole = session("a", [CALL, USAGE, output("fine")]).read_bytes()
+    path = session("a", [])
+
+    path.write_bytes(whole[:-5])
+    first, second, third = (len(list(follow())) for _ in range(3))
+    path.write_bytes(whole)
+
+    assert (first, second, third) == (0, 2, 0)
+    assert [record["payload"]["output"] for record in unread(tmp_path / "codex")] == ["fine"]
 
 
 def test_a_killed_round_keeps_what_it_spent(session, events):

@@ -68,7 +68,7 @@ def vocabulary(translator):
 def test_no_stream_breaks_a_translator_or_its_tally(name, chance):
     arm = Arm(name="a", agent=name, model="scripted")
     translator, tally = adapter(name).translator(arm, "1.0.0"), Tally(arm)
-    words = vocabulary(translator)
+    words = vocabulary(translator.stream)
     odd = [None, True, 0, -1, 7, 1.5, 10**30, "", "\ud800", [], {}]
 
     def value(depth):

@@ -1,10 +1,11 @@
 """The adapter for the bundled agent."""
 
 import os
+import re
 
 import msgspec
 
-from armrunner.agents.arm_contents import python_extensions
+from armrunner.agents.arm_contents import python_extensions, single_skill_paths
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.sources import endpoint_credential
 from armrunner.agents.custom import PlainTranslator
@@ -12,6 +13,7 @@ from armrunner.agents.endpoints import PUBLIC_URLS, public_endpoint, uses_agents
 from armrunner.agents.files import write_json
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.basic.config import API_KEY_VARIABLE, BUILTIN_TOOLS, NO_THINKING, Config, Server
@@ -19,6 +21,7 @@ from armrunner.errors import UsageError, suggest
 from armrunner.processes.python import python_env, python_module
 from armrunner.providers.names import OLLAMA, Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.scripted.skills import ListedSkill, SkillRoute
 
 _FIRST_VERSION = "1.0.0"
 """This version does not ask a server to turn thinking off, and leaves out MCP servers' instructions."""
@@ -29,6 +32,11 @@ _OPENAI_HEADERS = {
     "OpenAI-Project": ("OPENAI_PROJECT_ID", "OPENAI_PROJECT"),
 }
 _KNOWN_PROVIDERS = ("openai", "openrouter")
+_SKILL_LINE = re.compile(r"^- (.+?) \((/.*?/SKILL\.md)\): ?(.*)$", re.MULTILINE)
+
+
+def _listed_skills(request: str) -> list[ListedSkill]:
+    return [ListedSkill(name, description, file) for name, file, description in _SKILL_LINE.findall(request)]
 
 
 class Basic(Agent):
@@ -40,6 +48,7 @@ class Basic(Agent):
         write=Spelling("write_file", lambda path, content: {"path": path, "content": content}),
         shell=Spelling("shell", lambda command: {"command": command}),
     )
+    skill_route = SkillRoute(_listed_skills, read=lambda path: ("read_file", {"path": path}))
 
     def version(self) -> str:
         return VERSIONS[-1]
@@ -75,7 +84,7 @@ class Basic(Agent):
             mcp={name: Server(server.command, server.env) for name, server in declared_servers(context).items()},
             server_instructions=not is_first,
             instructions=[str(arm.locate(path)) for path in arm.config.instructions],
-            skills=[str(arm.locate(path)) for path in arm.config.skills],
+            skills=list(map(str, single_skill_paths(arm))),
             builtin_tools=arm.config.builtin_tools,
             disabled_tools=arm.config.disabled_tools,
         )
@@ -85,7 +94,7 @@ class Basic(Agent):
         )
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return PlainTranslator()
+        return WithSkillLoads(PlainTranslator(), arm)
 
 
 def _openai_headers() -> dict[str, str]:

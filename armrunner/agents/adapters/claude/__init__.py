@@ -9,6 +9,7 @@ from armrunner.agents.adapters.claude import credentials
 from armrunner.agents.adapters.claude.contents import plugin_servers, skill_folders
 from armrunner.agents.adapters.claude.events import ClaudeTranslator
 from armrunner.agents.adapters.claude.script import solve
+from armrunner.agents.adapters.claude.skills import SKILL_ROUTE
 from armrunner.agents.arm_contents import joined_instructions
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.endpoints import key_of, uses_agents_own_provider
@@ -16,6 +17,7 @@ from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -52,6 +54,7 @@ class Claude(Agent):
     roles = Roles(read=("Read",), edit=("Edit",), write=("Write",), shell=("Bash",))
     thinking_levels = tuple(_THINKING_BUDGETS)
     script = staticmethod(solve)
+    skill_route = SKILL_ROUTE
 
     def version(self) -> str:
         return installed_version("claude", _INSTALL)
@@ -100,7 +103,7 @@ class Claude(Agent):
         return [_safe(name) for name in plugin_servers(arm)]
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return ClaudeTranslator(arm.model)
+        return WithSkillLoads(ClaudeTranslator(arm.model), arm, self.skill_route.tool)
 
 
 def _check_model(arm: Arm) -> None:

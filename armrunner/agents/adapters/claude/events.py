@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from armrunner.agents.adapters.claude.arguments import StreamedArguments
 from armrunner.agents.adapters.claude.background import Background
 from armrunner.agents.adapters.claude.spending import Spending
 from armrunner.agents.protocol import Translator
@@ -23,6 +24,7 @@ class ClaudeTranslator(Translator):
     def begin_round(self) -> None:
         self._spending = Spending(self._model)
         self._background = Background()
+        self._arguments = StreamedArguments()
         self._started = False
         self._answered = False
         self._retry_after_ms = 0
@@ -102,6 +104,7 @@ class ClaudeTranslator(Translator):
             yield Finished()  # the runner does the waiting, outside the trial's time
 
     def _stream_event(self, event: Record) -> Iterator[Event]:
+        self._arguments.follow(event)
         match event.get("type"):
             case "message_start":
                 self._retry_after_ms = 0
@@ -131,7 +134,7 @@ class ClaudeTranslator(Translator):
         for block in blocks:
             if block.get("type") == "tool_use":
                 yield from self._emit_answers(message_id)
-                call = ToolCall(text(block.get("id")), text(block.get("name")) or "unknown", block.get("input"))
+                call = ToolCall(text(block.get("id")), text(block.get("name")) or "unknown", self._arguments.of(block))
                 self._tool_names[call.id] = call.name
                 yield call
 

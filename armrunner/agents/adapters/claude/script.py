@@ -3,7 +3,7 @@
 from typing import Any
 
 from armrunner.scripted.builtin import BuiltinScript, Spelling
-from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptTask, Step, ToolOutput
+from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptTask, ToolOutput
 
 _PAGE_LINES = 100
 
@@ -28,7 +28,6 @@ class _Paging:
 
     def __init__(self, agent: ScriptAgent) -> None:
         self._agent = agent
-        self.tools, self.arm, self.turn, self.round = agent.tools, agent.arm, agent.turn, agent.round
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         output = self._agent.call(tool, **arguments)
@@ -36,8 +35,5 @@ class _Paging:
             return self._agent.call(tool, **arguments, limit=_PAGE_LINES)
         return output
 
-    def call_verbatim(self, tool: str, arguments: Any) -> ToolOutput:
-        return self._agent.call_verbatim(tool, arguments)
-
-    def use_builtins(self, **own: Step) -> str | None:
-        return self._agent.use_builtins(**own)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._agent, name)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,14 @@ import tomli_w
 
 from armrunner.agents.adapters.codex import catalog, credentials, plugins, providers, rollouts, tools
 from armrunner.agents.adapters.codex.events import LOG_FILTER, CodexTranslator
+from armrunner.agents.adapters.codex.skills import SKILL_ROUTE
 from armrunner.agents.arm_contents import joined_instructions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_native_extensions
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
@@ -63,6 +65,7 @@ class Codex(Agent):
         patch=Spelling(tools.PATCH, lambda patch: {"input": patch}),
         refusal=r"\A(apply_patch verification failed|Exit code: [1-9])",
     )
+    skill_route = SKILL_ROUTE
 
     def version(self) -> str:
         return installed_version("codex", _INSTALL)
@@ -111,11 +114,14 @@ class Codex(Agent):
     def records_in_files(self, context: Context) -> Iterable[Record]:
         return rollouts.unread(_home(context))
 
+    def follow_files(self, context: Context) -> Callable[[], Iterable[Record]]:
+        return rollouts.Follower(_home(context))
+
     def readable_output(self, output: str) -> str:
         return _BOOKKEEPING.sub("", output)
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return CodexTranslator(arm.model, ends_with_hooks=bool(arm.config.plugins))
+        return WithSkillLoads(CodexTranslator(arm.model, ends_with_hooks=bool(arm.config.plugins)), arm)
 
 
 def _home(context: Context) -> Path:

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from armrunner.agents.adapters.codex.rollouts import ROLLOUT
+from armrunner.agents.adapters.codex.rollouts import ROLLOUT, SKILL
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem
 from armrunner.agents.token_counts import split_prompt
@@ -19,6 +19,7 @@ from armrunner.events import (
     ModelCall,
     Problem,
     Record,
+    SkillLoaded,
     Spend,
     ToolCall,
     ToolResult,
@@ -58,7 +59,11 @@ class CodexTranslator(Translator):
         self._complaints: list[str] = []
         self._rejections: set[str] = set()
         self._failed_calls: set[str] = set()
-        self._answer: list[Record] = []
+        self._answers: dict[str, list[Record]] = {}
+        """By thread, the parts of the answer that is under way."""
+
+    def is_at_work(self) -> bool:
+        return not (self._waiting or self._ending)
 
     def trim(self, record: Record) -> Record:
         """Keep only Retry-After of a logged response, so that cookies and the account's ids stay out of the trace."""
@@ -86,10 +91,11 @@ class CodexTranslator(Translator):
                 yield from self._response(amount(record.get("retry_after")))
             case kind if kind == ROLLOUT:
                 self._recorded = True
-                yield from self._rollout(record.get("kind"), mapping(record.get("payload")))
+                yield from self._rollout(text(record.get("thread")), record.get("kind"), mapping(record.get("payload")))
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        yield from self._end_answer()
+        for thread in list(self._answers):
+            yield from self._end_answer(thread)
         if isinstance(self._ending, Finished) and not self._recorded:
             yield Problem("runner", "Codex left no session file, so its tool calls and tokens are unknown.")
         elif self._ending:
@@ -112,27 +118,29 @@ class CodexTranslator(Translator):
         elif (self._complaints or line.startswith("Error")) and len(self._complaints) < 5:
             self._complaints.append(line.strip())
 
-    def _rollout(self, kind: object, payload: Record) -> Iterator[Event]:
+    def _rollout(self, thread: str, kind: object, payload: Record) -> Iterator[Event]:
         item_type = text(payload.get("type"))
         if kind == "token_usage_record":
-            yield from self._model_call(_usage(mapping(payload.get("usage"))))
+            yield from self._model_call(thread, _usage(mapping(payload.get("usage"))))
+        elif kind == SKILL:
+            yield SkillLoaded(text(payload.get("name")))
         elif item_type == "task_started":
-            yield from self._end_answer()
+            yield from self._end_answer(thread)
         elif kind == "event_msg":
             yield from self._outcome(mapping(payload.get("item")))
         elif item_type.endswith("_output"):
-            yield from self._end_answer()
+            yield from self._end_answer(thread)
             yield self._result(text(payload.get("call_id")), joined_text(payload.get("output")))
         elif item_type == "message" or item_type.endswith("_call"):
-            self._answer.append(payload)
+            self._answers.setdefault(thread, []).append(payload)
 
-    def _end_answer(self) -> Iterator[Event]:
+    def _end_answer(self, thread: str) -> Iterator[Event]:
         """Yield an answer that no count of tokens followed: the server sent none, or it was cut off."""
-        if self._answer:
-            yield from self._model_call(Usage())
+        if thread in self._answers:
+            yield from self._model_call(thread, Usage())
 
-    def _model_call(self, usage: Usage) -> Iterator[Event]:
-        answer, self._answer = self._answer, []
+    def _model_call(self, thread: str, usage: Usage) -> Iterator[Event]:
+        answer = self._answers.pop(thread, [])
         messages = [joined_text(item.get("content")) for item in answer if item["type"] == "message"]
         model = f"{self._provider}/{self._served or self._requested}"
         yield ModelCall(messages[-1] if messages else "", model, verified=bool(self._served))

@@ -24,12 +24,14 @@ from armrunner.agents.files import read_objects, write_json
 from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.providers.names import is_local, is_scripted
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 
 _SHELL_TOOLS = ("bash", "read_bash", "stop_bash", "list_bash")
 _BUILTIN_TOOLS = (
@@ -53,6 +55,7 @@ class Copilot(Agent):
         shell=Spelling("bash", lambda command: {"command": command, "description": "Edit"}),
         patch=Spelling("apply_patch", lambda patch: {"input": patch}, "already exists"),
     )
+    skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "skill", body_follows=True))
 
     def version(self) -> str:
         return installed_version("copilot", "npm install -g @github/copilot@latest")
@@ -108,7 +111,7 @@ class Copilot(Agent):
 
     def translator(self, arm: Arm, version: str) -> Translator:
         impatient = is_scripted(arm.model) or is_local(arm.model) or arm.provider.base_url
-        return CopilotTranslator(arm.model, retries=0 if impatient else 1)
+        return WithSkillLoads(CopilotTranslator(arm.model, retries=0 if impatient else 1), arm, self.skill_route.tool)
 
     def _tool_lists(self, arm: Arm) -> list[str]:
         """Return the flag that allows or denies tools. Given both lists, Copilot heeds the allow-list alone."""

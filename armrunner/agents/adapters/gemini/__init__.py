@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,19 +11,21 @@ import tomli_w
 
 from armrunner.agents.adapters.gemini import credentials, extensions, providers
 from armrunner.agents.adapters.gemini.events import LOAD_FAILURE, GeminiTranslator
-from armrunner.agents.adapters.gemini.logs import load_failures, saved_answers, server_logs
-from armrunner.agents.arm_contents import joined_instructions, native_extensions, skill_paths
+from armrunner.agents.adapters.gemini.logs import Follower, load_failures, saved_answers, server_logs
+from armrunner.agents.arm_contents import joined_instructions, native_extensions, single_skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.schema import McpServer
 
 _BUILTIN_TOOLS = (
@@ -55,6 +57,7 @@ class Gemini(Agent):
         shell=Spelling("run_shell_command", lambda command: {"command": command}),
         refusal=r"\A(?!Successfully|Created new file)",
     )
+    skill_route = SkillRoute(listed_as_xml, SkillTool("activate_skill", "name"))
 
     def version(self) -> str:
         return installed_version("gemini", "npm install -g @google/gemini-cli@latest")
@@ -82,7 +85,7 @@ class Gemini(Agent):
         write_text(log, "")
         if arm.config.instructions:
             write_text(folder / "GEMINI.md", joined_instructions(arm))
-        for number, skill in enumerate(skill_paths(arm)):
+        for number, skill in enumerate(single_skill_paths(arm)):
             link_in(skill, folder / f"skills/{number}")
         for number, extension in enumerate(native_extensions(arm)):
             extensions.link(extension, folder / f"extensions/{number}")
@@ -107,17 +110,26 @@ class Gemini(Agent):
     def records_in_files(self, context: Context) -> Iterator[Record]:
         yield from load_failures(_log(context))
         yield from server_logs(context.state / "servers")
-        yield from saved_answers(_folder(context), context.state / "reported.json")
+        yield from saved_answers(_folder(context), _reported(context))
+
+    def follow_files(self, context: Context) -> Callable[[], Iterable[Record]]:
+        return Follower(_folder(context), _reported(context))
 
     def readable_output(self, output: str) -> str:
         return _BOOKKEEPING.sub("", output)
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions))
+        return WithSkillLoads(
+            GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions)), arm, self.skill_route.tool
+        )
 
 
 def _folder(context: Context) -> Path:
     return context.state / "home/.gemini"
+
+
+def _reported(context: Context) -> Path:
+    return context.state / "reported.json"
 
 
 def _log(context: Context) -> Path:

@@ -1,7 +1,8 @@
 """Translating Gemini CLI's JSON stream.
 
 The stream names the served model only in its last line, and tells neither a request's tokens nor a command's exit
-status, which come from the saved conversation. So a round's events are held back until it has ended.
+status, which come from the saved conversation. So a round's events are held back until that has been read: when the
+round has ended, unless the trial follows the file.
 """
 
 import re
@@ -47,10 +48,18 @@ class GeminiTranslator(Translator):
         self._started = False
         self._steps: list[ModelCall | ToolCall | ToolResult] = []
         self._open_answer: int | None = None
-        self._saved: list[Record] = []
+        self._passed_on = 0
+        """How many of the steps have become events."""
+        self._tool_names: dict[str, str] = {}
+        self._saved: dict[str, Record] = {}
+        self._subagent_calls: set[tuple[str, int]] = set()
+        self._waiting = False
         self._result: Record = {}
         self._complaint = ""
         self._named_wait: Wait | None = None
+
+    def is_at_work(self) -> bool:
+        return not (self._waiting or self._result)
 
     def translate(self, record: Record) -> Iterator[Event]:
         match record.get("type"):
@@ -66,6 +75,7 @@ class GeminiTranslator(Translator):
                 self._open_answer = None
                 output = text(mapping(record.get("error")).get("message")) or text(record.get("output"))
                 self._steps.append(ToolResult(text(record.get("tool_id")), record.get("status") == "error", output))
+                yield from self._whole_steps()
             case "error":
                 self._notice(text(record.get("severity")), text(record.get("message")))
             case "stderr" if self._started:
@@ -77,12 +87,13 @@ class GeminiTranslator(Translator):
                 if record.get("status") == "success":
                     yield Finished(may_go_on=self._ends_with_hooks)
             case "saved_answer":
-                self._saved.append(record)
+                self._saved[text(record.get("id")) or str(len(self._saved))] = record
+                yield from self._whole_steps()
             case "load_failure":
                 yield Problem("arm-not-loaded", text(record.get("text")))
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
-        yield from self._step_events()
+        yield from self._step_events(ended=True)
         yield from self._spending()
         if self._result.get("status") == "success":
             yield Finished()
@@ -99,11 +110,13 @@ class GeminiTranslator(Translator):
 
     def _log(self, line: str) -> Iterator[Event]:
         if waiting := _OWN_WAIT.search(line):
+            self._waiting = True
             yield Wait(int(waiting[1]) / 1000)
         elif named := _NAMED_WAIT.match(line):
             self._named_wait = Wait(int(named[1]) / 1000)
 
     def _answer(self, words: str) -> None:
+        self._waiting = False
         if self._open_answer is None:
             self._open_answer = len(self._steps)
             self._steps.append(ModelCall())
@@ -115,36 +128,53 @@ class GeminiTranslator(Translator):
         models = mapping(mapping(self._result.get("stats")).get("models"))
         return {text(name): used for name, used in models.items() if mapping(used).get("total_tokens")}
 
-    def _step_events(self) -> Iterator[Event]:
+    def _whole_steps(self) -> Iterator[Event]:
+        """Where the saved conversation is followed, either it or the stream may be the last to tell of a step."""
+        if not self._result and any(answer.get("id") for answer in self._saved.values()):
+            yield from self._step_events(ended=False)
+
+    def _step_events(self, *, ended: bool) -> Iterator[Event]:
+        """Yield the steps that are new. Until the round has ended, stop at the first that is not yet whole."""
         served = next(iter(self._used_models()), None)
-        own = [call for answer in self._saved if not answer.get("subagent") for call in records(answer.get("calls"))]
-        outputs = {text(call.get("id")): text(call.get("output")) for call in own}
-        names: dict[str, str] = {}
-        for step in self._steps:
+        outputs = {text(call.get("id")): text(call.get("output")) for _, call in self._saved_calls(subagent=False)}
+        for step in self._steps[self._passed_on :]:
+            may_grow = isinstance(step, ModelCall) and self._passed_on == len(self._steps) - 1
+            if not ended and (may_grow or (isinstance(step, ToolResult) and step.id not in outputs)):
+                break
+            self._passed_on += 1
             if isinstance(step, ModelCall):
                 yield replace(step, model=served)
             elif isinstance(step, ToolCall):
-                names[step.id] = step.name
+                self._tool_names[step.id] = step.name
                 yield step
             else:
-                yield from _result_events(
-                    names.get(step.id, ""), replace(step, output=outputs.get(step.id) or step.output)
-                )
-        for call in (call for answer in self._saved if answer.get("subagent") for call in records(answer.get("calls"))):
-            call_id, name = text(call.get("id")), text(call.get("name"))
-            yield ToolCall(call_id, name, call.get("args"))
-            yield from _result_events(
-                name, ToolResult(call_id, call.get("status") == "error", text(call.get("output")))
-            )
+                whole = replace(step, output=outputs.get(step.id) or step.output)
+                yield from _result_events(self._tool_names.get(step.id, ""), whole)
+        yield from self._subagent_events()
+
+    def _subagent_events(self) -> Iterator[Event]:
+        for place, call in self._saved_calls(subagent=True):
+            if place not in self._subagent_calls:
+                self._subagent_calls.add(place)
+                call_id, name = text(call.get("id")), text(call.get("name"))
+                result = ToolResult(call_id, call.get("status") in ("error", "cancelled"), text(call.get("output")))
+                yield ToolCall(call_id, name, call.get("args"))
+                yield from _result_events(name, result)
+
+    def _saved_calls(self, *, subagent: bool) -> Iterator[tuple[tuple[str, int], Record]]:
+        """Yield each call after its answer's id and its place there."""
+        for key, answer in self._saved.items():
+            if bool(answer.get("subagent")) == subagent:
+                yield from (((key, number), call) for number, call in enumerate(records(answer.get("calls"))))
 
     def _spending(self) -> Iterator[Spend]:
         """Yield each request's tokens, as prices rise with its size, and then what only the totals hold."""
-        spends = [spend for spend in map(self._saved_spend, self._saved) if spend.usage.total]
+        spends = [spend for spend in map(self._saved_spend, self._saved.values()) if spend.usage.total]
         totals = _usage(mapping(self._result.get("stats")), *_TOTALS)
         rest = usage_beyond(totals, sum((spend.usage for spend in spends), NO_TOKENS))
         for name, used in list(self._used_models().items())[1:]:
             errands = _usage(used, *_TOTALS)
-            is_saved = any(same_model(text(answer.get("model")), name) for answer in self._saved)
+            is_saved = any(same_model(text(answer.get("model")), name) for answer in self._saved.values())
             if errands.total and not is_saved and not usage_beyond(errands, rest).total:
                 spends.append(Spend(errands, model=f"{self._provider}/{name}"))
                 rest = usage_beyond(rest, errands)

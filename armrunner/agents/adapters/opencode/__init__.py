@@ -14,11 +14,13 @@ from armrunner.agents.files import link_in, users_folder, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping, text
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.packages import read_package_json
 
 _RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
@@ -44,6 +46,7 @@ class OpenCode(Agent):
         shell=Spelling("bash", lambda command: {"command": command}),
         patch=Spelling("apply_patch", lambda patch: {"patchText": patch}),
     )
+    skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "name"))
 
     def version(self) -> str:
         return installed_version("opencode", "npm install -g opencode-ai@latest")
@@ -85,7 +88,7 @@ class OpenCode(Agent):
         )
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return OpenCodeTranslator(arm.model)
+        return WithSkillLoads(OpenCodeTranslator(arm.model), arm, self.skill_route.tool)
 
 
 def _arm_config(context: Context) -> dict[str, Any]:

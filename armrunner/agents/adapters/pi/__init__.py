@@ -14,6 +14,7 @@ from armrunner.agents.files import write_json
 from armrunner.agents.installation import compile_cache_env, installed_version
 from armrunner.agents.mcp_servers import mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
+from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -21,6 +22,7 @@ from armrunner.events.fields import items, mapping, text
 from armrunner.events.tool_names import plain
 from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.scripted.skills import SkillRoute, listed_as_xml
 from armrunner.settings.packages import read_package_json
 
 _INSTALL = "npm install -g @earendil-works/pi-coding-agent@latest"
@@ -44,6 +46,7 @@ class Pi(Agent):
         write=Spelling("write", lambda path, content: {"path": path, "content": content}),
         shell=Spelling("bash", lambda command: {"command": command}),
     )
+    skill_route = SkillRoute(listed_as_xml, read=lambda path: ("read", {"path": path}))
 
     def version(self) -> str:
         return installed_version("pi", _INSTALL)
@@ -91,7 +94,7 @@ class Pi(Agent):
         return Launch(command, env | {"PI_CODING_AGENT_DIR": str(folder), "ARMRUNNER_PI_TOOLS": json.dumps(lists)})
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return PiTranslator(legacy=_is_legacy(version))
+        return WithSkillLoads(PiTranslator(legacy=_is_legacy(version)), arm)
 
 
 def _is_legacy(version: str) -> bool:

@@ -14,6 +14,7 @@ from armrunner.events import (
     ModelCall,
     Problem,
     Record,
+    SkillLoaded,
     Spend,
     ToolCall,
     ToolResult,
@@ -28,6 +29,7 @@ _WAIT_MARK = "ARMRUNNER_WAIT "
 _DONE_MARK = "ARMRUNNER_DONE "
 _BUCKETS = ("input", "output", "cacheRead", "cacheWrite")
 _SERVER_GONE = re.compile(r"^MCP.{0,60}(closed|exited|not connected)|^Connection closed")
+_EXPANDED_SKILL = re.compile(r'<skill name="([^"]+)" location="')
 _NO_MODEL = re.compile(r"API key|[Mm]odel.*not found|Unknown provider|No models|[Aa]uthenticat")
 
 
@@ -64,6 +66,7 @@ class PiTranslator(Translator):
             case "message_end" if mapping(record.get("message")).get("role") == "assistant":
                 yield from self._assistant(record["message"])
             case "message_end":
+                yield from _commanded_skill(mapping(record.get("message")))
                 yield from _side_spend(mapping(record.get("message")))
             case "entry_appended":
                 yield from _side_spend(mapping(record.get("entry")))
@@ -137,6 +140,12 @@ def _result(record: Record) -> Iterator[Event]:
     yield ToolResult(text(record.get("toolCallId")), failed, output)
     if failed and tool.startswith("mcp__") and _SERVER_GONE.search(output):
         yield Problem("crash", f"The MCP server behind {tool} died: {output}")
+
+
+def _commanded_skill(message: Record) -> Iterator[SkillLoaded]:
+    """Pi puts a skill's body in place of the `/skill:name` that a prompt starts with."""
+    if message.get("role") == "user" and (skill := _EXPANDED_SKILL.match(joined_text(message.get("content")))):
+        yield SkillLoaded(skill[1])
 
 
 def _side_spend(holder: Record) -> Iterator[Spend]:
