@@ -13,6 +13,7 @@ from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.events.tool_names import plain
 from armrunner.providers.names import is_scripted
 from armrunner.stats.rates import Estimate, pass_all_k, pass_rate
+from armrunner.store.failures import rules_for
 from armrunner.store.record import Loadout, RunRecord
 from armrunner.store.result import Result
 
@@ -40,6 +41,7 @@ class Recovery(Struct, frozen=True):
     coverage: float
     """The share of the whole suite that was scored."""
     score: float
+    """The Explicit Edit score."""
 
 
 class ArmSummary(Struct, frozen=True, kw_only=True):
@@ -55,6 +57,12 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     errors: int
     pending: int
     rate: Estimate | None
+    mean_score: float | None
+    """Every task weighs the same, here and in `counters`."""
+    counters: dict[str, float | None]
+    """Each counter's mean for a trial."""
+    stop_after: int
+    """Scored trials of tasks with a `stop_after`. `counters`, `means` and `unreported` leave them out."""
     pass_all_repeats: float | None
     """pass^k, for k repeats."""
     recovery: Recovery | None
@@ -73,7 +81,7 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     unverified: int
     """Scored trials in which the agent could not tell which model answered."""
     killed: int
-    """Scored trials that we ended, whose last request may be missing from tokens and cost."""
+    """Scored trials that we ended, but for `stop_after`, whose last request may be missing from tokens and cost."""
     reused: int
     met_read_only: int
     """Failed trials in which something could not write where it wanted to."""
@@ -89,7 +97,8 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
     counts = [(sum(result.passed for result in results), len(results)) for results in by_task]
     loadout = record.preflight.get(arm.name)
     own = {plain(name) for name in loadout.own_tools} if loadout else set()
-    values = {name: [measure(result) for result in scored] for name, measure in MEASURES.items()}
+    whole = [[result for result in results if not result.stops_early] for results in by_task]
+    values = {name: [measure(result) for results in whole for result in results] for name, measure in MEASURES.items()}
     return ArmSummary(
         name=arm.name,
         version=arm.version,
@@ -101,7 +110,13 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         scored=len(scored),
         errors=len(trials) - len(scored),
         pending=record.trials_per_arm - len(trials),
-        rate=pass_rate(counts),
+        rate=pass_rate(counts, by_block=record.settings.scope == "these"),
+        mean_score=mean_of(mean_of(result.score for result in results) for results in by_task),
+        counters={
+            name: mean_of(mean_of(result.metrics.get(name) for result in results) for results in whole)
+            for name in record.settings.metrics
+        },
+        stop_after=sum(result.stops_early for result in scored),
         pass_all_repeats=pass_all_k(counts, record.settings.repeat) if record.settings.repeat > 1 else None,
         recovery=_recovery(by_task, sum(suite.size for suite in record.suites)) if by_task else None,
         means={name: mean_of(each) for name, each in values.items()},
@@ -115,7 +130,7 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         models=sorted({model for result in scored for model in result.models}),
         unverified=sum(not result.model_verified for result in scored),
         met_read_only=sum(result.met_read_only and not result.passed for result in trials),
-        killed=sum(result.killed for result in scored),
+        killed=sum(result.killed and not (result.stops_early and _was_graded(result)) for result in scored),
         reused=sum(result.reused_from is not None for result in scored),
         cause=commonest_cause(scored),
     )
@@ -127,7 +142,9 @@ def passed_by_round(run_results: RunResults, arm: str) -> list[float | None]:
 
     def rate(last: int) -> float | None:
         return mean_of(
-            mean_of(result.first_pass or (result.passed and max(2, result.rounds) <= last) for result in results)
+            mean_of(
+                result.first_pass or (result.passed and max(2, len(result.graded_rounds)) <= last) for result in results
+            )
             for results in by_task
         )
 
@@ -156,6 +173,10 @@ def spent(lines: Iterable[Result]) -> Spent:
     return Spent(known, len(billed) - len(costs), any(line.cost_estimated for line in billed))
 
 
+def _was_graded(result: Result) -> bool:
+    return rules_for(result.failure).regradable
+
+
 def _summed(counts: Iterable[dict[str, int]]) -> dict[str, int]:
     total: Counter[str] = Counter()
     for each in counts:
@@ -174,7 +195,7 @@ def _recovery(by_task: list[list[Result]], suite_size: int) -> Recovery:
         first_exact=first,
         final_exact=final,
         eof_normalised=rate(lambda result: result.eof_pass),
-        recoveries=sum(max(0, result.rounds - 1) for result in trials),
+        recoveries=sum(max(0, len(result.graded_rounds) - 1) for result in trials),
         timeouts=sum(each.failure == "timeout" for result in trials for each in result.round_details),
         coverage=coverage,
         score=coverage * (FIRST_WEIGHT * first + (1 - FIRST_WEIGHT) * final),

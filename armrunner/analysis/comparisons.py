@@ -1,33 +1,18 @@
 """Comparing each arm with the baseline."""
 
-from statistics import fmean
-
 from msgspec import Struct
 
+from armrunner.analysis.differences import Efficiency, MeanDifference, efficiency_of, mean_difference_of
 from armrunner.analysis.fail_causes import Cause, commonest_cause
-from armrunner.analysis.results import MEASURES, Match, RunResults, totals
+from armrunner.analysis.judging import Judged, judge_group
+from armrunner.analysis.left_out import subjects_left_out
+from armrunner.analysis.metrics import GRADES, SPENDING, metric_named, ran_to_the_end
+from armrunner.analysis.resolution import Resolution, pair_of, resolution_of
+from armrunner.analysis.results import MEASURES, Match, RunResults
 from armrunner.stats.noise import noise
-from armrunner.stats.pairs import mean_difference
-from armrunner.stats.power import resolvable_gap, tasks_to_settle
-from armrunner.stats.ratios import paired_ratio
-from armrunner.stats.verdict import Judgement, Pair, Verdict, judge, judge_spending
-
-_SMALL_RUN = 40
-
-
-class Efficiency(Struct, frozen=True):
-    """One measure's totals for an arm and the baseline, over the blocks in which both reported it, fails included."""
-
-    arm_total: float
-    baseline_total: float
-    tasks: int
-    blocks: int
-    unmeasured: int
-    """The further blocks, in which one of the two did not report it."""
-    ratio: float | None
-    """None where the baseline's total is zero."""
-    low: float | None
-    high: float | None
+from armrunner.stats.pairs import Pair
+from armrunner.stats.verdict import Judgement, Verdict
+from armrunner.store.result import Result
 
 
 class Steadiness(Struct, frozen=True):
@@ -59,9 +44,19 @@ class Comparison(Struct, frozen=True, kw_only=True):
     candidate: bool
     metric: str
     """What `p` and `verdict` speak of."""
+    scope: str
+    """`any` for tasks like these, or `these` for these alone."""
     tasks: int
     left_out: int
     """Blocks in which either arm ended in an error."""
+    left_out_subjects: list[str]
+    """What either arm is declared without. No figure here counts the expectations about those."""
+    left_out_tasks: list[str]
+    """Tasks that have no other expectation."""
+    nothing_to_compare: bool
+    """Those are all the tasks."""
+    all_stop_after: bool
+    """Every block that is compared was ended by `stop_after`, so there is no spending or counter to compare."""
     difference: float | None
     """The difference in pass rate, whatever the metric."""
     low: float | None
@@ -79,9 +74,14 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """How the two failed most often, if nothing passed."""
     spending: Judgement | None
     """The typical task's change in cost or tokens, where that is the metric."""
+    score: MeanDifference | None
+    counters: dict[str, MeanDifference]
+    """Those that both arms have a figure for."""
     stopped_at: int | None
     resolvable_gap: float | None
     tasks_to_settle: int | None
+    repeats_to_settle: int | None
+    """The `--repeat` that a new run needs, in place of more tasks where the scope is `these`."""
     wins: list[str]
     losses: list[str]
     """Tasks that the arm passed less often than the baseline."""
@@ -89,6 +89,20 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Tasks that neither ever passed."""
     efficiency: dict[str, Efficiency]
     steadiness: Steadiness | None
+
+    @property
+    def in_the_metric(self) -> MeanDifference | None:
+        """The difference in the score or in a counter, where that is the metric."""
+        return self.score if self.metric == "score" else self.counters.get(self.metric)
+
+    @property
+    def earned_credit(self) -> bool:
+        return bool(self.score and (self.score.arm_mean or self.score.baseline_mean))
+
+    @property
+    def nothing_measured(self) -> bool:
+        """Nothing passed, and the run is not about scores that say more."""
+        return self.nothing_passed and not (self.metric == "score" and self.earned_credit)
 
 
 def compare_arms(run_results: RunResults) -> list[Comparison]:
@@ -100,72 +114,48 @@ def compare_arms(run_results: RunResults) -> list[Comparison]:
     return _compare_group(run_results, run_results.candidates) + _compare_group(run_results, others)
 
 
-def pair_of(matches: list[Match]) -> Pair:
-    return Pair(sum(ours.passed for ours, _ in matches), sum(theirs.passed for _, theirs in matches), len(matches))
-
-
 def _compare_group(run_results: RunResults, arms: list[str]) -> list[Comparison]:
     settings = run_results.record.settings
-    matched = [run_results.matches(arm) for arm in arms]
-    watched = [run_results.early_stop_matches(arm) if settings.early_stop else [] for arm in arms]
-    # A run that may stop early gets its final test only at the planned end.
-    cut_short = settings.early_stop and len(run_results.latest) < run_results.record.planned_trials
-    passes = judge(
-        [[pair_of(matches) for matches in by_task.values()] for by_task in matched],
-        sequential=settings.early_stop and settings.metric == "pass",
-        cut_short=cut_short,
-        watched=[[pair_of([match]) for match in matches] for matches in watched],
-    )
-    spendings: list[Judgement | None] = [None] * len(arms)
-    if settings.metric != "pass":
-        spendings[:] = judge_spending(
-            [_totals_by_task(list(by_task.values()), settings.metric) for by_task in matched],
-            sequential=settings.early_stop,
-            cut_short=cut_short,
-            watched=[_totals_by_task([[match] for match in matches], settings.metric) for matches in watched],
-        )
-    bases = [
-        _basis([[match] for match in seen], first_attempts=True)
-        if settings.metric == "pass" and (judgement.stopped_at or cut_short)
-        else _basis(list(by_task.values()), first_attempts=False)
-        for by_task, seen, judgement in zip(matched, watched, passes, strict=True)
-    ]
-    return [
-        _comparison(run_results, len(arms), *each) for each in zip(arms, matched, passes, spendings, bases, strict=True)
-    ]
+    matched = {arm: run_results.matches(arm) for arm in arms}
+    names = dict.fromkeys([*GRADES, settings.metric, *settings.metrics])
+    judged = {name: judge_group(run_results, matched, name) for name in names}
+    return [_comparison(run_results, arm, matched[arm], {name: judged[name][arm] for name in names}) for arm in arms]
 
 
 def _comparison(
-    run_results: RunResults,
-    rivals: int,
-    arm: str,
-    by_task: dict[str, list[Match]],
-    passes: Judgement,
-    spending: Judgement | None,
-    basis: Basis | None,
+    run_results: RunResults, arm: str, by_task: dict[str, list[Match]], by_metric: dict[str, Judged]
 ) -> Comparison:
-    settings, judged = run_results.record.settings, run_results.gives_verdict
-    pairs = {task: pair_of(matches) for task, matches in by_task.items()}
-    sample, main = list(pairs.values()), spending or passes
-    unsettled = judged and passes.verdict == "inconclusive"
-    gap, more = _power(sample, rivals, settings.early_stop) if unsettled else (None, None)
+    record, settings, judged = run_results.record, run_results.record.settings, run_results.gives_verdict
+    sides = (arm, run_results.baseline)
+    passes, main = by_metric["pass"].judgement, by_metric[settings.metric].judgement
+    pairs = {task: pair_of(blocks) for task, blocks in by_metric["pass"].by_task.items()}
+    resolution = resolution_of(by_metric["pass"], early_stop=settings.early_stop) if judged else Resolution()
+    compared = {task.id for task in run_results.compared_tasks(sides)}
     errors = {
-        key[1:]
-        for key, line in run_results.latest.items()
-        if key[0] in (arm, run_results.baseline) and not line.is_scored
+        line.block
+        for line in run_results.latest.values()
+        if line.arm in sides and line.task in compared and not line.is_scored
     }
-    efficiency = {name: _efficiency(list(by_task.values()), name) for name in MEASURES}
-    scored = [result for matches in by_task.values() for match in matches for result in match] or [
-        line for line in run_results.latest.values() if line.arm in (arm, run_results.baseline) and line.is_scored
-    ]
+    matches = [match for each in by_task.values() for match in each]
+    means = {
+        name: mean_difference_of(by_metric[name], matches, tested=judged and name == settings.metric)
+        for name in ("score", *settings.metrics)
+    }
+    efficiency = {name: efficiency_of(list(by_task.values()), metric_named(name, settings)) for name in MEASURES}
+    scored = [result for match in matches for result in match] or _unmatched(run_results, sides)
     nothing_passed = not any(result.passed for result in scored)
     return Comparison(
         arm=arm,
         baseline=run_results.baseline,
         candidate=arm in run_results.candidates,
         metric=settings.metric,
+        scope=settings.scope,
         tasks=passes.tasks,
         left_out=len(errors),
+        left_out_subjects=sorted(subjects_left_out(record, sides)),
+        left_out_tasks=[task.id for task in record.tasks if task.id not in compared],
+        nothing_to_compare=not compared,
+        all_stop_after=bool(matches) and not any(map(ran_to_the_end, matches)),
         difference=passes.difference,
         low=passes.low,
         high=passes.high,
@@ -173,14 +163,17 @@ def _comparison(
         verdict=main.verdict if judged else None,
         pass_p=passes.p if judged else None,
         pass_verdict=passes.verdict if judged else None,
-        overall_verdict=_overall(main.verdict, passes, nothing_passed) if judged else None,
-        basis=basis,
+        overall_verdict=_overall(settings.metric, main.verdict, passes, nothing_passed) if judged else None,
+        basis=_basis(by_metric["pass"]),
         nothing_passed=nothing_passed,
         cause=commonest_cause(scored),
-        spending=spending if judged else None,
+        spending=main if judged and settings.metric in SPENDING else None,
+        score=means["score"],
+        counters={name: each for name in settings.metrics if (each := means[name])},
         stopped_at=main.stopped_at if judged else None,
-        resolvable_gap=gap,
-        tasks_to_settle=more,
+        resolvable_gap=resolution.gap,
+        tasks_to_settle=resolution.more_tasks,
+        repeats_to_settle=resolution.repeats,
         wins=sorted(task for task, pair in pairs.items() if pair.difference > 0),
         losses=sorted(task for task, pair in pairs.items() if pair.difference < 0),
         failed_by_both=sorted(task for task, pair in pairs.items() if not (pair.candidate or pair.baseline)),
@@ -189,57 +182,23 @@ def _comparison(
     )
 
 
-def _basis(tasks: list[list[Match]], *, first_attempts: bool) -> Basis | None:
-    if not (pairs := [pair_of(matches) for matches in tasks]):
-        return None
-    return Basis(
-        sum(pair.repeats for pair in pairs),
-        fmean(pair.candidate / pair.repeats for pair in pairs),
-        fmean(pair.baseline / pair.repeats for pair in pairs),
-        first_attempts,
-    )
+def _unmatched(run_results: RunResults, sides: tuple[str, str]) -> list[Result]:
+    """The scored trials of two arms that share no block."""
+    subjects = dict.fromkeys(run_results.arms, subjects_left_out(run_results.record, sides))
+    return [line for line in run_results.leaving_out(subjects).lines if line.arm in sides and line.is_scored]
 
 
-def _overall(verdict: Verdict, passes: Judgement, nothing_passed: bool) -> Verdict:
+def _basis(passes: Judged) -> Basis | None:
+    return Basis(passes.blocks, *passes.means, passes.first_attempts) if passes.basis else None
+
+
+def _overall(metric: str, verdict: Verdict, passes: Judgement, nothing_passed: bool) -> Verdict:
+    if metric == "score":  # failing earns no score, and a second test must not add to the risk of a false verdict
+        return "inconclusive" if (verdict, passes.verdict) == ("better", "worse") else verdict
     if passes.verdict == "worse":
         return "worse"
     may_have_lost = verdict == "better" and passes.verdict == "inconclusive" and (passes.difference or 0) < 0
     return "inconclusive" if nothing_passed or may_have_lost else verdict
-
-
-def _totals_by_task(tasks: list[list[Match]], measure: str) -> list[tuple[float, float]]:
-    return [pair for matches in tasks if (pair := totals(matches, measure))]
-
-
-def _efficiency(tasks: list[list[Match]], measure: str) -> Efficiency | None:
-    if not (pairs := _totals_by_task(tasks, measure)):
-        return None
-    measured = [totals([match], measure) is not None for matches in tasks for match in matches]
-    ratio = paired_ratio(pairs)
-    return Efficiency(
-        sum(ours for ours, _ in pairs),
-        sum(theirs for _, theirs in pairs),
-        len(pairs),
-        measured.count(True),
-        measured.count(False),
-        *((ratio.value, ratio.low, ratio.high) if ratio else (None, None, None)),
-    )
-
-
-def _power(sample: list[Pair], rivals: int, sequential: bool) -> tuple[float | None, int | None]:
-    """The gap that a run of this size can see, and how many more tasks it would take to see the observed one."""
-    repeats = round(sum(pair.repeats for pair in sample) / max(1, len(sample)))
-    # With no difference seen there is no noise to go by, so the usual amount is assumed.
-    seen = sample if any(pair.difference for pair in sample) else []
-
-    def gap(more: int) -> float | None:
-        return resolvable_gap(len(sample) + more, repeats, seen, comparisons=rivals, sequential=sequential)
-
-    more = tasks_to_settle(sample, comparisons=rivals, sequential=sequential)
-    # The two approximations part ways in small runs, where the more cautious one is nearer the truth.
-    while more and len(sample) + more < _SMALL_RUN and (gap(more) or 1) > abs(mean_difference(sample)):
-        more += 1
-    return gap(0), more
 
 
 def _steadiness(pairs: dict[str, Pair]) -> Steadiness | None:

@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.analysis.comparisons import Comparison, compare_arms
+from armrunner.analysis.metrics import metric_named
 from armrunner.analysis.results import RunResults
 from armrunner.store.result import BlockKey, Key, Result
 
@@ -18,7 +19,7 @@ class Doubts(Struct, frozen=True):
     earlier_grades: int = 0
     """Trials that `regrade` had to leave with the grade from an earlier version of their task."""
     second_chances: int = 0
-    """Trials that passed when they were run again, after a try whose work could not be graded."""
+    """Trials that passed when they were run again, or scored if that is the metric, after work that was not graded."""
     decisive: bool = False
     """A verdict falls if those blocks are left out and those passes count as fails."""
 
@@ -29,7 +30,9 @@ def doubts_about(run_results: RunResults, comparisons: list[Comparison]) -> Doub
     fresh = sum(map(_is_fresh_pass, run_results.latest.values()))
     stale = [result for result in run_results.latest.values() if result.is_scored and result.not_regraded]
     ungraded = {line.key for line in run_results.lines if line.failure == "grader" and line.rounds}
-    second = {key for key in ungraded if run_results.latest[key].passed}
+    settings = run_results.record.settings
+    gained = metric_named("score" if settings.metric == "score" else "pass", settings).measure
+    second = {key for key in ungraded if gained(run_results.latest[key])}
     if not (uneven or fresh or stale or second):
         return Doubts()
     left_out = uneven | {result.block for result in stale}
@@ -48,12 +51,12 @@ def _timed_out(result: Result) -> bool:
 
 
 def _is_fresh_pass(result: Result) -> bool:
-    return result.recovery_cut_off and result.passed and result.rounds == 1
+    return result.recovery_cut_off and result.passed and len(result.graded_rounds) == 1
 
 
 def _cautious(result: Result, left_out: set[BlockKey], second_chances: set[Key]) -> Result:
     if result.block in left_out:
         return replace(result, status="error", passed=False, failure="runner")
     if _is_fresh_pass(result) or result.key in second_chances:
-        return replace(result, status="fail", passed=False, failure="mismatch")
+        return replace(result, status="fail", passed=False, failure="mismatch", score=0.0, expectations=[])
     return result

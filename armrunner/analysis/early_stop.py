@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from armrunner.analysis.comparisons import pair_of
-from armrunner.analysis.results import RunResults, totals
-from armrunner.stats.sequential import Evidence, spending_difference
+from armrunner.analysis.looks import Looks
+from armrunner.analysis.metrics import metric_named
+from armrunner.analysis.results import RunResults
 from armrunner.store.record import Stop
 from armrunner.store.result import Key
 
@@ -13,33 +13,18 @@ class EarlyStop:
     """Follows the results as they grow, without reading them all again after each trial."""
 
     def __init__(self, run_results: RunResults) -> None:
-        self._run_results = run_results
-        self._evidence = {arm: Evidence() for arm in run_results.candidates}
-        self._position = dict.fromkeys(run_results.candidates, 0)
+        settings = run_results.record.settings
+        metric, arms = metric_named(settings.metric, settings), run_results.candidates if settings.early_stop else []
+        self._method = metric.method
+        self._watched = [(Looks(run_results, arm, metric), metric.method.evidence()) for arm in arms]
 
     def stop(self) -> Stop | None:
         """The reason to stop, once the verdict on every candidate is safe."""
-        if not self._run_results.record.settings.early_stop:
-            return None
-        for arm in self._evidence:
-            self._catch_up(arm)
-        settled = all(evidence.settled(len(self._evidence)) for evidence in self._evidence.values())
+        for looks, evidence in self._watched:
+            for look in looks.new():
+                evidence.add(*self._method.differences(look))
+        settled = self._watched and all(evidence.settled(len(self._watched)) for _, evidence in self._watched)
         return Stop("settled", "The verdict is safe.") if settled else None
-
-    def _catch_up(self, arm: str) -> None:
-        run_results, metric = self._run_results, self._run_results.record.settings.metric
-        while self._position[arm] < len(run_results.scheduled_tasks):
-            task = run_results.scheduled_tasks[self._position[arm]]
-            is_late = run_results.was_settled_without(arm, task)
-            if not (is_late or run_results.has_ended(arm, task)):
-                return
-            self._position[arm] += 1
-            if is_late or not (match := run_results.match(arm, task, 1)):
-                continue
-            if metric == "pass":
-                self._evidence[arm].add(pair_of([match]).difference)
-            elif amounts := totals([match], metric):
-                self._evidence[arm].add(spending_difference(*amounts))
 
 
 def settled_without(earlier: RunResults) -> list[Key]:
@@ -48,12 +33,13 @@ def settled_without(earlier: RunResults) -> list[Key]:
     Empty if it had not settled.
     """
     record, run_results = earlier.record, RunResults(earlier.record, earlier.lines)
-    errors = [result for result in run_results.latest.values() if not result.is_scored and result.attempt == 1]
+    watched = run_results.attempts if record.settings.scope == "these" else [1]
+    errors = [result for result in run_results.latest.values() if not result.is_scored and result.attempt in watched]
     if not (record.stop and record.stop.reason == "settled"):  # it was still waiting for some of them
         tries = Counter(line.key for line in run_results.lines)
         run_results.under_way = {
             each.key for each in errors if each.killed or tries[each.key] <= record.settings.retries
         }
-    if not (run_results.candidates and EarlyStop(run_results).stop()):
+    if not EarlyStop(run_results).stop():
         return []
     return sorted({*record.settled_without, *(each.key for each in errors if each.key not in run_results.under_way)})

@@ -1,25 +1,17 @@
-"""`--fail-on`: the conditions under which a run should fail a build."""
+"""`--fail-on`: whether a run meets the conditions under which it should fail a build."""
 
-import re
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from armrunner.analysis.comparisons import Comparison
+from armrunner.analysis.gate_rules import Gate
+from armrunner.analysis.metrics import GRADES, SPENDING
 from armrunner.analysis.results import MEASURES
-from armrunner.errors import UsageError, suggest
 
-_ALIASES = {"seconds": "time", "turns": "model-calls"}
 _ROUNDING = 1e-9
 _MOST_TASKS_NAMED = 10
 _MOST_UNMEASURED = 0.1
-
-
-class Gate(NamedTuple):
-    rule: str
-    subject: str
-    limit: float
-    """The limit as a fraction."""
 
 
 class GateOutcome(Struct, frozen=True):
@@ -31,70 +23,80 @@ class GateOutcome(Struct, frozen=True):
     """False where there was too little to go by."""
 
 
-def parse_gate(rule: str) -> Gate:
-    if rule == "worse":
-        return Gate(rule, rule, 0)
-    subject, _, limit = (part.strip() for part in rule.replace("_", "-").partition(">"))
-    subject, subjects = _ALIASES.get(subject, subject), ["may-drop", *MEASURES]
-    if subject not in subjects:
-        raise UsageError(f"Unknown gate --fail-on '{rule}'. {suggest(subject, ['worse', *subjects])}")
-    unit = "%?" if subject == "may-drop" else "%"
-    if not (number := re.fullmatch(rf"(\d+\.?\d*)\s*{unit}", limit)):
-        example = "may-drop>5" if subject == "may-drop" else f"{subject}>10%"
-        raise UsageError(f"--fail-on '{rule}' needs a limit, as in '{example}'. Quote it, or the shell takes the >.")
-    return Gate(rule, subject, float(number[1]) / 100)
-
-
-def judge_gates(
-    rules: list[str], comparisons: list[Comparison], *, complete: bool, earlier_grades: int = 0
-) -> list[GateOutcome]:
-    """`earlier_grades` counts the trials that `regrade` had to leave as they were."""
-    mixed = (True, "Some trials keep the grade of an earlier version of their task. Start a new run.", False)
-    return [
-        GateOutcome(gate.rule, comparison.arm, *(mixed if earlier_grades else _judge(gate, comparison, complete)))
-        for gate in map(parse_gate, rules)
-        for comparison in comparisons
-        if comparison.candidate
-    ]
-
-
 class _Finding(NamedTuple):
     tripped: bool
     detail: str
     judged: bool = True
 
 
-def _judge(gate: Gate, comparison: Comparison, complete: bool) -> tuple[bool, str] | _Finding:
-    if comparison.nothing_passed:
+def judge_gates(
+    gates: list[Gate], comparisons: list[Comparison], *, complete: bool, earlier_grades: int = 0
+) -> list[GateOutcome]:
+    """`earlier_grades` counts the trials that `regrade` had to leave as they were."""
+    mixed = (True, "Some trials keep the grade of an earlier version of their task. Start a new run.", False)
+    return [
+        GateOutcome(gate.rule, comparison.arm, *(mixed if earlier_grades else _judge(gate, comparison, complete)))
+        for gate in gates
+        for comparison in comparisons
+        if comparison.candidate
+    ]
+
+
+def _judge(gate: Gate, comparison: Comparison, complete: bool) -> _Finding:
+    if comparison.nothing_to_compare:
+        cause = f"Every expectation is about something that it or {comparison.baseline} is declared without"
+        return _Finding(True, f"{cause}, so nothing was compared.", judged=False)
+    if _measured_nothing(gate, comparison):
         cause = f"Neither it nor {comparison.baseline} passed a trial, so the run cannot show that nothing broke."
         return _Finding(True, cause, judged=False)
+    figure = comparison.metric if gate.subject == "worse" else gate.subject
+    if comparison.all_stop_after and figure not in (*GRADES, "may-drop", "score-may-drop"):
+        return _Finding(True, f"Every task has a stop_after, so none is compared in {figure}.", judged=False)
     if gate.subject in MEASURES:
         return _limit(gate, comparison, complete)
-    if comparison.low is None or comparison.difference is None:
+    if gate.is_on_a_counter:
+        return _counter_limit(gate, comparison, complete)
+    grade = comparison.score if gate.subject == "score-may-drop" or figure == "score" else comparison
+    if not grade or grade.low is None or grade.difference is None:
         cause = "No task was scored for both arms, so no loss can be ruled out."
-        return _Finding(gate.subject == "may-drop", cause, judged=False)
+        return _Finding(gate.subject != "worse", cause, judged=False)
+    what = "pass rate" if grade is comparison else "score"
     if gate.subject == "worse":
-        return _worse(comparison, -comparison.low)
+        return _worse(comparison, -grade.low, complete)
     if comparison.verdict is None:  # a script decides the same every time, so there is no interval
-        loss = max(0.0, -comparison.difference)
-        return loss > gate.limit + _ROUNDING, f"The pass rate fell by {100 * loss:.1f} points."
-    return -comparison.low > gate.limit + _ROUNDING, _possible_loss(-comparison.low)
+        loss = max(0.0, -grade.difference)
+        return _Finding(loss > gate.limit + _ROUNDING, f"The {what} fell by {100 * loss:.1f} points.")
+    return _Finding(-grade.low > gate.limit + _ROUNDING, _possible_loss(-grade.low))
 
 
-def _worse(comparison: Comparison, possible_loss: float) -> tuple[bool, str]:
-    if comparison.verdict is None:
-        if not comparison.losses:
-            return False, "It fails no task that the baseline passes."
-        more = ", ..." if len(comparison.losses) > _MOST_TASKS_NAMED else "."
-        return (True, f"It fails what the baseline passes: {', '.join(comparison.losses[:_MOST_TASKS_NAMED])}{more}")
+def _measured_nothing(gate: Gate, comparison: Comparison) -> bool:
+    """Where nothing passed, scores can still tell the arms apart, for a gate that goes by them."""
+    if gate.subject == "score-may-drop":
+        return comparison.nothing_passed and not comparison.earned_credit
+    return comparison.nothing_passed if gate.subject == "may-drop" else comparison.nothing_measured
+
+
+def _worse(comparison: Comparison, possible_loss: float, complete: bool) -> _Finding:
+    metric, found = comparison.metric, comparison.in_the_metric
+    if comparison.verdict is None and comparison.losses:
+        return _Finding(True, f"It fails what the baseline passes: {_named(comparison.losses)}")
+    if comparison.verdict is None and found and found.losses:
+        return _Finding(True, f"It is worse than the baseline in {metric} on: {_named(found.losses)}")
     if "worse" in (comparison.verdict, comparison.pass_verdict):
-        return (True, f"It is worse in {'pass rate' if comparison.pass_verdict == 'worse' else comparison.metric}.")
-    if comparison.pass_verdict == "inconclusive" and possible_loss > 0:
-        return (
-            False,
-            f"The run is inconclusive, and could have missed a loss of up to {100 * possible_loss:.1f} points.",
-        )
-    return False, _possible_loss(possible_loss)
+        return _Finding(True, f"It is worse in {'pass rate' if comparison.pass_verdict == 'worse' else metric}.")
+    if metric not in (*GRADES, *SPENDING) and (unknown := _unknown_counter(metric, comparison, complete)):
+        return unknown
+    if comparison.verdict is None:
+        also = f", and is worse in {metric} on none" if found else ""
+        return _Finding(False, f"It fails no task that the baseline passes{also}.")
+    if (comparison.verdict if metric == "score" else comparison.pass_verdict) == "inconclusive" and possible_loss > 0:
+        missed = f"a loss of up to {100 * possible_loss:.1f} points"
+        return _Finding(False, f"The run is inconclusive, and could have missed {missed}.")
+    return _Finding(False, _possible_loss(possible_loss))
+
+
+def _named(tasks: list[str]) -> str:
+    return ", ".join(tasks[:_MOST_TASKS_NAMED]) + (", ..." if len(tasks) > _MOST_TASKS_NAMED else ".")
 
 
 def _possible_loss(loss: float) -> str:
@@ -105,21 +107,52 @@ def _possible_loss(loss: float) -> str:
     )
 
 
-def _limit(gate: Gate, comparison: Comparison, complete: bool) -> tuple[bool, str] | _Finding:
-    efficiency = comparison.efficiency.get(gate.subject)
-    if not efficiency or efficiency.unmeasured > _MOST_UNMEASURED * (efficiency.blocks + efficiency.unmeasured):
-        # A gate that cannot be measured must not pass a build. An incomplete run fails it by its own status.
-        lacking = f"{efficiency.unmeasured} of {efficiency.blocks + efficiency.unmeasured}" if efficiency else "all"
-        cause = f"In {lacking} blocks an arm reported no {gate.subject}, so the limit cannot be checked."
-        return _Finding(complete, cause, judged=False)
+def _unknown(subject: str, blocks: int, unmeasured: int, complete: bool) -> _Finding | None:
+    """A gate that cannot be measured must not pass a build. An incomplete run fails it by its own status."""
+    if blocks and unmeasured <= _MOST_UNMEASURED * (blocks + unmeasured):
+        return None
+    lacking = f"{unmeasured} of {blocks + unmeasured}" if blocks else "all"
+    cause = f"In {lacking} blocks an arm reported no {subject}, so the limit cannot be checked."
+    return _Finding(complete, cause, judged=False)
+
+
+def _unknown_counter(name: str, comparison: Comparison, complete: bool) -> _Finding | None:
+    found = comparison.counters.get(name)
+    return _unknown(name, *((found.blocks, found.unmeasured) if found else (0, 0)), complete)
+
+
+def _limit(gate: Gate, comparison: Comparison, complete: bool) -> _Finding:
+    found = comparison.efficiency.get(gate.subject)
+    if unknown := _unknown(gate.subject, *((found.blocks, found.unmeasured) if found else (0, 0)), complete):
+        return unknown
+    efficiency = comparison.efficiency[gate.subject]
     if efficiency.ratio is None:
-        return efficiency.arm_total > 0, f"The baseline has none, and the arm has {efficiency.arm_total:g}."
+        return _Finding(efficiency.arm_total > 0, f"The baseline has none, and the arm has {efficiency.arm_total:g}.")
     change = efficiency.ratio - 1
-    detail = f"The change is {change:+.1%}"
-    if efficiency.unmeasured:
-        detail += f" in the {efficiency.blocks} of {efficiency.blocks + efficiency.unmeasured} blocks that report it"
+    detail = f"The change is {change:+.1%}{_in_some_blocks(efficiency.blocks, efficiency.unmeasured)}"
     if comparison.verdict and efficiency.high is not None:
         detail += f", and the interval allows up to {efficiency.high - 1:+.1%}"
-    if comparison.difference and comparison.difference < 0:
-        detail += f". The pass rate fell by {-100 * comparison.difference:.1f} points, which this gate does not judge"
-    return change > gate.limit + _ROUNDING, f"{detail}."
+    return _Finding(change > gate.limit + _ROUNDING, f"{detail}.{_unjudged_loss(comparison)}")
+
+
+def _counter_limit(gate: Gate, comparison: Comparison, complete: bool) -> _Finding:
+    if unknown := _unknown_counter(gate.subject, comparison, complete):
+        return unknown
+    found = comparison.counters[gate.subject]
+    harm = -found.difference if gate.guards_a_fall else found.difference
+    allowed = gate.limit * abs(found.baseline_mean) if gate.is_relative else gate.limit
+    detail = f"The mean for a trial went from {found.baseline_mean:.4g} to {found.arm_mean:.4g}"
+    if gate.is_relative and found.baseline_mean:
+        detail += f", a change of {found.difference / abs(found.baseline_mean):+.1%}"
+    detail += _in_some_blocks(found.blocks, found.unmeasured)
+    return _Finding(harm > allowed + _ROUNDING, f"{detail}.{_unjudged_loss(comparison)}")
+
+
+def _in_some_blocks(blocks: int, unmeasured: int) -> str:
+    return f" in the {blocks} of {blocks + unmeasured} blocks that report it" if unmeasured else ""
+
+
+def _unjudged_loss(comparison: Comparison) -> str:
+    if not comparison.difference or comparison.difference > 0:
+        return ""
+    return f" The pass rate fell by {-100 * comparison.difference:.1f} points, which this gate does not judge."

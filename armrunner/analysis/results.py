@@ -1,21 +1,21 @@
 """A run's results, indexed by trial, and the measures that can be taken of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import takewhile
 
 from msgspec.structs import replace
 
+from armrunner.analysis.left_out import Subjects, has_nothing_left, subjects_left_out, without
 from armrunner.arms.arm import Arm
 from armrunner.providers.names import is_scripted, same_model
 from armrunner.store.folder import RunFolder
-from armrunner.store.record import RunRecord
+from armrunner.store.record import RunRecord, TaskInfo
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import shuffled
 
 Measure = Callable[[Result], float | None]
 Match = tuple[Result, Result]
-"""An arm's trial and the baseline's, from one block."""
+"""An arm's trial and the baseline's, from one block, graded on the expectations that the two are compared on."""
 _ALIAS_ADDED = (
     "The model answered under a name that is now an alias. The trial went unchecked, so it must be run again."
 )
@@ -96,19 +96,22 @@ class RunResults:
         return shuffled((task.id for task in self.record.tasks), self.record.settings.seed)
 
     @property
-    def question(self) -> tuple[str, str, bool]:
-        """The baseline, the metric and the early stop. Changing them after results were seen voids the p-value."""
-        return self.baseline, self.record.settings.metric, self.record.settings.early_stop
+    def question(self) -> tuple[str, str, str, bool]:
+        """What the verdict answers, and how. Changing that after results were seen voids the p-value."""
+        settings = self.record.settings
+        return self.baseline, settings.metric, settings.scope, settings.early_stop
 
     def as_counted(self, result: Result) -> Result:
         """A trial's next try as it is counted, given its earlier tries and the model aliases known by now."""
         if result.failure == "model-mismatch" and _failed_only_for_an_alias(result, self.record.arm(result.arm)):
             result = replace(result, status="error", failure="runner", detail=_ALIAS_ADDED)
+        if result.is_scored == (result.score is None):  # an error has no score, and earlier releases wrote none
+            result = replace(result, score=float(result.passed) if result.is_scored else None)
         if not self.record.settings.oracle_recoveries:
             return result
         before = self.latest.get(result.key)
         follows_one = before and not before.is_scored and before.recovery_cut_off
-        if result.recovery_cut_off or follows_one or (not result.is_scored and len(result.round_details) > 1):
+        if result.recovery_cut_off or follows_one or (not result.is_scored and len(result.graded_rounds) > 1):
             return replace(result, recovery_cut_off=True, first_pass=False)
         return result
 
@@ -131,36 +134,40 @@ class RunResults:
         }
         return {task: matches for task, matches in by_task.items() if matches}
 
-    def match(self, arm: str, task: str, attempt: int) -> Match | None:
-        ours, theirs = (self.latest.get((name, task, attempt)) for name in (arm, self.baseline))
-        return (ours, theirs) if ours and theirs and ours.is_scored and theirs.is_scored else None
+    def match(self, arm: str, task: str, attempt: int, other: str | None = None) -> Match | None:
+        """The arm's trial and the other's, by default the baseline's. None unless the two can be compared."""
+        sides = (arm, other or self.baseline)
+        ours, theirs = (self.latest.get((name, task, attempt)) for name in sides)
+        if not (ours and theirs and ours.is_scored and theirs.is_scored):
+            return None
+        if not (subjects := subjects_left_out(self.record, sides)):
+            return ours, theirs
+        if has_nothing_left(self._tasks[task], subjects):
+            return None
+        return without(ours, subjects), without(theirs, subjects)
 
-    def has_ended(self, arm: str, task: str) -> bool:
-        """Whether the task's first attempt is over for both the arm and the baseline."""
-        keys = [(name, task, 1) for name in (arm, self.baseline)]
-        return all(key in self.latest and key not in self.under_way for key in keys)
+    def compared_tasks(self, arms: Iterable[str]) -> list[TaskInfo]:
+        """The tasks that have an expectation on which all these arms can be compared."""
+        subjects = subjects_left_out(self.record, arms)
+        return [task for task in self.record.tasks if not has_nothing_left(task, subjects)]
 
-    def was_settled_without(self, arm: str, task: str) -> bool:
-        """Whether the early stop settled without the task's first attempt."""
-        return any((name, task, 1) in self._settled_without for name in (arm, self.baseline))
+    def leaving_out(self, subjects: dict[str, Subjects]) -> "RunResults":
+        """Each trial's last try, graded without its arm's `subjects`. Tasks with nothing left have no trials."""
+        lines = [
+            without(result, subjects[result.arm])
+            for result in self.latest.values()
+            if not has_nothing_left(self._tasks[result.task], subjects[result.arm])
+        ]
+        return RunResults(self.record, lines)
+
+    def as_compared(self) -> "RunResults":
+        """The run with each arm graded on what any comparison with the baseline holds it to."""
+        others = [arm for arm in self.arms if arm != self.baseline]
+        if not (others and any(self.record.declared_without.values())):
+            return self
+        subjects = {arm: subjects_left_out(self.record, (arm, self.baseline)) for arm in others}
+        return self.leaving_out(subjects | {self.baseline: frozenset.intersection(*subjects.values())})
 
     @cached_property
-    def _settled_without(self) -> set[Key]:
-        return set(self.record.settled_without)
-
-    def early_stop_matches(self, arm: str) -> list[Match]:
-        """The blocks that an early stop may look at: first attempts, up to the first that has not ended.
-
-        Going by the order of finishing would favour whichever outcome is quicker.
-        """
-        on_time = (task for task in self.scheduled_tasks if not self.was_settled_without(arm, task))
-        late = (task for task in self.scheduled_tasks if self.was_settled_without(arm, task))
-        tasks = [*takewhile(lambda task: self.has_ended(arm, task), on_time), *late]
-        return [match for task in tasks if (match := self.match(arm, task, 1))]
-
-
-def totals(matches: list[Match], measure: str) -> tuple[float, float] | None:
-    """Each side's total over the blocks in which both reported the measure."""
-    values = [(MEASURES[measure](ours), MEASURES[measure](theirs)) for ours, theirs in matches]
-    known = [(ours, theirs) for ours, theirs in values if ours is not None and theirs is not None]
-    return (sum(ours for ours, _ in known), sum(theirs for _, theirs in known)) if known else None
+    def _tasks(self) -> dict[str, TaskInfo]:
+        return {task.id: task for task in self.record.tasks}

@@ -75,18 +75,20 @@ class TaskOutcomes(NamedTuple):
 
 
 def task_outcomes(run_results: RunResults) -> TaskOutcomes:
-    found = TaskOutcomes([], [], [])
+    found, shown = TaskOutcomes([], [], []), run_results.as_compared()
     for task in run_results.record.tasks:
-        scored = {arm: run_results.scored(arm, task.id) for arm in run_results.arms}
+        scored = {arm: shown.scored(arm, task.id) for arm in run_results.arms}
         if all(result.passed for results in scored.values() for result in results):
             continue
         tallies = {arm: Tally.of(results) for arm, results in scored.items()}
         steady = all(tally.passed in (0, tally.scored) for tally in tallies.values())
-        trials = [TrialRef.of(result) for arm in run_results.arms for result in run_results.trials(arm, task.id)]
+        trials = [TrialRef.of(result) for arm in run_results.arms for result in shown.trials(arm, task.id)]
         outcome = TaskOutcome(task.id, task.family, steady, tallies, trials)
-        passes = [{result.attempt: result.passed for result in results} for results in scored.values()]
+        # An arm that ran the task, and has nothing in it to be compared on, is not one that a block lacks.
+        arms = [arm for arm in scored if shown.trials(arm, task.id) or not run_results.trials(arm, task.id)]
+        passes = [{result.attempt: result.passed for result in scored[arm]} for arm in arms]
         common = set(passes[0]).intersection(*passes)
-        if any(_lead(ours, theirs) for ours, theirs in combinations(passes, 2)):
+        if any(_lead(run_results, task.id, *pair) for pair in combinations(arms, 2)):
             found.disagreements.append(outcome)
         elif all(each[attempt] for each in passes for attempt in common):
             found.unpaired_fails.append(outcome)
@@ -96,9 +98,10 @@ def task_outcomes(run_results: RunResults) -> TaskOutcomes:
     return found
 
 
-def _lead(ours: dict[int, bool], theirs: dict[int, bool]) -> int:
-    """How many more of the common attempts the first arm passed than the second."""
-    return sum(ours[attempt] - theirs[attempt] for attempt in ours.keys() & theirs.keys())
+def _lead(run_results: RunResults, task: str, arm: str, other: str) -> int:
+    """How many more of their common attempts the arm passed than the other."""
+    matches = (run_results.match(arm, task, attempt, other) for attempt in run_results.attempts)
+    return sum(ours.passed - theirs.passed for ours, theirs in filter(None, matches))
 
 
 def families(run_results: RunResults) -> list[Family]:

@@ -12,6 +12,7 @@ from armrunner.errors import UsageError
 from armrunner.execution.run import INTERRUPTED, execute_plan
 from armrunner.planning.forecast import forecast, needs_confirmation
 from armrunner.planning.plan import Plan, new_settings, plan_run
+from armrunner.planning.reach import out_of_reach
 from armrunner.planning.readiness import readiness
 from armrunner.planning.resume import plan_resume
 from armrunner.planning.tasks import choose_tasks
@@ -41,7 +42,7 @@ def make_plan(flags: Flags, *, resume: bool, rerun: list[str], smoke: bool) -> P
 
 
 def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
-    warnings = [*plan.record.notes, *identical_arms(plan.record.identical_arms())]
+    warnings = [*plan.record.notes, *identical_arms(plan.record.identical_arms()), *out_of_reach(plan.record)]
     if plan.record.no_sandbox and not plan.sandbox.isolates and plan.record.settings.sandbox == "auto":
         warnings.append(f"Warning: {plan.record.no_sandbox}")
     if dry_run:

@@ -6,12 +6,12 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from armrunner.analysis.results import MEASURES, RunResults
+from armrunner.analysis.results import MEASURES
 from armrunner.errors import UsageError
 from armrunner.planning.plan import Plan, concurrency_of
+from armrunner.planning.reach import Reach, reaches
 from armrunner.providers.prices import is_free
 from armrunner.settings.schema import Thinking
-from armrunner.stats.power import resolvable_gap
 from armrunner.store.result import Result
 from armrunner.store.runs import all_runs
 
@@ -19,13 +19,16 @@ FEW_TRIALS = 6
 _RUNS_CONSULTED = 20
 _Setup = tuple[str, str, Thinking]
 """Agent, model and thinking level."""
+_Trial = tuple[_Setup, str, str, bool]
+"""Its setup, arm and task, and whether a `stop_after` ends it."""
 
 
 class Forecast(Struct, frozen=True):
     trials: int
     concurrency: int | None
     """None where it follows the size of a cluster."""
-    resolvable_gap: float | None
+    reach: Reach | None
+    """That of the candidate with the least to compare."""
     cost: float | None
     seconds: float | None
     earlier_trials: int
@@ -41,17 +44,18 @@ def needs_confirmation(plan: Plan) -> bool:
 def forecast(plan: Plan) -> Forecast:
     record, history = plan.record, _history(plan)
     setups = {arm.name: (arm.agent, arm.model, record.settings.thinking) for arm in record.arms}
-    trials = [(setups[arm], arm, block.task) for block in record.pending_blocks(plan.done) for arm in block.arms]
+    stops_early = {task.id: task.stops_early for task in record.tasks}
+    trials = [
+        (setups[arm], arm, block.task, stops_early[block.task])
+        for block in record.pending_blocks(plan.done)
+        for arm in block.arms
+    ]
     seconds = _expected(trials, history, "time")
-    candidates = len(RunResults(record, []).candidates)
-    concurrency, gap = concurrency_of(record), None
-    if candidates:
-        settings = record.settings
-        gap = resolvable_gap(len(record.tasks), settings.repeat, comparisons=candidates, sequential=settings.early_stop)
+    concurrency = concurrency_of(record)
     return Forecast(
         trials=len(trials),
         concurrency=concurrency,
-        resolvable_gap=gap,
+        reach=next(iter(reaches(record)), None),
         cost=0.0 if all(is_free(arm.model) for arm in record.arms) else _expected(trials, history, "cost"),
         seconds=seconds and seconds / min(concurrency or 1, len(trials)),
         earlier_trials=sum(len(history[setup]) for setup in set(setups.values())),
@@ -72,17 +76,17 @@ def _history(plan: Plan) -> dict[_Setup, list[Result]]:
     return history
 
 
-def _expected(trials: list[tuple[_Setup, str, str]], history: dict[_Setup, list[Result]], measure: str) -> float | None:
+def _expected(trials: list[_Trial], history: dict[_Setup, list[Result]], measure: str) -> float | None:
     """The trials' total of a measure, with each at the mean of the earlier ones most like it."""
 
-    def likenesses(setup: _Setup, arm: str, task: str) -> list[tuple[_Setup, str | None, str | None]]:
-        return [(setup, arm, task), (setup, arm, None), (setup, None, task), (setup, None, None)]
+    def likenesses(setup: _Setup, arm: str, task: str, stops_early: bool) -> list[tuple[object, ...]]:
+        return [(setup, stops_early, *like) for like in ((arm, task), (arm, None), (None, task), (None, None))]
 
     values = defaultdict(list)
     for setup, results in history.items():
         for result in results:
             if (value := MEASURES[measure](result)) is not None:
-                for key in likenesses(setup, result.arm, result.task):
+                for key in likenesses(setup, result.arm, result.task, result.stops_early):
                     values[key].append(value)
     means = {key: fmean(each) for key, each in values.items()}
     expected = [next((means[key] for key in likenesses(*trial) if key in means), None) for trial in trials]

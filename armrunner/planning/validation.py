@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from armrunner.agents.registry import agent_of
-from armrunner.analysis.gates import parse_gate
+from armrunner.analysis.gate_rules import DROPS, gates_of
+from armrunner.analysis.metrics import GRADES, check_metrics
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.errors import UsageError, suggest
@@ -47,12 +48,13 @@ def check_settings(settings: Settings, *, diagnostic: bool) -> None:
 
 
 def check_gates(settings: Settings, *, diagnostic: bool) -> None:
-    gates = [parse_gate(rule) for rule in settings.fail_on]
+    check_metrics(settings)
+    gates = gates_of(settings)
     if settings.fail_on and len(settings.arms) < 2:
         raise UsageError("--fail-on compares an arm with the baseline, and there is only one arm. Add another.")
     if settings.fail_on and settings.reuse:
         raise UsageError("--fail-on refuses reused trials, as they were not interleaved. Leave out --reuse.")
-    if settings.early_stop and settings.metric != "pass" and {gate.subject for gate in gates} & {"worse", "may-drop"}:
+    if settings.early_stop and settings.metric not in GRADES and {gate.subject for gate in gates} & {"worse", *DROPS}:
         raise UsageError(
             f"An early stop on {settings.metric} would cut short the evidence on pass rates that this gate needs. "
             "Add --no-early-stop, or gate on a limit alone."

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable
+from functools import partial
 
 from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.analysis.summary import Summary
@@ -36,6 +38,12 @@ _COLUMNS: dict[str, Callable[[Result], Cell]] = {
     "detail": lambda result: result.detail,
     "trace": lambda result: result.trace,
 }
+_EXPECTATION_COLUMNS: dict[str, Callable[[Result], Cell]] = {
+    "score": lambda result: result.score,
+    "stops_early": lambda result: int(result.stops_early),
+    "met": lambda result: _names(result, met=True),
+    "unmet": lambda result: _names(result, met=False),
+}
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -43,11 +51,22 @@ def to_csv(run_results: RunResults, summary: Summary) -> str:
     text = io.StringIO()
     # Quoted text stays in one cell even where the spreadsheet splits at semicolons.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow([*_COLUMNS, "scripted"])
+    columns = _COLUMNS | {"scripted": lambda _: int(summary.scripted)} | _EXPECTATION_COLUMNS
+    columns |= {f"metrics.{name}": partial(_counter, name) for name in run_results.record.settings.metrics}
+    writer.writerow(map(_escape_formula, columns))
     for arm in run_results.arms:
         for result in (result for task in run_results.record.tasks for result in run_results.trials(arm, task.id)):
-            writer.writerow([*(_escape_formula(column(result)) for column in _COLUMNS.values()), int(summary.scripted)])
+            writer.writerow(_escape_formula(column(result)) for column in columns.values())
     return text.getvalue()
+
+
+def _names(result: Result, *, met: bool) -> str:
+    """The names of the expectations that the trial met, or did not, as a JSON list: a name may hold any character."""
+    return json.dumps([each.name for each in result.expectations if each.met == met], ensure_ascii=False)
+
+
+def _counter(name: str, result: Result) -> Cell:
+    return result.metrics.get(name)
 
 
 def _escape_formula(cell: Cell) -> Cell:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import code, dollars, listed, plural, prose
+from armrunner.report.left_out import left_out_by_design
 from armrunner.store.record import RunRecord
 from armrunner.store.trial_limits import TrialLimits
 
@@ -15,8 +16,9 @@ def caveats(summary: Summary, record: RunRecord) -> list[str]:
     return [
         *_about_the_ending(summary),
         *_about_the_method(summary, record),
+        *left_out_by_design(summary, record),
         *_about_the_conditions(summary, record),
-        *_about_the_arms(summary),
+        *_about_the_arms(summary, record),
         *notes,
     ]
 
@@ -83,7 +85,12 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
 
 def _about_the_tasks(summary: Summary) -> Iterator[str]:
     passed, scored = (sum(getattr(arm, count) for arm in summary.arms) for count in ("passed", "scored"))
-    if scored and not passed:
+    if any(each.basis and each.left_out_subjects and not each.nothing_passed for each in summary.comparisons):
+        return  # the arms' own tallies count what is left out
+    if scored and not passed and summary.partial_scores:
+        if summary.comparisons[0].metric != "score":
+            yield "**No arm passed any trial**, but some met part of a task, which `--metric score` compares."
+    elif scored and not passed:
         yield "**No arm passed any trial**, so no change could show, and an arm that spent less only failed sooner."
     elif summary.complete and scored and passed == scored and summary.comparisons[0].metric == "pass":
         yield "Every trial passed, so pass rates cannot tell the arms apart. Choose harder tasks, or `--metric cost`."
@@ -115,14 +122,20 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
         yield "**The verdict rests on those trials.** That voids the p-value: confirm the verdict with a new run."
 
 
-def _about_the_arms(summary: Summary) -> Iterator[str]:
+def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
+    lacking = {arm for arm, subjects in record.declared_without.items() if subjects}
     yield from identical_arms(summary.identical_arms)
     for what in ("agent", "model"):
         if len({getattr(arm, what) for arm in summary.arms}) > 1:
             uses = "; ".join(f"{code(arm.name)} uses {code(getattr(arm, what))}" for arm in summary.arms)
             yield f"The arms differ in {what}: {uses}."
     for arm in summary.arms:
-        if arm.loadout and arm.scored > arm.passed and not (arm.tool_calls or summary.scripted):
+        if (
+            arm.loadout
+            and arm.scored > arm.passed
+            and arm.name not in lacking
+            and not (arm.tool_calls or summary.scripted)
+        ):
             yield (
                 f"**{code(arm.name)} never called any tool.** A local server may lack a chat template with tools: "
                 "look in a trace for calls that the model wrote as text."

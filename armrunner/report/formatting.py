@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from armrunner.analysis.arms import Spent
 
 UNKNOWN = "unknown"
+_LONGEST_EXCERPT = 120
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -53,6 +54,19 @@ def number(value: float | None) -> str:
     if value is None:
         return UNKNOWN
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}".removesuffix(".0")
+
+
+def amount(value: float | None, digits: int = 3) -> str:
+    """A counter's mean, which may be of any size, to so many significant digits."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0:.{digits}g}"
+
+
+def excerpt(text: str) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_EXCERPT else f"{line[:_LONGEST_EXCERPT].rstrip()}..."
 
 
 def times(ratio: float) -> str:

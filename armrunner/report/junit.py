@@ -2,11 +2,15 @@
 
 from typing import Literal, NamedTuple
 
+from armrunner.analysis.comparisons import Comparison
+from armrunner.analysis.left_out import Subjects, subjects_left_out, without
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.errors import UsageError
 from armrunner.report.templating import render
 from armrunner.store.result import Key, Result
+
+_ROUNDING = 1e-9
 
 
 class Case(NamedTuple):
@@ -25,12 +29,13 @@ def to_junit(run_results: RunResults, summary: Summary) -> str:
 def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
     """JUnit XML in which only regressions are red.
 
-    Those are trials that a candidate fails and the baseline passes, on a task that the candidate loses.
+    Those are trials that a candidate fails and the baseline passes, on a task that the candidate loses. Where the
+    metric is the score, a trial that scores below the baseline's is one too.
     """
     if not summary.comparisons:
         raise UsageError("A regression is against a baseline, and this run has one arm. Use --format junit.")
     candidates = [each for each in summary.comparisons if each.candidate]
-    lost = {(each.arm, task) for each in candidates for task in each.losses}
+    lost = {(each.arm, task) for each in candidates for task in _losses(each)}
 
     def excused(arm: str, case: Case) -> Case:
         if case.tag in ("failure", "error") and (excuse := _excuse(run_results, (arm, case.task, case.attempt), lost)):
@@ -39,15 +44,25 @@ def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
 
     cases = {arm: [excused(arm, case) for case in cases] for arm, cases in _cases(run_results).items()}
     # With everything skipped, a run that measured nothing would be green.
-    unmeasured = [each.arm for each in candidates if each.nothing_passed or not each.basis]
+    unmeasured = [each.arm for each in candidates if each.nothing_measured or not each.basis]
     return render("junit.xml", summary=summary, cases=cases, unmeasured=unmeasured)
+
+
+def _losses(comparison: Comparison) -> list[str]:
+    by_score = comparison.score.losses if comparison.metric == "score" and comparison.score else []
+    return [*comparison.losses, *by_score]
 
 
 def _cases(run_results: RunResults) -> dict[str, list[Case]]:
     planned = {(block.task, block.attempt) for block in run_results.record.planned_blocks()}
     return {
         arm: [
-            _case(task.id, attempt, run_results.latest.get((arm, task.id, attempt)))
+            _case(
+                task.id,
+                attempt,
+                run_results.latest.get((arm, task.id, attempt)),
+                subjects_left_out(run_results.record, [arm]),
+            )
             for task in run_results.record.tasks
             for attempt in run_results.attempts
             if (task.id, attempt) in planned
@@ -56,9 +71,11 @@ def _cases(run_results: RunResults) -> dict[str, list[Case]]:
     }
 
 
-def _case(task: str, attempt: int, result: Result | None) -> Case:
+def _case(task: str, attempt: int, result: Result | None, lacking: Subjects) -> Case:
     if not result:
         return Case(task, attempt, None, "skipped", "not run")
+    if not result.passed and without(result, lacking).passed:
+        return Case(task, attempt, result, "skipped", "misses only what the arm is declared without")
     return Case(task, attempt, result, None if result.passed else "failure" if result.is_scored else "error")
 
 
@@ -70,6 +87,10 @@ def _excuse(run_results: RunResults, key: Key, lost: set[tuple[str, str]]) -> st
         return "fails, but is no candidate"
     if not (match := run_results.match(*key)):
         return "fails, with no trial of the baseline to compare"
-    if not match[1].passed:
+    ours, theirs = match
+    if ours.passed:
+        return "misses only what is left out of the comparison"
+    scored_lower = run_results.record.settings.metric == "score" and (ours.score or 0) < (theirs.score or 0) - _ROUNDING
+    if not (theirs.passed or scored_lower):
         return "the baseline fails too"
     return None if key[:2] in lost else "fails, but passes this task as often as the baseline"

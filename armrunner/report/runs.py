@@ -43,7 +43,8 @@ def _tallies(run_results: RunResults) -> str:
     own, common = (
         ", ".join(_passes(each, arm) for arm in run_results.arms) for each in (run_results, common_blocks(run_results))
     )
-    return own if own == common else f"{own}; on the same trials {common}"
+    same = "trials and expectations" if any(run_results.record.declared_without.values()) else "trials"
+    return own if own == common else f"{own}; on the same {same} {common}"
 
 
 def _passes(run_results: RunResults, arm: str) -> str:

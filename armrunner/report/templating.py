@@ -11,7 +11,10 @@ from jinja2.bccache import Bucket
 
 from armrunner.report import formatting
 
-_FILTERS = ("code", "dollars", "duration", "listed", "number", "percent", "plural", "printable", "prose", "spending")
+_FILTERS = (
+    *("amount", "code", "dollars", "duration", "excerpt", "listed"),
+    *("number", "percent", "plural", "printable", "prose", "spending"),
+)
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):

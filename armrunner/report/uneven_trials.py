@@ -16,6 +16,19 @@ def uneven_trials(summary: Summary) -> list[str]:
 def _left_out(summary: Summary) -> Iterator[str]:
     if not (paired := summary.paired):
         return
+    if paired.left_out_subjects:
+        about = f"the expectations about {listed(paired.left_out_subjects)}, which some arm is declared without"
+        if paired.blocks:
+            yield (
+                f"Every arm is shown without {about}, over the {plural(paired.blocks, 'block')} that all can be "
+                "compared in, here and by family, round and tool."
+            )
+        else:
+            yield (
+                f"**No block is left for every arm** without {about}. Each arm is shown on what it can be compared "
+                f"with {code(summary.baseline)} on, so the rows may rest on other trials."
+            )
+        return
     if not paired.blocks:
         yield "**No block was scored for every arm**, so each arm's figures rest on other trials and do not compare."
         return
@@ -43,6 +56,7 @@ def _headlines_apart(summary: Summary) -> Iterator[str]:
         ):
             continue
         which = "that the early stop looked at" if basis.first_attempts else "in which both were scored"
+        which += ", with every expectation that both can meet" if summary.left_out_expectations else ""
         yield (
             f"The difference between {code(each.arm)} and {code(each.baseline)} rests on the "
             f"{plural(basis.blocks, 'block')} {which}, where they pass {percent(basis.arm_rate)} and "
@@ -62,5 +76,5 @@ def _uneven_weights(summary: Summary) -> Iterator[str]:
 def _unreported(summary: Summary) -> Iterator[str]:
     for arm in summary.shown_arms:
         for measure in _MEANS_SHOWN:
-            if 0 < (missing := arm.unreported.get(measure, 0)) < arm.scored:
+            if 0 < (missing := arm.unreported.get(measure, 0)) < arm.scored - arm.stop_after:
                 yield f"The mean {measure} of {code(arm.name)} leaves out {plural(missing, 'trial')} with no figure."

@@ -1,13 +1,15 @@
 """The answer, in words. Sentences are Markdown."""
 
-from armrunner.analysis.comparisons import Comparison, Efficiency
+from armrunner.analysis.comparisons import Comparison
+from armrunner.analysis.differences import Efficiency, MeanDifference
+from armrunner.analysis.metrics import GRADES
 from armrunner.analysis.scripted import ReplayTally
 from armrunner.analysis.summary import Summary
 from armrunner.grading.visible import contrasting_excerpts
 from armrunner.report.advice import advice
-from armrunner.report.formatting import code, listed, percent, plural, points, times
+from armrunner.report.formatting import amount, code, listed, percent, plural, points, prose, times
+from armrunner.report.settling import what_would_settle_a_mean, what_would_settle_passes, what_would_settle_spending
 from armrunner.scripted.replay import Divergence
-from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
 
 def headlines(summary: Summary) -> list[str]:
@@ -15,12 +17,17 @@ def headlines(summary: Summary) -> list[str]:
     if summary.replays:
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
-        nothing_measured = [paragraph(each, summary) for each in summary.comparisons if each.candidate and each.cause]
+        nothing_measured = [
+            paragraph(each, summary)
+            for each in summary.comparisons
+            if each.candidate and each.cause and each.nothing_measured
+        ]
         return [*nothing_measured, *map(_replayed, leading or summary.replays)]
     if summary.comparisons:
         return [paragraph(comparison, summary) for comparison in summary.comparisons if comparison.candidate]
     arm = summary.arms[0]
     passed = f"**{code(arm.name)} passed {arm.passed} of {plural(arm.scored, 'scored trial')}**"
+    passed += f", for a mean score of {percent(arm.mean_score)}" if summary.partial_scores else ""
     why = f" {advice(arm.cause, scripted=summary.scripted)}" if arm.cause else ""
     return [f"{passed}, with no arm to compare.{why}"]
 
@@ -28,10 +35,16 @@ def headlines(summary: Summary) -> list[str]:
 def paragraph(comparison: Comparison, summary: Summary) -> str:
     """The verdict on one comparison, with its evidence."""
     arm, baseline = code(comparison.arm), code(comparison.baseline)
+    if comparison.nothing_to_compare:
+        return (
+            f"**Nothing was compared between {arm} and {baseline}**: every expectation is about "
+            f"{listed(comparison.left_out_subjects)}, which one of them is declared without. Add an expectation on "
+            "the outcome, or compare two versions that have it."
+        )
     if comparison.difference is None or comparison.low is None or comparison.high is None:
         lead = "Inconclusive" if comparison.verdict else "No result"
         return f"**{lead}: no task was scored for both {arm} and {baseline}.**"
-    if comparison.cause:
+    if comparison.cause and comparison.nothing_measured:
         where = " in the blocks scored for both" if summary.paired else " in this shard" if summary.shard else ""
         where += "" if summary.complete else " so far"
         lead = f"**Nothing was measured: neither {arm} nor {baseline} passed a trial{where}.**"
@@ -43,20 +56,22 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
     )
     rate = f"{points(comparison.difference)} points in pass rate"
     interval = f"95% interval {points(comparison.low)} to {points(comparison.high)}"
-    evidence = (
-        f"{_p_value(comparison.p or 0)}, {plural(comparison.tasks, 'task')}{'' if summary.complete else ' so far'}"
-    )
-    if comparison.spending and comparison.difference < 0:
+    rivals = sum(other.candidate == comparison.candidate for other in summary.comparisons)
+    if comparison.metric == "pass":
+        blocks = comparison.basis.blocks if comparison.basis else 0
+        evidence = _evidence(comparison, comparison.tasks, blocks) + ("" if summary.complete else " so far")
+        sentence = f"**{answer} {baseline}{_on_these(comparison)}**: {rate} ({interval}; {evidence})"
+        settling = f" {what_would_settle_passes(comparison, rivals)}" if comparison.verdict == "inconclusive" else ""
+        return f"{sentence}{_at_a_cost(comparison)}.{settling}"
+    if comparison.difference < 0 and comparison.metric not in GRADES:
         return _loss_first(comparison, f"{rate} ({interval}; {_p_value(comparison.pass_p or 0)})")
-    if comparison.spending:
-        better = ", which is better" if comparison.pass_verdict == "better" else ""
-        sentence = f"**{answer} {baseline} in {comparison.metric}**: {_typical_change(comparison)}"
-        total = f"at {_relative_cost(comparison)} in total"
-        return f"{sentence}, {total} and {rate} ({interval}){better}.{_what_would_settle_spending(comparison)}"
-    sentence = f"**{answer} {baseline}**: {rate} ({interval}; {evidence}), at {_relative_cost(comparison)}."
-    return (
-        f"{sentence} {_what_would_settle_it(comparison, summary)}" if comparison.verdict == "inconclusive" else sentence
-    )
+    sentence = f"**{answer} {baseline} in {prose(comparison.metric)}{_on_these(comparison)}**: {_change(comparison)}"
+    which = f", which is {comparison.pass_verdict}" if comparison.pass_verdict != "inconclusive" else ""
+    settling = what_would_settle_spending(comparison)
+    if comparison.verdict == "inconclusive" and (found := comparison.in_the_metric):
+        settling = f" {what_would_settle_a_mean(comparison, found, rivals)}"
+    cost = _at_a_cost(comparison, " in total")
+    return f"{sentence}{cost}{' and' if cost else ', at'} {rate} ({interval}){which}.{settling}"
 
 
 def ratio_with_interval(efficiency: Efficiency, *, judged: bool) -> str:
@@ -93,18 +108,34 @@ def _loss_first(comparison: Comparison, loss: str) -> str:
     Failing is the cheapest way through a task, so the loss comes before any saving.
     """
     arm, baseline = code(comparison.arm), code(comparison.baseline)
-    spent = {"better": "spent less", "worse": "spent more"}.get(comparison.verdict or "")
+    words = ("spent less", "spent more") if comparison.spending else ("did better", "did worse")
+    did = dict(zip(("better", "worse"), words, strict=True)).get(comparison.verdict or "")
+    metric, scope = prose(comparison.metric), _on_these(comparison)
     if comparison.pass_verdict == "worse":
-        lead = f"**{arm} is worse than {baseline} in pass rate**: {loss}."
+        lead = f"**{arm} is worse than {baseline} in pass rate{scope}**: {loss}."
     else:
-        lead = f"**{arm} passed less often than {baseline}{f', and {spent}' if spent else ''}**: {loss}"
+        also = f", and {did}{'' if comparison.spending else f' in {metric}'}" if did else ""
+        lead = f"**{arm} passed less often than {baseline}{scope}{also}**: {loss}"
         lead += ", which this run can neither confirm nor rule out."
-    spending = f"In {comparison.metric}, fails included, it {spent or 'cannot be told apart'}"
-    return f"{lead} {spending}: {_typical_change(comparison)}, at {_relative_cost(comparison)} in total."
+    in_the_metric = f"In {metric}, fails included, it {did or 'cannot be told apart'}"
+    return f"{lead} {in_the_metric}: {_change(comparison)}{_at_a_cost(comparison, ' in total')}."
+
+
+def _on_these(comparison: Comparison) -> str:
+    return " on these tasks only" if comparison.scope == "these" else ""
+
+
+def _evidence(comparison: Comparison, tasks: int, blocks: int) -> str:
+    units = f"{plural(blocks, 'block')} of " if comparison.scope == "these" else ""
+    return f"{_p_value(comparison.p or 0)}, {units}{plural(tasks, 'task')}"
 
 
 def _p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _at_a_cost(comparison: Comparison, suffix: str = "") -> str:
+    return "" if comparison.all_stop_after else f", at {_relative_cost(comparison)}{suffix}"
 
 
 def _relative_cost(comparison: Comparison) -> str:
@@ -121,58 +152,55 @@ def _relative_cost(comparison: Comparison) -> str:
 def _without_verdict(comparison: Comparison, summary: Summary) -> str:
     arm, baseline = code(comparison.arm), code(comparison.baseline)
     kind = "shard" if summary.shard else "scripted run" if summary.scripted else "diagnostic run"
+    # With a counter as the metric, passes still lead, as failing may be the way to a good count.
+    grade = comparison.score if comparison.metric == "score" and comparison.score else comparison
     found = []
-    if comparison.losses:
-        found.append(f"does worse than {baseline} on {plural(len(comparison.losses), 'task')}")
-    if comparison.wins:
-        found.append(f"does better{'' if found else f' than {baseline}'} on {plural(len(comparison.wins), 'task')}")
-    finding = " and ".join(found) or f"has the same outcome as {baseline} on {plural(comparison.tasks, 'task')}"
-    sides = (("Worse", comparison.losses), ("Better", comparison.wins))
+    if grade.losses:
+        found.append(f"does worse than {baseline} on {plural(len(grade.losses), 'task')}")
+    if grade.wins:
+        found.append(f"does better{'' if found else f' than {baseline}'} on {plural(len(grade.wins), 'task')}")
+    same = "outcome" if grade is comparison else "score"
+    finding = " and ".join(found) or f"has the same {same} as {baseline} on {plural(comparison.tasks, 'task')}"
+    sides = (("Worse", grade.losses), ("Better", grade.wins))
     names = "".join(f" {side}: {listed(tasks)}." for side, tasks in sides if tasks)
     if not found and comparison.failed_by_both:  # the same outcome need not be a good one
         names = f" Both fail: {listed(comparison.failed_by_both)}."
     so_far = "" if summary.complete else " so far"
-    return f"**In this {kind}, {arm} {finding}{so_far}**, at {_relative_cost(comparison)}.{names}"
+    means = ""
+    if found_in_metric := comparison.in_the_metric:
+        means = f" In {prose(comparison.metric)} it has {_means(comparison, found_in_metric)}."
+    elif comparison.score and (comparison.score.wins, comparison.score.losses) != (grade.wins, grade.losses):
+        ours, theirs = percent(comparison.score.arm_mean), percent(comparison.score.baseline_mean)
+        means = f" Its mean score is {ours} against {theirs}."
+    return f"**In this {kind}, {arm} {finding}{so_far}**{_at_a_cost(comparison)}.{means}{names}"
 
 
-def _what_would_settle_it(comparison: Comparison, summary: Summary) -> str:
-    rivals = sum(other.candidate == comparison.candidate for other in summary.comparisons)
-    differing = len(comparison.wins) + len(comparison.losses)
-    if comparison.resolvable_gap is None:
-        seen = (
-            "A run this small cannot confirm any gap, as "
-            f"a verdict takes at least {fewest_differing(comparisons=rivals)} tasks on which the arms differ"
+def _means(comparison: Comparison, found: MeanDifference) -> str:
+    if comparison.metric == "score":
+        return f"{percent(found.arm_mean)} against {percent(found.baseline_mean)}"
+    return f"{amount(found.arm_mean)} a trial against {amount(found.baseline_mean)}"
+
+
+def _change(comparison: Comparison) -> str:
+    """The difference in a metric other than passes, with its evidence."""
+    if found := comparison.in_the_metric:
+        in_points = comparison.metric == "score"
+        change, low, high = (
+            "unbounded" if value is None else points(value) if in_points else f"{'+' * (value >= 0)}{amount(value)}"
+            for value in (found.difference, found.low, found.high)
         )
-    else:
-        seen = f"This run could have seen a gap of about {100 * comparison.resolvable_gap:.0f} points"
-        seen += "" if differing else f" (if an arm differs from itself on {percent(ASSUMED_FLIP_RATE)} of tasks)"
-    if comparison.tasks_to_settle is None:
-        return f"{seen}. It saw none, so there is no telling how many more tasks would settle it."
-    more = plural(comparison.tasks_to_settle, "more task")
-    return f"{seen}; if the observed gap is real, about {more} would settle it."
-
-
-def _typical_change(comparison: Comparison) -> str:
+        evidence = f"95% interval {low} to {high}; {_evidence(comparison, found.tasks, found.blocks)}"
+        part = f", leaving out {plural(found.unmeasured, 'block')} with no figure" if found.unmeasured else ""
+        return f"{_means(comparison, found)}, or {change}{' points' if in_points else ''} ({evidence}{part})"
     spending = comparison.spending
+    if comparison.all_stop_after:
+        return f"every task has a `stop_after`, so none is compared in {prose(comparison.metric)}"
     if not spending or not spending.tasks:
-        return f"no task has a {comparison.metric} figure from both"
+        return f"no task has a {prose(comparison.metric)} figure from both"
     change, low, high = (
         "unbounded" if value is None else f"{value:+.0%}"
         for value in (spending.difference, spending.low, spending.high)
     )
-    evidence = f"{_p_value(spending.p)}, {plural(spending.tasks, 'task')}"
-    return f"{change} on a typical task (95% interval {low} to {high}; {evidence})"
-
-
-def _what_would_settle_spending(comparison: Comparison) -> str:
-    spending = comparison.spending
-    if comparison.verdict != "inconclusive" or not spending or spending.low is None or spending.high is None:
-        return ""
-    # 80% power takes a gap of 2.8 standard errors, and a 95% interval is 3.92 of them wide.
-    gap = (spending.high - spending.low) * 2.8 / 3.92
-    seen = f" This run could have seen a change of about {gap:.0%}"
-    if not spending.difference or not gap:
-        return f"{seen}."
-    needed = max(fewest_differing(), round(spending.tasks * (gap / spending.difference) ** 2))
-    more = max(1, needed - spending.tasks)
-    return f"{seen}; if the change that it saw is real, about {plural(more, 'more task')} would settle it."
+    evidence = _evidence(comparison, spending.tasks, comparison.efficiency[comparison.metric].blocks)
+    unit = "trial" if comparison.scope == "these" else "task"
+    return f"{change} on a typical {unit} (95% interval {low} to {high}; {evidence})"

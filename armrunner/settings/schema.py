@@ -13,7 +13,8 @@ CountFromZero = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(gt=0, le=1e9)]
 Rate = Annotated[float, Meta(ge=0, le=1e9)]
 Thinking = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
-Metric = Literal["pass", "cost", "tokens"]
+Metric = str
+"""`pass`, `score`, `cost`, `tokens`, or the name of a counter."""
 
 
 class Settings(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,7 @@
-"""How large a gap in pass rate a run can see. These are approximations, for planning."""
+"""How large a gap a run can see. These are approximations, for planning.
+
+Where the block is the unit, each block counts here as a task with one repeat.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,6 +19,7 @@ ASSUMED_FLIP_RATE = 0.23
 """With no results to go by: the share of tasks on which two tries by the same arm disagree."""
 
 _NORMAL = NormalDist()
+_NO_GAP = 1e-9
 
 
 def fewest_differing(*, comparisons: int = 1, sequential: bool = False) -> int:
@@ -56,20 +60,47 @@ def tasks_to_settle(pairs: Sequence[Pair], *, comparisons: int = 1, sequential: 
     None where it saw no gap at all.
     """
     pairs = scored(pairs)
-    gap = abs(mean_difference(pairs)) if pairs else 0.0
-    if not gap:
+    if not (pairs and mean_difference(pairs)):
         return None
-    sizes = [abs(pair.difference) for pair in pairs if pair.difference]
-    mean_square = math.fsum(size**2 for size in sizes) / len(pairs)
+    return units_to_settle([pair.difference for pair in pairs], comparisons=comparisons, sequential=sequential)
+
+
+def units_to_settle(differences: Sequence[float], *, comparisons: int = 1, sequential: bool = False) -> int | None:
+    """The same, from each task's or block's difference in any amount."""
+    largest = max(map(abs, differences), default=0.0)
+    gap = abs(fmean(differences)) / largest if largest else 0.0
+    if gap < _NO_GAP:
+        return None
+    sizes = [abs(d) / largest for d in differences if d]
+    mean_square = math.fsum(size**2 for size in sizes) / len(differences)
     step, level = min(sizes), _level(comparisons, sequential)
-    fewest = fewest_differing(comparisons=comparisons, sequential=sequential) * len(pairs) / len(sizes)
+    fewest = fewest_differing(comparisons=comparisons, sequential=sequential) * len(differences) / len(sizes)
     needed = boundary(
         lambda tasks: _has_power(tasks, gap, mean_square, step, level),
         false_at=fewest,
         true_at=fewest + 100 / gap**2,
         halvings=60,
     )
-    return max(1, round(needed) - len(pairs))
+    return max(1, round(needed) - len(differences))
+
+
+def resolvable_difference(
+    differences: Sequence[float], *, comparisons: int = 1, sequential: bool = False
+) -> float | None:
+    """The smallest true mean difference that gets a verdict in 80% of runs with as many units and as much noise.
+
+    None where the units are too few for any verdict, or show no noise to go by.
+    """
+    units = len(differences)
+    if units < fewest_differing(comparisons=comparisons, sequential=sequential):
+        return None
+    if not (variance := sample_variance(differences)):
+        return None
+    level = _level(comparisons, sequential)
+    deviations = boundary(
+        lambda gap: _has_power(units, gap, 1 + gap**2, 0.0, level), false_at=0.0, true_at=10.0, halvings=24
+    )
+    return deviations * math.sqrt(variance)
 
 
 def _level(comparisons: int, sequential: bool) -> float:

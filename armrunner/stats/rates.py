@@ -17,17 +17,21 @@ class Estimate(msgspec.Struct, frozen=True):
     high: float
 
 
-def pass_rate(counts: Sequence[tuple[int, int]]) -> Estimate | None:
-    """The mean of the tasks' pass fractions. Unscored tasks are left out; None if that is all of them."""
+def pass_rate(counts: Sequence[tuple[int, int]], *, by_block: bool = False) -> Estimate | None:
+    """The mean of the tasks' pass fractions. Unscored tasks are left out; None if that is all of them.
+
+    `by_block` gives the interval for these tasks alone, on which the trials are independent.
+    """
     scored = [(passes, repeats) for passes, repeats in counts if repeats]
     if not scored:
         return None
     fractions = [passes / repeats for passes, repeats in scored]
     rate, variance, tasks = fmean(fractions), sample_variance(fractions), len(scored)
     # Repeats of a task are correlated: they are worth something between one trial and all of them.
-    size = float(tasks)
-    if variance:
-        if_independent = tasks**2 / math.fsum(1 / repeats for _, repeats in scored)
+    size, if_independent = float(tasks), tasks**2 / math.fsum(1 / repeats for _, repeats in scored)
+    if by_block:
+        size = if_independent
+    elif variance:
         size = min(max(tasks * rate * (1 - rate) / variance, tasks), if_independent)
     interval = wilson_interval(rate, size)
     return Estimate(rate, interval.low, interval.high)

@@ -26,18 +26,31 @@ class Evidence:
     Add each task once, in scheduled order: the order of finishing depends on the outcome.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, bounded: bool = True) -> None:
+        """Differences that are not `bounded` by -1 and 1 are taken as shares of the largest so far.
+
+        That scale looks at no sign, so no bet gains by it.
+        """
+        self._bounded = bounded
+        self._scale = 1.0 if bounded else 0.0
         self._log_wealth = [0.0] * len(_BETS)
         self._log_peak = 0.0
+        self.lead = 0.0
+        """The sum of the differences as they were bet on."""
 
-    def add(self, d: float) -> None:
-        """Take in one task's `Pair.difference` or `spending_difference`."""
-        if not -1 <= d <= 1:
-            raise ValueError(f"a task's difference must lie between -1 and 1, not {d}")
-        if d:
+    def add(self, *differences: float) -> None:
+        """Take in the differences, and only then look at the evidence."""
+        if not self._bounded:
+            self._scale = max([self._scale, *map(abs, differences)])
+        for d in differences:
+            if not -self._scale <= d <= self._scale:
+                raise ValueError(f"a task's difference must lie between -1 and 1, not {d}")
+        for share in (d / self._scale for d in differences if d):
+            self.lead += share
             self._log_wealth = [
-                wealth + math.log1p(bet * d) for wealth, bet in zip(self._log_wealth, _BETS, strict=True)
+                wealth + math.log1p(bet * share) for wealth, bet in zip(self._log_wealth, _BETS, strict=True)
             ]
+        if any(differences):
             self._log_peak = max(self._log_peak, _log_sum(self._log_wealth) - math.log(len(_BETS)))
 
     def p(self, comparisons: int) -> float:

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from armrunner.stats.noise import noise
-from armrunner.stats.verdict import Pair
+from armrunner.stats.pairs import Pair
 
 
 def test_tells_steady_differences_from_wavering():

@@ -1,8 +1,9 @@
 import pytest
 from scipy import stats
 
+from armrunner.stats.pairs import Pair
 from armrunner.stats.power import fewest_differing, resolvable_gap, tasks_to_settle
-from armrunner.stats.verdict import Pair, judge
+from tests.support.judging import judge
 
 WIN, LOSS, TIE = Pair(1, 0, 1), Pair(0, 1, 1), Pair(1, 1, 1)
 

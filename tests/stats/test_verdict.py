@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from armrunner.stats.verdict import Judgement, Pair, holm, judge, judge_spending
+from armrunner.stats.pairs import Pair
+from armrunner.stats.verdict import Judgement, holm
+from tests.support.judging import judge, judge_spending
 
 WIN, LOSS, BOTH_PASS, BOTH_FAIL = Pair(1, 0, 1), Pair(0, 1, 1), Pair(1, 1, 1), Pair(0, 0, 1)
 UNKNOWN = Judgement(0, 0, None, None, None, 1.0, "inconclusive", None)

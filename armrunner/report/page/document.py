@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from armrunner.analysis.arms import passed_by_round
 from armrunner.analysis.diffs import LEGEND
-from armrunner.analysis.paired import common_blocks
+from armrunner.analysis.paired import side_by_side
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
@@ -50,7 +50,7 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
 def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
     run_results, names = reader.run_results, reader.arms
     arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
-    shown = common_blocks(run_results) if summary.paired and summary.paired.blocks else run_results
+    shown = side_by_side(run_results) if summary.paired else run_results
     letters = [ascii_uppercase[index] if index < 26 else str(index + 1) for index in range(len(names))]
     script = f'"use strict";\n{"".join(map(_asset, _SCRIPTS))}'
     data = {

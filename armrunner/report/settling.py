@@ -1,0 +1,73 @@
+"""What an inconclusive run could have seen, and what would settle it. Sentences are Markdown."""
+
+from armrunner.analysis.comparisons import Comparison
+from armrunner.analysis.differences import MeanDifference
+from armrunner.analysis.resolution import repeats_for
+from armrunner.report.formatting import amount, percent, plural
+from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
+
+
+def what_would_settle_passes(comparison: Comparison, rivals: int) -> str:
+    if comparison.resolvable_gap is None:
+        return f"{_too_small(comparison, rivals)}{_if_real(comparison, comparison.scope)}{_or_these_tasks(comparison)}"
+    seen = f"This run could have seen a gap of about {100 * comparison.resolvable_gap:.0f} points"
+    steady = not (comparison.steadiness and comparison.steadiness.flips) or comparison.scope == "any"
+    if steady and not (comparison.wins or comparison.losses):
+        seen += f" (if an arm differs from itself on {percent(ASSUMED_FLIP_RATE)} of {_units(comparison)})"
+    return f"{seen}{_if_real(comparison, comparison.scope)}"
+
+
+def what_would_settle_a_mean(comparison: Comparison, found: MeanDifference, rivals: int) -> str:
+    units = found.blocks if comparison.scope == "these" else found.tasks
+    if units < fewest_differing(comparisons=rivals):
+        return f"{_too_small(comparison, rivals)}{_if_real(found, comparison.scope)}{_or_these_tasks(comparison)}"
+    if (gap := found.resolvable_gap) is None:
+        return f"This run shows no noise by which to size a gap{_if_real(found, comparison.scope)}"
+    size = (
+        f"{amount(100 * gap, digits=2)} points" if comparison.metric == "score" else f"{amount(gap, digits=2)} a trial"
+    )
+    return f"This run could have seen a gap of about {size}{_if_real(found, comparison.scope)}"
+
+
+def what_would_settle_spending(comparison: Comparison) -> str:
+    spending = comparison.spending
+    if comparison.verdict != "inconclusive" or not spending or spending.low is None or spending.high is None:
+        return ""
+    # 80% power takes a gap of 2.8 standard errors, and a 95% interval is 3.92 of them wide.
+    gap = (spending.high - spending.low) * 2.8 / 3.92
+    seen = f" This run could have seen a change of about {gap:.0%}"
+    if not spending.difference or not gap:
+        return f"{seen}."
+    these = comparison.scope == "these"
+    units = comparison.efficiency[comparison.metric].blocks if these else spending.tasks
+    needed = max(fewest_differing(), round(units * (gap / spending.difference) ** 2), units + 1)
+    more = _new_run(repeats_for(needed, spending.tasks)) if these else plural(needed - units, "more task")
+    return f"{seen}; if the change that it saw is real, {'' if these else 'about '}{more} would settle it."
+
+
+def _units(comparison: Comparison) -> str:
+    return "blocks" if comparison.scope == "these" else "tasks"
+
+
+def _too_small(comparison: Comparison, rivals: int) -> str:
+    fewest = f"{fewest_differing(comparisons=rivals)} {_units(comparison)}"
+    return f"A run this small cannot confirm any gap, as a verdict takes at least {fewest} on which the arms differ"
+
+
+def _or_these_tasks(comparison: Comparison) -> str:
+    if comparison.scope == "these":
+        return ""
+    return " A new run with `--scope these` and repeats can give a verdict on these tasks only."
+
+
+def _if_real(found: Comparison | MeanDifference, scope: str) -> str:
+    if found.repeats_to_settle:
+        return f"; if the observed gap is real, {_new_run(found.repeats_to_settle)} would settle it."
+    if found.tasks_to_settle:
+        return f"; if the observed gap is real, about {plural(found.tasks_to_settle, 'more task')} would settle it."
+    more = "repeats" if scope == "these" else "tasks"
+    return f". It saw none, so there is no telling how many more {more} would settle it."
+
+
+def _new_run(repeats: int) -> str:
+    return f"a new run with about `--repeat {repeats}`"
