@@ -7,7 +7,7 @@ from typing import Any
 
 from armrunner.analysis.results import RunResults
 from armrunner.errors import Announce, UsageError
-from armrunner.events import ModelCall, Problem, Spend, ToolCall, ToolResult, Usage
+from armrunner.events import ModelCall, Problem, SkillLoaded, Spend, ToolCall, ToolResult, Usage
 from armrunner.events.fields import text
 from armrunner.export.destination import new_folder
 from armrunner.providers.names import is_scripted
@@ -65,6 +65,9 @@ def trajectory_of(result: Result, record: RunRecord, trace: Path) -> Table | Non
             "attempt": result.attempt,
             "status": result.status,
             "failure": result.failure,
+            "score": result.score,
+            "expectations": [{"name": e.name, "met": e.met, "detail": e.detail} for e in result.expectations],
+            "metrics": result.metrics,
             "started_at": result.started_at,
             "whole": read_transcript(trace, arm, version).is_whole,
             "scripted": is_scripted(arm.model),
@@ -73,12 +76,14 @@ def trajectory_of(result: Result, record: RunRecord, trace: Path) -> Table | Non
 
 
 def _round_steps(prompt: str, events: list[TraceEvent]) -> Iterator[Table]:
-    yield {"source": "user", "message": prompt}
+    asked: Table = {"source": "user", "message": prompt}
     steps: list[Table] = []
     step_of_call: dict[int | None, Table] = {}  # a result belongs to its call's step, however late it comes
     for _, event, index in events:
         if isinstance(event, ModelCall):
             steps.append({"source": "agent", "message": event.text} | _known(model_name=event.model))
+        elif isinstance(event, SkillLoaded):
+            (steps[-1] if steps else asked).setdefault("extra", {}).setdefault("skills_loaded", []).append(event.name)
         elif isinstance(event, Problem):
             steps.append({"source": "system", "message": event.message, "extra": {"error": event.kind}})
         elif isinstance(event, ToolCall):
@@ -97,7 +102,7 @@ def _round_steps(prompt: str, events: list[TraceEvent]) -> Iterator[Table]:
     if len(usages) == len(answers):  # some agents give only a total, which is no one step's
         for step, usage in zip(answers, usages, strict=True):
             step["metrics"] = _tokens(usage)
-    yield from steps
+    yield from (asked, *steps)
 
 
 def _agent_step(steps: list[Table]) -> Table:

@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["files", "answer", "check", "tool", "skill", "file", "judge"]
-"""The first three stand for expected/, `[answer]` and `check`; the others are the keys of `[[expect]]`."""
+BUILT_IN_KINDS = ("files", "answer", "check")
+"""These stand for expected/, `[answer]` and `check`, and are also their names. The others are keys of `[[expect]]`."""
 
 
 class ExpectationResult(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -57,7 +57,7 @@ def check_local_contexts(record: RunRecord, tasks: Iterable[Task]) -> list[str]:
     """Raises where a first request does not fit. Returns a note where little room is left."""
     if record.settings.cluster or record.settings.replay_arm:  # these ask no server of this machine's
         return []
-    prompt = estimate_tokens(max((len(task.prompt.encode(errors="replace")) for task in tasks), default=0))
+    prompt = estimate_tokens(max((len("".join(task.prompts).encode(errors="replace")) for task in tasks), default=0))
     # A declared agent has no preflight, so only its prompt is known.
     sizes = {name: loadout.fixed_tokens for name, loadout in record.preflight.items()}
     largest = {arm.model: arm for arm in sorted(record.arms, key=lambda arm: sizes.get(arm.name, 0))}

@@ -19,7 +19,7 @@ def describe_task(task: Task, origin: str) -> str:
         "task.txt",
         task=task,
         origin=origin,
-        prompt=[printable(line.expandtabs()) for line in task.prompt.strip().split("\n")],
+        prompts=[[printable(line.expandtabs()) for line in each.strip().split("\n")] for each in task.prompts],
         diff=diff[:_MOST_DIFF_LINES],
         more=max(0, len(diff) - _MOST_DIFF_LINES),
     )

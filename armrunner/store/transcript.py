@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
-from armrunner.events import ModelCall, Problem, Record, Spend, ToolCall, ToolResult
-from armrunner.events.fields import text
+from armrunner.events import ModelCall, Problem, Record, SkillLoaded, Spend, ToolCall, ToolResult
+from armrunner.events.fields import count, text
 from armrunner.events.shell import shell_command
 from armrunner.events.tool_names import authors_name
 from armrunner.store.trace import CHECK, EXIT, ROUND, decode_line
@@ -25,10 +25,10 @@ _DEEPEST_ARGUMENT = 3
 class Step(Struct):
     """One entry of a transcript."""
 
-    kind: Literal["prompt", "message", "call", "printed", "problem", "check"]
+    kind: Literal["prompt", "message", "call", "skill", "printed", "problem", "check"]
     round: int
     text: str = ""
-    """What was said or printed. For a call, its result."""
+    """What was said or printed. For a call, its result, and for a skill's load, the skill's name."""
     error: bool = False
     number: int = 0
     """A call's position among the trial's calls, from 1."""
@@ -38,6 +38,8 @@ class Step(Struct):
     """What a shell tool was asked to run."""
     size: int | None = None
     """The result's bytes. None for a call that got no result."""
+    turn: int | None = None
+    """For a prompt that opens a further turn, that turn."""
 
 
 class Transcript(Struct):
@@ -68,6 +70,7 @@ class TranscriptReader:
         self._reader = TraceReader(arm, agent_version)
         self._servers = list(arm.config.mcp)
         self._calls: list[Step] = []
+        self._turn: int | None = None
         # These differ from trial to trial, and would make equal calls look different.
         self._places = {str(arm.root): "{arm}"} if arm.root else {}
 
@@ -103,7 +106,10 @@ class TranscriptReader:
             self._places |= {f"{workspace}/": "", workspace: ".", scratch: ".."}
         if workdir := text(record.get("workdir")):  # where a Harbor task's agent sees the workspace
             self._places[f"{workdir}/"] = ""
-        return self._add(Step("prompt", self._round, self._portable(record.get("prompt"))))
+        turn, before = count(record.get("turn")), self._turn
+        self._turn = turn
+        prompt = self._portable(record.get("prompt"))
+        return self._add(Step("prompt", self._round, prompt, turn=turn if turn != before else None))
 
     def _end_round(self, record: Record) -> Iterator[Step]:
         self.transcript.ended = True
@@ -129,6 +135,8 @@ class TranscriptReader:
                 call.text, call.error = self._agent.readable_output(self._portable(event.output)), event.error
                 call.size = len(event.output.encode(errors="replace"))
                 return call
+            case SkillLoaded():
+                return self._add(Step("skill", self._round, event.name))
             case Problem():
                 return self._add(Step("problem", self._round, f"{event.kind}: {self._portable(event.message)}", True))
         return None

@@ -3,6 +3,7 @@
 import json
 
 from armrunner.grading.grade import Grade
+from armrunner.grading.scores import BUILT_IN_KINDS
 
 _MOST_PATHS = 200
 _RAN_OUT_OF = {"timeout": "time", "too-many-turns": "turns"}
@@ -25,6 +26,6 @@ def recovery_prompt(failure: str | None, grade: Grade) -> str:
         lines.append("The task's tests fail.")
     if grade.fault_of("answer"):
         lines.append("Your final answer is wrong.")
-    if any(not each.met and each.kind not in ("files", "answer", "check") for each in grade.expectations):
+    if any(not each.met and each.kind not in BUILT_IN_KINDS for each in grade.expectations):
         lines.append("Something that the request calls for is missing or wrong.")
     return "\n".join(lines) + "\n"

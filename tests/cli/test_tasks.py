@@ -129,6 +129,7 @@ def test_a_fix_becomes_a_task_that_is_set_up_once_and_has_no_history(repo, fixed
     assert "Hidden: tests/sum.sh\nReference: sum.sh, old.txt" in made
     assert "the reference passes, the untouched workspace fails" in made
     assert "Add, do not subtract" in (repo.path / "tasks/sum/prompt.md").read_text()
+    assert '"conftest.py"' in (repo.path / "tasks/sum/task.toml").read_text().partition("restore")[2]
     scripted = repo.run(f"{FREE} --tasks sum --repeat 2")
     assert scripted.failures() == {}
     assert [path.name for path in (scripted.folder / scripted.lines[0]["changes"]).iterdir()] == ["sum.sh"]

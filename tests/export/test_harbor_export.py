@@ -106,6 +106,7 @@ def test_right_and_wrong_work_is_graded_alike_before_and_after_an_export(repo):
         "pass-ignored": ("echo new > a.txt; touch b.log", 'ignore = ["*.log"]'),
         "pass-check": ("echo new > a.txt; touch hidden", check),
         "fail-check": ("mkdir hidden; echo true > hidden/test.sh", check),
+        "pass-restored": ("rm a.txt; touch b", 'compare = "off"\ncheck = "test -e a.txt -a ! -e b"\nrestore = ["?*"]'),
         "pass-answer": (reply("42"), asked),
         "fail-answer": (reply("41"), asked),
     }

@@ -124,6 +124,8 @@ def test_the_reward_decides_and_the_exit_status_does_not(sandboxed):
     assert {name: result["status"] for name, result in results.items()} == {n: n.split("-")[0] for n in names}
     assert {result["failure"] for result in results.values() if result["status"] == "error"} == {"grader"}
     assert "reward = 0.5" in results["fail-partial"]["detail"]
+    scores = [results[name]["score"] for name in ("fail-partial", "fail-one-of-two", "pass-json-wins", "error-nan")]
+    assert scores == [0.5, 0.5, 1, None]
     assert "pytest: not found" in results["error-missing"]["detail"]
 
 

@@ -42,7 +42,8 @@ def profile_of(arm: Arm, record: RunRecord) -> Profile:
 
 def row_of(arm: Arm, record: RunRecord) -> ArmRow:
     twin = next(other.name for other in record.arms if other.identity() == arm.identity())
-    loadout = record.preflight.get(arm.name)
+    if loadout := record.preflight.get(arm.name):
+        loadout = replace(loadout, skills={})
     if not arm.snapshot:
         return ArmRow(arm.name, None, twin, loadout)
     if arm.snapshot.source.startswith("ref:"):

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from armrunner.events import Usage
+from armrunner.grading.scores import ExpectationResult
 from armrunner.settings.schema import Count, Metric, Thinking
 from armrunner.store.record import Loadout, TaskInfo
 from armrunner.store.result import Key, Staleness
@@ -159,6 +160,9 @@ class Figures(Struct, frozen=True):
     killed: bool
     drift_landed: bool | None
     staleness: Staleness | None
+    score: float | None = None
+    metrics: dict[str, float | None] = {}
+    stops_early: bool = False
 
 
 class Try(Struct, frozen=True):
@@ -168,6 +172,9 @@ class Try(Struct, frozen=True):
     tool_errors: dict[str, int]
     reused: bool
     peeked: bool
+    expectations: list[ExpectationResult] = []
+    turns: list[int] = []
+    """The turn of each of its rounds."""
 
 
 class ArmRow(Struct, frozen=True):
@@ -201,3 +208,7 @@ class Supplement(Struct, frozen=True, kw_only=True):
     tries: list[Try]
     """Every try, retried ones included, in the order in which they ended."""
     settled_without: list[Key] = []
+    scope: Literal["any", "these"] = "any"
+    counters: dict[str, Literal["lower", "higher"]] = {}
+    """Which way is better, for each counter."""
+    declared_without: dict[str, list[str]] = {}

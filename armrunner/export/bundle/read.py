@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,9 @@ from armrunner.arms.arm import Arm, Script, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Usage
 from armrunner.export.bundle import layout
+from armrunner.export.bundle.expectations import WITHHELD
 from armrunner.export.bundle.write import fingerprint
+from armrunner.settings.expectations import Counter
 from armrunner.settings.schema import Settings
 from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, Stop
@@ -21,7 +24,6 @@ from armrunner.store.result import Result, Round
 
 T = TypeVar("T")
 
-_WITHHELD = "withheld"
 _FIX = "Fetch the bundle again, or export it anew."
 
 
@@ -68,10 +70,12 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
         repeat=run.repeat,
         seed=run.seed,
         metric=run.metric,
+        metrics={name: Counter(command=WITHHELD, better=better) for name, better in run.counters.items()},
+        scope=run.scope,
         early_stop=run.early_stop,
         fail_on=run.fail_on,
         oracle_recoveries=manifest.policy.oracle_recoveries,
-        reuse=_WITHHELD if any(each.reused for each in run.tries) else None,
+        reuse=WITHHELD if any(each.reused for each in run.tries) else None,
     )
     notes = ["This is a bundle, whose files match their hashes. It holds no traces and no details of the fails."]
     notes += ["The decisions were replayed from an earlier run."] if run.replayed else []
@@ -86,6 +90,7 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
         suites=run.suites,
         tasks=run.tasks,
         preflight={arm.profile: arm.loadout for arm in run.arms if arm.loadout},
+        declared_without=run.declared_without,
         no_sandbox=None if run.sandboxed else "There was no sandbox, so agents could have read the expected files.",
         notes=notes,
         diagnostic=run.diagnostic,
@@ -128,12 +133,13 @@ def _results(files: dict[str, bytes], run: layout.Supplement, record: RunRecord)
             family=families[trial.task_id],
             status=status,
             passed=status == "pass",
-            detail=_WITHHELD,
+            detail=WITHHELD,
+            expectations=each.expectations,
             started_at="",
             tool_calls=each.tool_calls,
             tool_errors=each.tool_errors,
-            peeked=[_WITHHELD] if each.peeked else [],
-            reused_from=_WITHHELD if each.reused else None,
+            peeked=[WITHHELD] if each.peeked else [],
+            reused_from=WITHHELD if each.reused else None,
             trace=layout.ROUNDS,  # the nearest thing to one, for a report to link to
         )
         if each is not last[each.trial]:
@@ -141,9 +147,11 @@ def _results(files: dict[str, bytes], run: layout.Supplement, record: RunRecord)
         elif result.passed != trial.final_exact_passed:
             raise ValueError(f"{layout.TRIALS} and {layout.SUPPLEMENT} disagree on {each.trial}")
         else:
-            yield replace(
-                result, first_pass=trial.first_exact_passed, rounds=trial.rounds, round_details=rounds[each.trial]
-            )
+            played = [
+                replace(one, turn=turn)
+                for one, turn in zip(rounds[each.trial], chain(each.turns, repeat(1)), strict=False)
+            ]
+            yield replace(result, first_pass=trial.first_exact_passed, rounds=trial.rounds, round_details=played)
 
 
 def _round(row: layout.RoundRow) -> Round:

@@ -13,6 +13,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError
 from armrunner.export.bundle import layout
 from armrunner.export.bundle.arms import configuration_of, profile_of, row_of
+from armrunner.export.bundle.expectations import PublicNames
 from armrunner.export.bundle.rounds import rounds_of
 from armrunner.export.bundle.tools import public_name
 from armrunner.export.destination import new_folder
@@ -95,6 +96,7 @@ def _completeness(rounds: list[layout.RoundRow]) -> layout.Completeness:
 
 def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Supplement:
     record, settings = run_results.record, run_results.record.settings
+    names = PublicNames(record)
     # Any other suite is named by its path.
     suites = {
         suite.name: suite if suite.name in SUITES else Suite(f"suite-{number}", suite.size)
@@ -116,17 +118,27 @@ def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Suppleme
         withheld_notes=len(record.notes),
         stop=record.stop.reason if record.stop else None,
         suites=[replace(suites[suite.name], size=suite.size) for suite in record.suites],
-        tasks=[replace(task, suite=suites[task.suite].name) for task in record.tasks],
+        tasks=[replace(names.task(task), suite=suites[task.suite].name) for task in record.tasks],
         arms=[row_of(arm, record) for arm in record.arms],
-        tries=[_try(ids[line.key], line, record.preflight.get(line.arm)) for line in run_results.lines],
+        tries=[_try(ids[line.key], line, record.preflight.get(line.arm), names) for line in run_results.lines],
+        scope=settings.scope,
+        counters={name: counter.better for name, counter in settings.metrics.items()},
+        declared_without=names.declared_without(),
     )
 
 
-def _try(trial_id: str, line: Result, loadout: Loadout | None) -> layout.Try:
+def _try(trial_id: str, line: Result, loadout: Loadout | None, names: PublicNames) -> layout.Try:
     def public(counts: dict[str, int]) -> dict[str, int]:
         return dict(Counter(public_name(name, loadout) for name in Counter(counts).elements()))
 
     figures = msgspec.convert(line, layout.Figures, from_attributes=True)
     return layout.Try(
-        trial_id, figures, public(line.tool_calls), public(line.tool_errors), bool(line.reused_from), bool(line.peeked)
+        trial_id,
+        figures,
+        public(line.tool_calls),
+        public(line.tool_errors),
+        bool(line.reused_from),
+        bool(line.peeked),
+        names.expectations(line),
+        [each.turn for each in line.round_details],
     )

@@ -75,7 +75,10 @@ def _column(column: Column) -> dict[str, Any]:
         "mark": result.status[0] if result else "-",
         "outcome": printable(column.outcome),
         "figures": column.figures,
-        "detail": _text(result.detail) if result and result.failure else "",
+        "detail": _text(column.detail),
+        "expectations": [
+            {"name": _text(each.name), "met": each.met, "detail": _text(each.detail)} for each in column.expectations
+        ],
         "notes": column.notes,
         "trace": f"./{quote(column.trace)}" if column.trace and not column.transcript.missing else None,
         "diff": msgspec.to_builtins(column.diff),

@@ -10,6 +10,7 @@ from armrunner.analysis.diffs import Diff, diff_of
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.errors import UsageError
+from armrunner.grading.scores import BUILT_IN_KINDS, ExpectationResult
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
 from armrunner.store.changes import read_changes
@@ -20,7 +21,7 @@ from armrunner.tasks.task import Task
 
 _MOST_FILES = 8
 _MOST_DIFF_LINES = 60
-_TITLES = {"message": "Model", "printed": "Printed", "problem": "Problem"}
+_TITLES = {"message": "Model", "printed": "Printed", "problem": "Problem", "skill": "Skill loaded"}
 
 
 class Column(Struct, frozen=True):
@@ -45,13 +46,30 @@ class Column(Struct, frozen=True):
         if not (result := self.result):
             return ""
         known = [
+            f"score {result.score:.2f}"
+            if result.score is not None and (self.expectations or 0 < result.score < 1)
+            else "",
             plural(sum(result.tool_calls.values()), "call") if result.model_calls or result.tool_calls else "",
             plural(result.rounds, "round") if result.rounds > 1 else "",
+            "ended by stop_after" if any(each.cut_short for each in result.round_details) else "",
             f"{number(result.tokens.total)} tokens" if result.tokens.total is not None else "",
             dollars(result.cost) if result.cost else "",
             duration(result.seconds) if result.rounds else "",
+            *(f"{name} {'unknown' if value is None else f'{value:g}'}" for name, value in result.metrics.items()),
         ]
-        return ", ".join(filter(None, known))
+        return printable(", ".join(filter(None, known)))
+
+    @property
+    def expectations(self) -> list[ExpectationResult]:
+        """The trial's expectations, unless they are only the files, the answer and the check, which `detail` covers."""
+        listed = self.result.expectations if self.result else []
+        return listed if any(each.kind not in BUILT_IN_KINDS for each in listed) else []
+
+    @property
+    def detail(self) -> str:
+        """Why it did not pass, unless one of the expectations says just that."""
+        detail = self.result.detail if self.result and self.result.failure else ""
+        return "" if any(each.detail == detail for each in self.expectations) else detail
 
 
 class Block(Struct, frozen=True):
@@ -114,12 +132,13 @@ class BlockReader:
         return [tally.insights() for tally in tallies.values()]
 
     def most_interesting_attempt(self, task: str, arms: Iterable[str] = ()) -> int:
-        """The first attempt on which the arms disagree, else the first that one of them did not pass."""
+        """The first attempt on which the arms' outcomes differ, else their scores, else the first that is no pass."""
         arms = list(arms or self.arms)
 
-        def interest(attempt: int) -> tuple[bool, bool, bool]:
-            statuses = {result.status for arm in arms if (result := self.run_results.latest.get((arm, task, attempt)))}
-            return statuses >= {"pass", "fail"}, "fail" in statuses, "error" in statuses
+        def interest(attempt: int) -> tuple[bool, ...]:
+            results = [result for arm in arms if (result := self.run_results.latest.get((arm, task, attempt)))]
+            statuses, scores = {each.status for each in results}, {each.score for each in results if each.is_scored}
+            return statuses >= {"pass", "fail"}, len(scores) > 1, "fail" in statuses, "error" in statuses
 
         return max(self.run_results.attempts, key=interest)
 
@@ -175,6 +194,8 @@ def shared_row_label(row: Row) -> str:
 
 
 def title_of(step: Step) -> str:
+    if step.turn:
+        return f"Prompt of turn {step.turn}"
     if step.kind == "prompt":
         return "Prompt" if step.round == 1 else f"Prompt of round {step.round}"
     return f"Check {'failed' if step.error else 'passed'}" if step.kind == "check" else _TITLES.get(step.kind, "")

@@ -43,9 +43,13 @@ class TextView:
     def outcome(self, column: Column) -> Iterator[Text]:
         style = _STATUS_STYLES[column.result.status] if column.result else "bold"
         yield from self.lines(f"{printable(column.arm)}  {column.outcome}", style)
-        detail = column.result.detail if column.result and column.result.failure else ""
-        for remark in filter(None, (column.figures, detail, *column.notes)):
+        for remark in filter(None, (column.figures, column.detail, *column.notes)):
             yield from self.lines(remark, indent="  ")
+        for each in column.expectations:
+            yield from self.lines(
+                f"{'met' if each.met else 'UNMET'}: {each.name}", "green" if each.met else "red", "  "
+            )
+            yield from self.lines(each.detail, "dim", "    ")
 
     def diffs(self, columns: list[Column]) -> Iterator[Text]:
         for column in columns:

@@ -109,6 +109,7 @@ function outcomes(block) {
       ),
       el("p", { class: "hint" }, column.figures, column.trace && data.folder && [" · ", rawLink(column)]),
       column.detail && el("p", { class: "detail" }, column.detail),
+      column.expectations?.map(expectationLine),
       column.notes.map((note) => el("p", { class: "warning" }, note)),
       parting?.row === null && el("p", { class: "hint" }, `The same calls and results as ${data.arms[0].name}.`),
       parting?.reason && el("button", { type: "button", onclick: jump }, `Where it parts from ${data.arms[0].name} ↓`),
@@ -180,6 +181,16 @@ function partingNote({ column, reason, excerpts }) {
     el("b", {}, `${data.arms[column].name} parts from ${data.arms[0].name} here: `),
     `${reason}.`,
     excerpts?.map(excerpt),
+  );
+}
+
+function expectationLine({ name, met, detail }) {
+  const mark = met ? "p" : "f";
+  return el(
+    "div",
+    { class: "expectation" },
+    el("span", { class: `mark ${statusClass(mark)}` }, `${MARKS[mark][0]} ${met ? "met" : "unmet"}`),
+    el("div", {}, el("b", {}, name), el("p", { class: "detail" }, detail)),
   );
 }
 
