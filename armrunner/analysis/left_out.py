@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from armrunner.grading.scores import Kind, score_of
+from armrunner.grading.scores import ExpectationResult, Kind, score_of
 from armrunner.store.failures import rules_for, status_of
 from armrunner.store.record import RunRecord, TaskInfo
 from armrunner.store.result import Result
@@ -32,15 +32,24 @@ def without(result: Result, subjects: Subjects) -> Result:
         return replace(result, expectations=kept)
     unmet = next((each for each in kept if not each.met), None)
     failure = _FAILURE_BY_KIND.get(unmet.kind, "unmet") if unmet else None
-    at_once = len(result.graded_rounds) <= 1 and not result.recovery_cut_off
     return replace(
         result,
         expectations=kept,
         score=score_of(kept),
         status=status_of(failure),
         passed=not unmet,
-        first_pass=result.first_pass or (not unmet and at_once),
+        first_pass=result.first_pass or (not unmet and _met_at_once(result, kept)),
         eof_pass=result.eof_pass or not unmet,
         failure=failure,
         detail=unmet.detail if unmet else "It met every expectation that is compared.",
     )
+
+
+def _met_at_once(result: Result, kept: list[ExpectationResult]) -> bool:
+    """Whether any recovery was only for what is left out."""
+    if result.recovery_cut_off:
+        return False
+    if len(result.graded_rounds) <= 1:
+        return True
+    first = result.graded_rounds[0]
+    return first.failure == "unmet" and all(first.met.get(each.name, True) for each in kept)

@@ -35,6 +35,7 @@ def resolution_of(judged: Judged, *, early_stop: bool) -> Resolution:
         sample = sample_of(tasks, method.scale, by_block=method.by_block)
         strict = judged.sequential or sample.rarely_ties  # either holds the final test to 4%
         gap = resolvable_difference(sample.differences, comparisons=judged.rivals, sequential=strict)
+        gap = min(gap, 1.0) if gap and method.scale == "share" else gap
         more = units_to_settle(sample.differences, comparisons=judged.rivals, sequential=strict)
     if method.by_block:
         return Resolution(gap, repeats=more and repeats_for(sum(map(len, tasks)) + more, len(tasks)))

@@ -38,7 +38,9 @@ def reaches(record: RunRecord) -> list[Reach]:
     run_results, settings = RunResults(record, []), record.settings
     metric, rivals = metric_named(settings.metric, settings), len(run_results.candidates)
     # What rarely ties is held to the same 4% as the final test after early looks.
-    fewest = fewest_differing(comparisons=rivals or 1, sequential=settings.early_stop or metric.name not in GRADES)
+    partial_scores = metric.name == "score" and any(len(task.subjects) > 1 for task in record.tasks)
+    strict = settings.early_stop or partial_scores or metric.name not in GRADES
+    fewest = fewest_differing(comparisons=rivals or 1, sequential=strict)
     units_a_task, repeats = (settings.repeat, 1) if metric.method.by_block else (1, settings.repeat)
     found = []
     for arm in run_results.candidates:

@@ -9,7 +9,8 @@ from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
 def what_would_settle_passes(comparison: Comparison, rivals: int) -> str:
     if comparison.resolvable_gap is None:
-        return f"{_too_small(comparison, rivals)}{_if_real(comparison, comparison.scope)}{_or_these_tasks(comparison)}"
+        small = _too_small(comparison, fewest_differing(comparisons=rivals))
+        return f"{small}{_if_real(comparison, comparison.scope)}{_or_these_tasks(comparison)}"
     seen = f"This run could have seen a gap of about {100 * comparison.resolvable_gap:.0f} points"
     steady = not (comparison.steadiness and comparison.steadiness.flips) or comparison.scope == "any"
     if steady and not (comparison.wins or comparison.losses):
@@ -19,8 +20,8 @@ def what_would_settle_passes(comparison: Comparison, rivals: int) -> str:
 
 def what_would_settle_a_mean(comparison: Comparison, found: MeanDifference, rivals: int) -> str:
     units = found.blocks if comparison.scope == "these" else found.tasks
-    if units < fewest_differing(comparisons=rivals):
-        return f"{_too_small(comparison, rivals)}{_if_real(found, comparison.scope)}{_or_these_tasks(comparison)}"
+    if units < (fewest := fewest_differing(comparisons=rivals, sequential=True)):  # either is held to 4%
+        return f"{_too_small(comparison, fewest)}{_if_real(found, comparison.scope)}{_or_these_tasks(comparison)}"
     if (gap := found.resolvable_gap) is None:
         return f"This run shows no noise by which to size a gap{_if_real(found, comparison.scope)}"
     size = (
@@ -49,9 +50,9 @@ def _units(comparison: Comparison) -> str:
     return "blocks" if comparison.scope == "these" else "tasks"
 
 
-def _too_small(comparison: Comparison, rivals: int) -> str:
-    fewest = f"{fewest_differing(comparisons=rivals)} {_units(comparison)}"
-    return f"A run this small cannot confirm any gap, as a verdict takes at least {fewest} on which the arms differ"
+def _too_small(comparison: Comparison, fewest: int) -> str:
+    units = f"{fewest} {_units(comparison)}"
+    return f"A run this small cannot confirm any gap, as a verdict takes at least {units} on which the arms differ"
 
 
 def _or_these_tasks(comparison: Comparison) -> str:
