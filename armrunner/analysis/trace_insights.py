@@ -103,11 +103,13 @@ class InsightTally:
         for call, purpose in zip(calls, purposes, strict=True):
             self._purposes[purpose] += 1
             self._add_call(call, CallRef(result.task, result.attempt, call.number))
+        self._repeated_reads += _repeated_reads(calls, purposes)
+        if result.stops_early:  # what follows are figures for a whole trial
+            return
         if "edit" in purposes:
             self._before_edit.append(purposes.index("edit"))
         elif transcript.is_whole:
             self._never_edited += 1
-        self._repeated_reads += _repeated_reads(calls, purposes)
         # Fewer figures than requests means that the agent gave totals, which are no context's size.
         if transcript.contexts and len(transcript.contexts) >= transcript.model_calls:
             self._peaks.append(max(transcript.contexts))
