@@ -33,13 +33,16 @@ class _Search(NamedTuple):
     """The first of these that a plugin has may list its skills."""
     keeps_default: bool = False
     """The folder `skills` counts even where the manifest lists others."""
+    lone_plugins: bool = False
+    """A plugin with no other skill may be one itself."""
 
 
 _SEARCHES = {
-    "claude": _Search(depth=1, manifests=(_CLAUDE_MANIFEST,), keeps_default=True),
+    "claude": _Search(depth=1, manifests=(_CLAUDE_MANIFEST,), keeps_default=True, lone_plugins=True),
     "codex": _Search(within_skills=True, manifests=(".codex-plugin/plugin.json", _CLAUDE_MANIFEST)),
     "copilot": _Search(
-        manifests=(".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", _CLAUDE_MANIFEST)
+        manifests=(".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", _CLAUDE_MANIFEST),
+        lone_plugins=True,
     ),
     "gemini": _Search(depth=1),
     "opencode": _Search(within_skills=True, has_bundles=False),
@@ -96,7 +99,7 @@ def _bundled(bundle: Path, search: _Search) -> list[Path]:
     if search.keeps_default or not paths:
         paths.append("skills")
     files = [file for path in paths for file in _skills_in(bundle / path, search)]
-    is_one_skill = search.manifests and (bundle / _SKILL_FILE).is_file()
+    is_one_skill = search.lone_plugins and (bundle / _SKILL_FILE).is_file()
     return files or ([bundle / _SKILL_FILE] if is_one_skill else [])
 
 

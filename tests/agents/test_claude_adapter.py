@@ -8,6 +8,7 @@ from armrunner.arms.arm import Arm, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Finished, ModelCall, Problem, ToolCall, Usage, Wait
 from armrunner.providers.names import Endpoint, same_model
+from armrunner.providers.secrets import MASK
 from armrunner.settings.schema import ArmConfig
 from armrunner.trial.tally import Tally
 
@@ -226,3 +227,16 @@ def test_a_long_prompt_raises_the_estimated_rate_of_its_output_too():
     killed = tally(*({"type": "stream_event", "event": each} for each in (start, end)), model=SONNET)
 
     assert killed.cost == pytest.approx((300_000 * 6 + 10_000 * 22.5) / 1e6)
+
+
+@pytest.mark.parametrize(("command", "expected"), [("ls", {"timeout": "5"}), (MASK, {"command": MASK, "timeout": 5})])
+def test_a_calls_arguments_are_as_the_model_sent_them_unless_that_would_unmask_a_secret(command, expected):
+    translator = AGENT.translator(arm_in(".", "anthropic/m"), "2.1.0")
+    block = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": command, "timeout": 5}}
+    pieces = ({"type": "content_block_delta", "delta": {"partial_json": piece}} for piece in ('{"timeout"', ': "5"}'))
+    for event in ({"type": "content_block_start", "content_block": block | {"input": {}}}, *pieces):
+        list(translator.translate({"type": "stream_event", "event": event}))
+
+    *_, call = translator.translate({"type": "assistant", "message": {"id": "m", "content": [block]}})
+
+    assert call.arguments == expected

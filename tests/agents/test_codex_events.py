@@ -70,6 +70,13 @@ def test_a_sub_agent_counts_without_what_it_inherited_and_never_has_the_last_wor
     assert [sum(isinstance(event, kind) for event in found) for kind in (Spend, ToolCall)] == [3, 1]
 
 
+def test_nor_has_a_sub_agent_that_was_cut_off(session, events):
+    session("a", [said("parent"), USAGE], id="a")
+    session("b", [said("child")], id="b", parent_thread_id="a")
+
+    assert [event.text for event in events(DONE, kind=ModelCall)] == ["child", "parent"]
+
+
 def test_a_running_round_is_followed_one_look_late_and_nothing_comes_twice(session, tmp_path):
     follow = Follower(tmp_path / "codex")
     whole = session("a", [CALL, USAGE, output("fine")]).read_bytes()

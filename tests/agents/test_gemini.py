@@ -245,6 +245,22 @@ def test_thinking_is_output_and_an_errand_is_paid_for_without_being_another_mode
     assert events == [Finished(), ModelCall("Done.", "served"), *spent, Finished()]
 
 
+def test_a_followed_conversation_gives_each_step_once_and_as_soon_as_it_is_whole():
+    translator, tokens = AGENT.translator(ARM, ""), {"input": 1000, "total": 1050}
+    saved = {"type": "saved_answer", "id": "a", "tokens": tokens}
+    stream = [
+        {"type": "tool_use", "tool_id": "1", "tool_name": "read_file"},
+        saved,
+        {"type": "tool_result", "tool_id": "1"},
+        saved | {"calls": [{"id": "1", "output": "text"}]},
+    ]
+
+    events = [[type(event).__name__ for event in translator.translate(record)] for record in stream]
+
+    assert events == [[], ["ModelCall", "ToolCall"], [], ["ToolResult"]]
+    assert list(translator.close(None)) == [Spend(Usage(1000, 50, 0, 0))]
+
+
 def test_errands_and_sub_agents_are_priced_at_their_own_models():
     def used(prompt, output):
         return {"input_tokens": prompt, "total_tokens": prompt + output}

@@ -48,6 +48,11 @@ def test_skills_are_found_where_the_agent_looks(arm, agent, key, own, bundled):
     assert found == dict.fromkeys(own, "skills") | dict.fromkeys(bundled, "kit")
 
 
+@pytest.mark.parametrize(("agent", "names"), [("claude", ["pdf"]), ("copilot", ["pdf"]), ("codex", [])])
+def test_a_plugin_may_be_one_skill(arm, agent, names):
+    assert list(skill_names(arm(agent, plugins=["skills/pdf-files"]))) == names
+
+
 def test_a_pi_manifest_takes_globs_and_leaves_out(arm, repo):
     repo.write({"package.json": json.dumps({"pi": {"skills": ["./kit/*/*", "!kit/more/*"]}})})
 

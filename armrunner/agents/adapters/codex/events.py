@@ -61,6 +61,7 @@ class CodexTranslator(Translator):
         self._failed_calls: set[str] = set()
         self._answers: dict[str, list[Record]] = {}
         """By thread, the parts of the answer that is under way."""
+        self._closing_thread = ""
 
     def is_at_work(self) -> bool:
         return not (self._waiting or self._ending)
@@ -119,6 +120,9 @@ class CodexTranslator(Translator):
             self._complaints.append(line.strip())
 
     def _rollout(self, thread: str, kind: object, payload: Record) -> Iterator[Event]:
+        if self._ending and thread != self._closing_thread:  # or a sub-agent that was cut off would have the last word
+            yield from self._end_answer(self._closing_thread)
+            self._closing_thread = thread
         item_type = text(payload.get("type"))
         if kind == "token_usage_record":
             yield from self._model_call(thread, _usage(mapping(payload.get("usage"))))
