@@ -74,9 +74,17 @@ class AgentOutput:
     def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:
         """Take in the records that the CLI left in files, and the events that only the round's end reveals."""
         self.waits.end()
-        for record in leftovers:
-            self._count(self.translator.translate(self._write(record)))
+        self._take_from_files(leftovers)
         self._count(self.translator.close(exit_code))
+
+    def follow(self, new_records: Callable[[], Iterable[Record]]) -> None:
+        """Take in the records that a running CLI has written to files since the last look."""
+        if self.translator.is_at_work():
+            self._take_from_files(new_records())
+
+    def _take_from_files(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._count(self.translator.translate(self._write(record)))
 
     def should_stop(self) -> bool:
         done = self.tally.finished and not self.tally.may_go_on

@@ -88,9 +88,8 @@ class Session:
             with self._confine(job, context, launch, connection.port) as job:
                 self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
                 self._trace.flush()
-                ending = await run_job(
-                    job, output.on_line, output.should_stop, self._trace.flush, stop_at_once=is_settled
-                )
+                should_stop = self._at_each_tick(output, context)
+                ending = await run_job(job, output.on_line, should_stop, self._trace.flush, stop_at_once=is_settled)
         for listener in self.exit_listeners:
             listener()
         output.close(self._agent.records_in_files(context), ending.code)
@@ -100,6 +99,18 @@ class Session:
         self._trace.write({"type": EXIT, "code": ending.code, "timed_out": ending.timed_out, "seconds": ending.seconds})
         self._trace.flush()
         return output, ending
+
+    def _at_each_tick(self, output: AgentOutput, context: Context) -> Callable[[], bool]:
+        """Return the test of whether to stop. A trial that may end early cannot wait for what is only in files."""
+        if not self._spec.task.stop_after:
+            return output.should_stop
+        new_records = self._agent.follow_files(context)
+
+        def should_stop() -> bool:
+            output.follow(new_records)
+            return output.should_stop()
+
+        return should_stop
 
     def _remove_agent_links(self) -> None:
         """Remove the agent's links out of the trial's folder, as the adapter writes here from outside the sandbox."""
