@@ -7,10 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from armrunner.analysis.results import RunResults
-from armrunner.grading.scores import ExpectationResult, Kind
+from armrunner.grading.scores import BUILT_IN_KINDS, ExpectationResult, Kind
 from armrunner.store.record import TaskInfo
 
-_WHOLE_TASK_KINDS = ("files", "answer", "check")
 _ROUNDING = 1e-9
 
 
@@ -81,7 +80,7 @@ def left_out_expectations(run_results: RunResults, graded: list[Graded]) -> list
 
 def _says_no_more_than_its_task(graded: Graded) -> bool:
     partial = any(each.partial for grades in graded.by_arm.values() for each in grades.values())
-    return graded.is_alone and graded.first.kind in _WHOLE_TASK_KINDS and not partial
+    return graded.is_alone and graded.first.kind in BUILT_IN_KINDS and not partial
 
 
 def _disputed_attempt(graded: Graded) -> int | None:

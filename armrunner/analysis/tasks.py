@@ -6,8 +6,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from armrunner.analysis.arms import mean_of
+from armrunner.analysis.metrics import GRADES, Metric, metric_named
 from armrunner.analysis.results import RunResults
 from armrunner.events.tool_names import is_edit_tool
+from armrunner.stats.samples import difference_of
 from armrunner.store.result import Result
 
 
@@ -69,6 +71,7 @@ class TaskOutcomes(NamedTuple):
     """The tasks with a fail. Two arms are compared only on the attempts that were scored for both."""
 
     disagreements: list[TaskOutcome]
+    """In passes, or in the score where that is the metric."""
     shared_fails: list[TaskOutcome]
     unpaired_fails: list[TaskOutcome]
     """Tasks whose every fail is in a block in which some arm was not scored."""
@@ -76,19 +79,21 @@ class TaskOutcomes(NamedTuple):
 
 def task_outcomes(run_results: RunResults) -> TaskOutcomes:
     found, shown = TaskOutcomes([], [], []), run_results.as_compared()
+    settings = run_results.record.settings
+    grades = [metric_named(name, settings) for name in GRADES if name in ("pass", settings.metric)]
     for task in run_results.record.tasks:
         scored = {arm: shown.scored(arm, task.id) for arm in run_results.arms}
         if all(result.passed for results in scored.values() for result in results):
             continue
         tallies = {arm: Tally.of(results) for arm, results in scored.items()}
-        steady = all(tally.passed in (0, tally.scored) for tally in tallies.values())
+        steady = all(len(set(map(grade.measure, results))) < 2 for results in scored.values() for grade in grades)
         trials = [TrialRef.of(result) for arm in run_results.arms for result in shown.trials(arm, task.id)]
         outcome = TaskOutcome(task.id, task.family, steady, tallies, trials)
         # An arm that ran the task, and has nothing in it to be compared on, is not one that a block lacks.
         arms = [arm for arm in scored if shown.trials(arm, task.id) or not run_results.trials(arm, task.id)]
         passes = [{result.attempt: result.passed for result in scored[arm]} for arm in arms]
         common = set(passes[0]).intersection(*passes)
-        if any(_lead(run_results, task.id, *pair) for pair in combinations(arms, 2)):
+        if any(_differ(run_results, task.id, pair, grades) for pair in combinations(arms, 2)):
             found.disagreements.append(outcome)
         elif all(each[attempt] for each in passes for attempt in common):
             found.unpaired_fails.append(outcome)
@@ -98,10 +103,10 @@ def task_outcomes(run_results: RunResults) -> TaskOutcomes:
     return found
 
 
-def _lead(run_results: RunResults, task: str, arm: str, other: str) -> int:
-    """How many more of their common attempts the arm passed than the other."""
-    matches = (run_results.match(arm, task, attempt, other) for attempt in run_results.attempts)
-    return sum(ours.passed - theirs.passed for ours, theirs in filter(None, matches))
+def _differ(run_results: RunResults, task: str, sides: tuple[str, str], grades: list[Metric]) -> bool:
+    """Whether one of two arms leads the other over their common attempts."""
+    matches = [match for n in run_results.attempts if (match := run_results.match(sides[0], task, n, sides[1]))]
+    return bool(matches) and any(difference_of(grade.amounts(matches), "share") for grade in grades)
 
 
 def families(run_results: RunResults) -> list[Family]:

@@ -23,7 +23,7 @@ class Case(NamedTuple):
 
 
 def to_junit(run_results: RunResults, summary: Summary) -> str:
-    return render("junit.xml", summary=summary, cases=_cases(run_results), unmeasured=[])
+    return _document(run_results, summary, _cases(run_results), [])
 
 
 def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
@@ -45,7 +45,14 @@ def to_junit_regressions(run_results: RunResults, summary: Summary) -> str:
     cases = {arm: [excused(arm, case) for case in cases] for arm, cases in _cases(run_results).items()}
     # With everything skipped, a run that measured nothing would be green.
     unmeasured = [each.arm for each in candidates if each.nothing_measured or not each.basis]
-    return render("junit.xml", summary=summary, cases=cases, unmeasured=unmeasured)
+    return _document(run_results, summary, cases, unmeasured)
+
+
+def _document(run_results: RunResults, summary: Summary, cases: dict[str, list[Case]], unmeasured: list[str]) -> str:
+    record = run_results.record
+    # Where a trial only passes or fails, its case needs no properties.
+    detailed = summary.shows_score or record.settings.metrics or any(task.subjects for task in record.tasks)
+    return render("junit.xml", summary=summary, cases=cases, unmeasured=unmeasured, detailed=detailed)
 
 
 def _losses(comparison: Comparison) -> list[str]:

@@ -72,6 +72,7 @@ def test_scores_tell_arms_apart_that_never_pass():
     ]
     assert (summary.comparisons[0].difference, summary.comparisons[0].overall_verdict) == (0, "worse")
     assert {each.name for each in summary.disputed_expectations} == {"e1"}
+    assert (len(summary.disagreements), summary.shared_fails) == (12, [])
     assert "`new`: met 0/1; [evidence](traces/x%231.jsonl): `It missed it.`" in text
     assert report(run, "junit-regressions").count('<failure type="unmet"') == 12
     assert "which `--metric score` compares" in report(graded_results(arms))
