@@ -57,6 +57,8 @@ class Result:
     """Each has at least `name`, `met` and `detail`."""
     metrics: dict[str, float | None] = field(default_factory=dict)
     """The counters under `[metrics]`. None is unknown."""
+    judge: dict[str, Any] | None = None
+    """The `calls`, `tokens` and `cost` of its judge, which are no part of its own."""
 
 
 class Run:

@@ -120,6 +120,11 @@ class RunResults:
         self.lines.append(result)
         self.latest[result.key] = result
 
+    def amend(self, result: Result) -> None:
+        """Put a result in the place of its trial's last try."""
+        self.lines[self.lines.index(self.latest[result.key])] = result
+        self.latest[result.key] = result
+
     def trials(self, arm: str, task: str) -> list[Result]:
         return [result for attempt in self.attempts if (result := self.latest.get((arm, task, attempt)))]
 

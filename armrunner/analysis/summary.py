@@ -15,6 +15,7 @@ from armrunner.analysis.expectations import (
 )
 from armrunner.analysis.gate_rules import gates_of
 from armrunner.analysis.gates import GateOutcome, judge_gates
+from armrunner.analysis.judge_summary import JudgeSummary, summarise_judge
 from armrunner.analysis.paired import Paired, paired
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.scripted import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
@@ -46,6 +47,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     repeat: int
     baseline: str
     spent: Spent
+    judge: JudgeSummary | None = None
+    """Its spend is not in `spent`."""
     arms: list[ArmSummary]
     paired: Paired | None
     """Set where the arms were not all scored in the same blocks, or on the same expectations."""
@@ -110,6 +113,7 @@ def summarise(run_results: RunResults) -> Summary:
         repeat=record.settings.repeat,
         baseline=run_results.baseline,
         spent=spent(run_results.lines),
+        judge=summarise_judge(run_results),
         arms=arms,
         paired=paired(run_results, arms),
         identical_arms=record.identical_arms(),

@@ -8,6 +8,7 @@ _COMMON = ("arms", "tasks", "model", "agent", "repeat", "budget", "dry_run", "re
 _GROUPS = {
     "Choosing tasks": ("sample", "all", "bench_dir", "list_only", "smoke", "seed"),
     "The verdict": ("baseline", "metric", "early_stop", "fail_on"),
+    "The judge": ("judge", "judge_agent", "judge_thinking"),
     "Spending": ("trial_budget", "reuse", "replay_arm", "yes"),
     "Each trial": (
         *("thinking", "provider_extension", "oracle_recoveries", "timeout", "max_turns", "retries"),

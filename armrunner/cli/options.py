@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from armrunner.errors import UsageError
+
 
 def _option(description: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, help=description, metavar=metavar, show_default=False)
@@ -28,6 +30,7 @@ Repeat = Annotated[int | None, _option("Attempts at each task. [1]", metavar="N"
 Metric = Annotated[str | None, _option("Compare score, cost, tokens or a counter. [pass]", metavar="NAME")]
 Scope = Annotated[str | None, _option("A verdict is on any such tasks, or on these. [any]", metavar="any|these")]
 Judge = Annotated[str | None, _option("The model that decides expectations in prose.", metavar="MODEL")]
+JudgeThinking = Annotated[str | None, _option("As --thinking, for the judge. [off]", metavar="LEVEL")]
 JudgeAgent = Annotated[str | None, _option("The CLI that asks the judge. [the run's agent]", metavar="NAME")]
 EarlyStop = Annotated[bool | None, _option("End once the verdict is safe.", "--early-stop/--no-early-stop")]
 Budget = Annotated[float | None, _option("The most that the run may cost.", metavar="USD")]
@@ -62,3 +65,10 @@ def given(**flags: object) -> dict[str, Any]:
         for name, value in flags.items()
         if value not in (None, (), [])
     }
+
+
+def judge_flags(model: str | None, agent: str | None, thinking: str | None) -> dict[str, Any]:
+    """The flags that name a judge, for a command that asks a new one only when told to."""
+    if not model and (agent or thinking):
+        raise UsageError("--judge-agent and --judge-thinking say how a judge is asked. Name it with --judge MODEL.")
+    return given(judge=model, judge_agent=agent, judge_thinking=thinking)

@@ -29,6 +29,7 @@ def run(
     scope: options.Scope = None,
     judge: options.Judge = None,
     judge_agent: options.JudgeAgent = None,
+    judge_thinking: options.JudgeThinking = None,
     early_stop: options.EarlyStop = None,
     budget: options.Budget = None,
     trial_budget: options.TrialBudget = None,

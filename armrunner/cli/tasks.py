@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -47,9 +47,15 @@ def check(
     tasks: SelectorsFlag = None,
     bench_dir: options.BenchDir = None,
     sandbox: options.Sandbox = None,
+    judge: Annotated[
+        str | None, typer.Option(help="Ask this model whether an empty answer meets a statement.", metavar="MODEL")
+    ] = None,
+    judge_agent: options.JudgeAgent = None,
+    judge_thinking: options.JudgeThinking = None,
 ) -> None:
     """Prove that each reference passes and each untouched workspace fails."""
-    _check(_task_refs(selectors, tasks, bench_dir), sandbox)
+    judge_flags = options.judge_flags(judge, judge_agent, judge_thinking)
+    _check(_task_refs(selectors, tasks, bench_dir), options.given(sandbox=sandbox, **judge_flags))
 
 
 @app.command()
@@ -117,15 +123,17 @@ def _task_refs(selectors: list[str] | None, tasks: list[str] | None, bench_dir: 
     return choose_tasks(with_flags(configured_settings(project), flags), project)
 
 
-def _check(task_refs: list["TaskRef"], sandbox: str | None = None) -> None:
+def _check(task_refs: list["TaskRef"], flags: dict[str, Any] | None = None) -> None:
     from armrunner.cli.terminal import announce
     from armrunner.commands.check_tasks import check_tasks
     from armrunner.report.formatting import printable
     from armrunner.settings.flags import with_flags
 
     project, counts = _project(), Counter[bool]()
-    settings = with_flags(project.config, options.given(sandbox=sandbox))
-    for task, (sound, remark) in check_tasks(task_refs, project, settings, announce):
+    settings = with_flags(project.config, flags or {})
+    for task, (sound, remark) in check_tasks(
+        task_refs, project, settings, announce, ask_judge="judge" in (flags or {})
+    ):
         counts[sound] += 1
         print(printable(f"{'ok ' if sound else 'BAD'} {task}: {remark}"))
     print(f"{counts[True]} sound, {counts[False]} not.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from armrunner.commands.check_statements import try_empty_answers
 from armrunner.commands.offline_grader import OfflineGrader, offline_grader
 from armrunner.errors import Announce
 from armrunner.files.cache import SetupError
@@ -35,16 +36,24 @@ class TaskCheck(NamedTuple):
 
 
 def check_tasks(
-    task_refs: list[TaskRef], project: Project, settings: Settings, announce: Announce
+    task_refs: list[TaskRef], project: Project, settings: Settings, announce: Announce, *, ask_judge: bool = False
 ) -> Iterator[tuple[str, TaskCheck]]:
     """Yield each task's id and verdict, as soon as it is known."""
     tasks = load_tasks(task_refs, project).tasks
+    tried = try_empty_answers(tasks, project, settings, announce) if ask_judge else {}
     with offline_grader(project, settings, tasks, announce) as grader:
         for task in tasks.values():
             try:
-                yield task.id, _check_task(task, grader)
+                found = _check_task(task, grader)
+                yield task.id, _with_empty_answer(found, tried[task.id]) if task.id in tried else found
             except (SetupError, _UnsteadyError) as error:
                 yield task.id, TaskCheck(False, str(error))
+
+
+def _with_empty_answer(found: TaskCheck, flaws: list[str]) -> TaskCheck:
+    if flaws:
+        return TaskCheck(False, " ".join(flaws if found.sound else [found.remark, *flaws]))
+    return TaskCheck(True, f"{found.remark}; an empty answer meets none of its statements") if found.sound else found
 
 
 def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:

@@ -130,6 +130,12 @@ def _differences(one: RunRecord, other: RunRecord) -> Iterator[str]:
     for agent, version in one.agent_versions.items():
         if version != other.agent_versions[agent]:
             yield f"{agent} is {version} in one and {other.agent_versions[agent]} in the other"
+    if one.judge and other.judge and not one.judge.rules_like(other.judge):
+        yield "the judge's agent has another version, or its model another context"
+    yield from _task_differences(one, other)
+
+
+def _task_differences(one: RunRecord, other: RunRecord) -> Iterator[str]:
     hashes, other_hashes = ({task.id: task.hash for task in record.tasks} for record in (one, other))
     for task in hashes | other_hashes:
         if hashes.get(task) != other_hashes.get(task):

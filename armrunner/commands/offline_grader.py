@@ -19,6 +19,7 @@ from armrunner.processes.watchdog import guarded_scratch
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
+from armrunner.store.record import JudgeSetup
 from armrunner.store.saved_trace import SavedTrace
 from armrunner.tasks.preparation import prepare_task
 from armrunner.tasks.task import Task
@@ -33,8 +34,11 @@ class Played(NamedTuple):
 
 
 class OfflineGrader:
-    def __init__(self, project: Project, scratch: Path, sandbox: Sandbox, announce: Announce) -> None:
+    def __init__(
+        self, project: Project, scratch: Path, sandbox: Sandbox, announce: Announce, judge_room: int | None
+    ) -> None:
         self._project = project
+        self._judge_room = judge_room
         self._scratch = scratch
         self._sandbox = sandbox
         self._announce = announce
@@ -60,7 +64,9 @@ class OfflineGrader:
 
         async def graded() -> Grade:
             sandbox = self._sandbox.for_start(prepared.start)
-            context = Context(sandbox, reference_cannot_run, check_folder=prepared.check_folder)
+            context = Context(
+                sandbox, reference_cannot_run, check_folder=prepared.check_folder, judge_room=self._judge_room
+            )
             async with rebuilt_evidence(task, start, self._scratch, left, message, drifted=drifted) as evidence:
                 if played:
                     evidence = replace(
@@ -68,6 +74,7 @@ class OfflineGrader:
                         activity=played.trace.activity(task) if task.expect else evidence.activity,
                         events=played.trace.events,
                         changes_by_turn=played.changes_by_turn,
+                        blinding=played.trace.blinding() if self._judge_room else evidence.blinding,
                     )
                 return await grade(task, evidence, context, settled=settled)
 
@@ -76,8 +83,8 @@ class OfflineGrader:
 
 @contextmanager
 def offline_grader(
-    project: Project, settings: Settings, tasks: dict[str, Task], announce: Announce
+    project: Project, settings: Settings, tasks: dict[str, Task], announce: Announce, judge: JudgeSetup | None = None
 ) -> Iterator[OfflineGrader]:
     sandbox, _ = sandbox_for(settings, project, *repositories_of(tasks))
     with guarded_scratch() as scratch:
-        yield OfflineGrader(project, scratch, sandbox, announce)
+        yield OfflineGrader(project, scratch, sandbox, announce, judge.room if judge else None)

@@ -38,6 +38,9 @@ class Slot(Protocol):
     async def run(self, key: Key, record_result: RecordResult) -> Try:
         """Run one try. If this is cancelled or raises BackendError, it first records what the try may have cost."""
 
+    async def judge(self, waiting: Result, record_result: RecordResult) -> Try:
+        """Finish a try that awaits its judge, without the agent. If this is cancelled, it records what was spent."""
+
 
 class Backend(Protocol):
     """A place that runs trials."""
@@ -74,6 +77,7 @@ def trial_spec(
         attempt=attempt,
         settings=record.settings_of(key[1:]),
         sandbox=sandbox.for_start(start).with_network(not is_scripted(arm.model)),
+        judge=record.judge,
         recording=recording,
         start=str(start) if start else None,
         check_folder=str(check_folder) if check_folder else None,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from armrunner.execution.judge_limits import JudgeAccount
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Stop
 from armrunner.store.result import Result
@@ -11,7 +12,9 @@ _ROUNDING = 1e-9
 
 
 class Budget:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, has_judge: bool = False) -> None:
+        self.judge = JudgeAccount()
+        self._has_judge = has_judge
         self._limit = settings.budget
         self._trial_limit = settings.trial_budget
         self._unpriced_arms = set(settings.arms)
@@ -23,12 +26,17 @@ class Budget:
 
     @property
     def allowance(self) -> float:
-        """What a trial is taken to cost until it has said."""
+        """What a trial and its judge are taken to cost until they have said."""
+        return self._agents_allowance + self.judge.allowance
+
+    @property
+    def _agents_allowance(self) -> float:
         return self._trial_limit or self._highest_cost
 
     @property
     def spent(self) -> float:
-        return self._reported + sum(count * max(part, self.allowance) for part, count in self._unreported.items())
+        unreported = sum(count * max(part, self._agents_allowance) for part, count in self._unreported.items())
+        return self._reported + unreported + self.judge.spent
 
     def allow_for(self, pending: Iterable[Settings]) -> None:
         """Raise the allowance to the highest `--trial-budget` that a pending block has kept from before a resume."""
@@ -36,6 +44,7 @@ class Budget:
             self._trial_limit = max([self._trial_limit, *(settings.trial_budget or 0 for settings in pending)])
 
     def charge(self, result: Result) -> None:
+        self.judge.charge(result)
         if result.cost is not None:
             self._highest_cost = max(self._highest_cost, result.cost)
             self._reported += 0 if result.reused_from else result.cost
@@ -53,7 +62,9 @@ class Budget:
             return True
         if self._unpriced_arms and not self._trial_limit and running:
             return False  # until each arm has shown a cost, one block at a time
-        if self._cannot_track_cost:
+        if self._has_judge and not self.judge.has_shown_a_cost and running:
+            return False
+        if self._cannot_track_cost or self.judge.reports_no_cost:
             return False
         return self.spent + (trials + running) * self.allowance <= self._limit + _ROUNDING
 
@@ -62,6 +73,12 @@ class Budget:
         return self._limit is None or self.spent + running * self.allowance <= self._limit + _ROUNDING
 
     def stop(self) -> Stop:
+        if self.judge.reports_no_cost:
+            return Stop(
+                "budget",
+                "The budget cannot be kept, as the judge reports neither tokens nor a cost. Start a new run with "
+                "another --judge or --judge-agent, or without --budget.",
+            )
         if self._cannot_track_cost and self._result_without_cost:
             arm = self._result_without_cost.arm
             return Stop(
@@ -78,4 +95,4 @@ class Budget:
     @property
     def _cannot_track_cost(self) -> bool:
         """Whether trials end without a cost, and there is no amount to charge in its place."""
-        return self._result_without_cost is not None and not self.allowance
+        return self._result_without_cost is not None and not self._agents_allowance

@@ -13,11 +13,13 @@ from armrunner.execution.backend import Backend, BackendError, Slot, Try
 from armrunner.execution.budget import Budget
 from armrunner.execution.error_streaks import CrashStreak, ErrorStreaks, is_misconfigured
 from armrunner.execution.interrupted import with_cut_off_recovery
+from armrunner.execution.judge_limits import JudgeStreak
 from armrunner.execution.model_aliases import ModelRenameWatch
 from armrunner.execution.rate_limits import RateLimitWaits
 from armrunner.providers.names import split_model
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
+from armrunner.store.judging import JudgeFiles
 from armrunner.store.record import Stop
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
@@ -51,10 +53,11 @@ class Executor:
         self._run_results = run_results
         self._progress = progress
         self._retries = run_results.record.settings.retries
-        self._budget = Budget(run_results.record.settings)
+        self._budget = Budget(run_results.record.settings, has_judge=run_results.record.judge is not None)
         self._early_stop = EarlyStop(run_results)
         self._model_renames = ModelRenameWatch(run_results)
         self._streaks = ErrorStreaks()
+        self._judge_failures = JudgeStreak()
         self._crashes = None if is_step else CrashStreak(run_results)  # to a search, a commit that crashes is a finding
         self._rate_limits = RateLimitWaits(progress.announce)
         self._open_slots = 0
@@ -148,16 +151,20 @@ class Executor:
             if stop := self._rate_limits.hold_as_asked(provider, seconds):
                 self.stop = self.stop if self.stop and self.stop.reason == "errors" else stop
 
+        if (waiting := self._run_results.latest.get(key)) and waiting.awaits_judge:
+            tried = await slot.judge(waiting, self._record)
+            self._record(tried.result)
+            self._conclude(tried.result)
+            return
         while await self._rate_limits.wait_out(provider):
             waits.clear()
             with listening_for_waits(on_wait):
                 tried = await slot.run(key, self._record)
             again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
-            self._progress.recorded(tried.result, final=not again)
             if not again:
-                crashed = self._crashes.stop_after(tried.result) if self._crashes else None
-                self.stop = self.stop or self._streaks.stop_after(tried.result) or crashed
+                self._conclude(tried.result)
                 return
+            self._progress.recorded(tried.result, final=False)
             if tried.result.failure == "provider":
                 # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
                 if not (waits or arm.command) and _RATE_LIMITED.match(tried.result.detail):
@@ -165,16 +172,30 @@ class Executor:
                 await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
             retry += not tried.lost
 
+    def _conclude(self, result: Result) -> None:
+        """Take in a trial's last try."""
+        self._progress.recorded(result, final=True)
+        crashed = self._crashes.stop_after(result) if self._crashes else None
+        self.stop = self.stop or self._judge_failures.stop_after(result) or self._streaks.stop_after(result) or crashed
+
     def _record(self, result: Result) -> bool:
         """Append a try's result, and charge it to the budget. False if it could not be written."""
+        earlier = self._run_results.latest.get(result.key)
+        is_amendment = bool(earlier and earlier.awaits_judge and earlier.trace == result.trace)
         result = self._run_results.as_counted(with_cut_off_recovery(result, self._folder, self._run_results.record))
         try:
-            self._folder.append(result)
+            (self._folder.amend if is_amendment else self._folder.append)(result)
         except OSError as error:
             self.stop = Stop("errors", f"Cannot write to {self._folder.path}: {error.strerror}. Make room.")
             return False
-        self._run_results.add(result)
-        self._budget.charge(result)
+        if is_amendment:
+            self._run_results.amend(result)
+            self._budget.judge.charge(result)
+        else:
+            self._run_results.add(result)
+            self._budget.charge(result)
+        if not result.awaits_judge and self._run_results.record.judge:
+            JudgeFiles.of(self._folder.path, result.trace).write_unjudged(None)
         return True
 
     def _may_retry(self, tried: Try) -> bool:

@@ -60,7 +60,7 @@ def account_for_abandoned(
             if files.trace in recorded:
                 continue
             result = with_cut_off_recovery(Trial(spec_of(plan, key), files).abandoned(), folder, plan.record)
-            if on_a_cluster:
+            if on_a_cluster and not result.awaits_judge:
                 result = with_unknown_cost(result, plan.record.arm(result.arm))
             if (on_a_cluster and result.cost is None) or may_have_cost(result, plan.record):
                 folder.append(result)

@@ -16,9 +16,13 @@ from armrunner.grading.reference import ReferenceCheck
 from armrunner.planning.plan import LOCAL_CONCURRENCY, Plan, concurrency_of
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import RunFolder
-from armrunner.store.result import Key
+from armrunner.store.judging import JudgeFiles, answers_in
+from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
 from armrunner.tasks.preparation import Prepared, prepare_task
+from armrunner.trial.judge import Judge
+from armrunner.trial.judge_call import make_judge
+from armrunner.trial.judged_result import judge_again
 from armrunner.trial.trial import Trial
 
 
@@ -26,6 +30,7 @@ class LocalBackend:
     """Gives each trial a slot of its own, so the arms of a block run side by side where slots allow."""
 
     _scratch: Path
+    _judge: Judge | None = None
 
     def __init__(
         self, plan: Plan, folder: RunFolder, run_results: RunResults, pending: list[Block], announce: Announce
@@ -41,6 +46,8 @@ class LocalBackend:
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         with guarded_scratch() as self._scratch:
+            if setup := self._plan.record.judge:
+                self._judge = make_judge(setup, self._plan.record.settings, self._plan.sandbox, self._scratch)
             yield
 
     def split(self, block: Block) -> list[list[Key]]:
@@ -55,7 +62,7 @@ class LocalBackend:
             trial = Trial(spec_of(self._plan, key), self._folder.next_try(key))
             return Try(trial.never_started(str(prepared)), retryable=False)
         spec = spec_of(self._plan, key, prepared)
-        trial = Trial(spec, self._folder.next_try(key))
+        trial = Trial(spec, self._folder.next_try(key), self._judge_of(key))
         if key[1] not in self._references:
             self._references[key[1]] = ReferenceCheck(
                 spec.task, prepared, self._scratch, self._plan.sandbox, self._warn
@@ -68,6 +75,17 @@ class LocalBackend:
             if may_have_cost(interrupted := trial.interrupted(), self._plan.record):
                 record_result(interrupted)
             raise
+
+    async def judge(self, waiting: Result, record_result: RecordResult) -> Try:
+        judge, files = self._judge_of(waiting.key), JudgeFiles.of(self._folder.path, waiting.trace)
+        assert judge
+        return Try(await judge_again(waiting, judge, files, self._plan.record.settings, record_result))
+
+    def _judge_of(self, key: Key) -> Judge | None:
+        """The judge, told what has been answered in the trial's block."""
+        if self._judge:
+            self._judge.remember(key[1:], answers_in(key[1:], self._folder, self._plan.record))
+        return self._judge
 
     def _warn(self, warning: str) -> None:
         self._announce(f"Warning: {warning}")

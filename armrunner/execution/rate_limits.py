@@ -9,9 +9,8 @@ import anyio
 from armrunner.errors import Announce
 from armrunner.report.formatting import duration
 from armrunner.store.record import Stop
+from armrunner.trial.provider_waits import LONGEST_HOLD
 
-LONGEST_HOLD = 15 * 60
-"""A provider that asks for more seconds than this stops the run."""
 _NEGLIGIBLE_SECONDS = 1
 """A wait that grows by no more seconds than this is not announced again."""
 _A_YEAR = 365 * 24 * 3600

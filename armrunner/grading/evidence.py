@@ -8,6 +8,8 @@ from typing import NamedTuple
 from armrunner.events.activity import Activity
 from armrunner.events.public import Event
 from armrunner.files.tree import Changes, Entry
+from armrunner.grading.prose.blinding import Blinding
+from armrunner.grading.prose.question import Question
 from armrunner.sandbox.sandbox import Sandbox
 
 
@@ -29,6 +31,7 @@ class Evidence:
     """The task's change behind the agent's back has landed."""
     mask: Callable[[str], str] = str
     """Hides secrets in whatever a grader quotes. Apply it before cutting, which could leave half a secret."""
+    blinding: Blinding = field(default_factory=Blinding)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Context:
     """Another round or a counter's command may follow, which must meet no hidden file."""
     check_folder: Path | None = None
     """Where the task's `check_setup` has installed what the check needs."""
+    judge_room: int | None = None
+    """The most characters of evidence that the judge takes. None without a judge."""
 
 
 class Finding(NamedTuple):
@@ -60,3 +65,5 @@ class Finding(NamedTuple):
     """The share that it earns in spite of its fault."""
     times: int | None = None
     """How many calls, loads or files it found."""
+    question: Question | None = None
+    """What a judge must decide before there is a finding."""

@@ -17,6 +17,7 @@ from armrunner.grading.evidence import Context, Evidence, Finding
 from armrunner.grading.expectations import grade_occurrences
 from armrunner.grading.gitignore import ignored_by_git
 from armrunner.grading.judge import grade_statement
+from armrunner.grading.prose.question import Question
 from armrunner.grading.scores import ExpectationResult, Kind
 from armrunner.grading.tree import Difference, compare_tree, graded_files
 from armrunner.settings.expectations import Expectation
@@ -50,7 +51,15 @@ class Grade(Struct, frozen=True):
     @property
     def broken(self) -> Finding | None:
         """The finding of a grader that could not do its job, if there is one."""
-        return next((found for found in self.findings.values() if found.error), None)
+        broken = [found for found in self.findings.values() if found.error]
+        return min(broken, key=lambda found: found.question is not None, default=None)
+
+    @property
+    def open_questions(self) -> dict[str, Question]:
+        """What a judge has yet to decide, by name. Nothing if another grader is broken, as no ruling would help."""
+        if not (self.broken and self.broken.question):
+            return {}
+        return {name: found.question for name, found in self.findings.items() if found.question}
 
     @property
     def failure(self) -> str | None:

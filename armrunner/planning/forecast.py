@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from armrunner.analysis.results import MEASURES
 from armrunner.errors import UsageError
+from armrunner.planning.judge import JudgeForecast, forecast_judge
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.reach import Reach, reaches
 from armrunner.providers.prices import is_free
@@ -33,11 +34,13 @@ class Forecast(Struct, frozen=True):
     seconds: float | None
     earlier_trials: int
     """How many earlier trials the cost and the time rest on."""
+    judge: JudgeForecast | None = None
 
 
 def needs_confirmation(plan: Plan) -> bool:
     """Whether the plan has enough paid trials to ask the user before starting."""
-    paid = not all(is_free(arm.model) for arm in plan.record.arms)
+    judge = [plan.record.judge.arm] if plan.record.judge else []
+    paid = not all(is_free(arm.model) for arm in (*plan.record.arms, *judge))
     return paid and plan.record.planned_trials - len(plan.done) > FEW_TRIALS
 
 
@@ -47,7 +50,7 @@ def forecast(plan: Plan) -> Forecast:
     stops_early = {task.id: task.stops_early for task in record.tasks}
     trials = [
         (setups[arm], arm, block.task, stops_early[block.task])
-        for block in record.pending_blocks(plan.done)
+        for block in record.pending_blocks(plan.done | plan.unjudged)
         for arm in block.arms
     ]
     seconds = _expected(trials, history, "time")
@@ -59,6 +62,7 @@ def forecast(plan: Plan) -> Forecast:
         cost=0.0 if all(is_free(arm.model) for arm in record.arms) else _expected(trials, history, "cost"),
         seconds=seconds and seconds / min(concurrency or 1, len(trials)),
         earlier_trials=sum(len(history[setup]) for setup in set(setups.values())),
+        judge=forecast_judge(record, plan.tasks, plan.done),
     )
 
 

@@ -10,6 +10,7 @@ from armrunner.errors import Announce
 from armrunner.planning.arms import PreparedArms, prepare_arms
 from armrunner.planning.context_size import check_local_contexts
 from armrunner.planning.expectations import with_expectations_checked
+from armrunner.planning.judge import judge_for
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.reuse import Reusable, find_reusable, is_extension
 from armrunner.planning.sandbox import sandbox_for, sandbox_for_trials
@@ -43,6 +44,8 @@ class Plan:
     replay: ReplaySource | None = None
     resumed: bool = False
     done: set[Key] = field(default_factory=set)
+    unjudged: set[Key] = field(default_factory=set)
+    """The trials that lack only their judge's rulings."""
     rerun: frozenset[str] = frozenset()
     """The fails to run again: by their kind, or singly by their trace."""
     reusable: list[Reusable] = field(default_factory=list)
@@ -72,6 +75,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     rerun_of_disagreements = any(selector.startswith(DISAGREEMENTS) for selector in settings.tasks)
     check_settings(settings, diagnostic=smoke or rerun_of_disagreements)
     sandbox, no_sandbox = sandbox_for_trials(settings, project, selected.tasks)
+    judge = judge_for(selected.tasks.values(), settings, project, sandbox)
     prepared = prepare_arms(replace(settings, model=replay.model) if replay else settings, project, sandbox, announce)
     notes = [*prepared.notes, *([replay.note(settings.repeat)] if replay else [])]
     for arm in [] if replay else prepared.arms:
@@ -86,6 +90,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
         agent_versions=prepared.agent_versions,
         arms=prepared.arms,
         preflight=prepared.loadouts,
+        judge=judge,
         suites=selected.suites,
         tasks=selected.infos,
         no_sandbox=no_sandbox,

@@ -13,20 +13,35 @@ from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
 from armrunner.errors import Announce
 from armrunner.providers.names import is_scripted
-from armrunner.store.record import RunRecord
+from armrunner.store.record import JudgeSetup, RunRecord
 
 
 def require_readiness(record: RunRecord, announce: Announce) -> None:
     """Raises where a credential is missing, or a login cannot be renewed."""
-
-    async def borrow(arm: Arm) -> None:
-        async with borrowed(partial(agent_of(arm).credential, arm), record.settings.timeout):
-            pass
-
     for line in readiness(record, strict=True):
         announce(line)
     for arm in _paid_arms(record):
-        anyio.run(borrow, arm)
+        anyio.run(_borrow, arm, record.settings.timeout)
+    if record.judge:
+        require_judge_readiness(record.judge, record.settings.timeout, announce)
+
+
+def require_judge_readiness(judge: JudgeSetup, seconds: float, announce: Announce) -> None:
+    announce(_judge_line(judge, seconds))
+    anyio.run(_borrow, judge.arm, seconds)
+
+
+async def _borrow(arm: Arm, seconds: float) -> None:
+    async with borrowed(partial(agent_of(arm).credential, arm), seconds):
+        pass
+
+
+def _judge_line(judge: JudgeSetup, seconds: float) -> str:
+    arm = judge.arm
+    try:
+        return f"The judge, {arm.agent} with {arm.model}, {describe_credential(agent_of(arm).credential(arm), seconds)}"
+    except CredentialError as error:
+        raise CredentialError(f"The judge {arm.model} has no credential. {error}") from error
 
 
 def readiness(record: RunRecord, *, strict: bool = False) -> list[str]:
@@ -65,6 +80,11 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
         else:
             if not arm.command:
                 yield f"{arm.agent} with {arm.model} {described}"
+    if record.judge and not strict:
+        try:
+            yield _judge_line(record.judge, record.settings.timeout)
+        except CredentialError as error:
+            yield f"Warning: {error}"
 
 
 def _paid_arms(record: RunRecord) -> list[Arm]:

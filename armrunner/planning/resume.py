@@ -22,6 +22,7 @@ from armrunner.planning.block_conditions import (
 )
 from armrunner.planning.context_size import check_local_contexts
 from armrunner.planning.expectations import with_expectations_checked
+from armrunner.planning.judge import judge_for
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.sandbox import sandbox_for_trials
@@ -54,6 +55,7 @@ _FIXED = (
     "scope",
     "judge",
     "judge_agent",
+    "judge_thinking",
 )
 _NEW_RUN = "Start a new run for that."
 
@@ -92,6 +94,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     record = replace(
         _with_changed_machine(record, earlier, no_sandbox),
         arms=arms,
+        judge=judge_for(tasks.values(), settings, project, sandbox, before.judge),
         extended=before.extended or extended,
         no_sandbox=before.no_sandbox or no_sandbox,
         settled_without=[] if asks_anew else settled_without(earlier) or before.settled_without,
@@ -102,7 +105,10 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
         record = replace(record, notes=list(dict.fromkeys([*record.notes, *notes])))
     if replay := ReplaySource.of(settings, project):
         replay.settings(settings, {"repeat": settings.repeat})
-    return Plan(project, record, tasks, folder, sandbox, replay, resumed=True, done=done, rerun=again)
+    unjudged = {key for key, result in earlier.latest.items() if result.awaits_judge}
+    return Plan(
+        project, record, tasks, folder, sandbox, replay, resumed=True, done=done, unjudged=unjudged, rerun=again
+    )
 
 
 def _with_reruns(record: RunRecord, earlier: RunResults, kinds: list[str]) -> tuple[RunRecord, frozenset[str]]:

@@ -14,11 +14,12 @@ from armrunner.report.formatting import plural
 from armrunner.settings.flags import flag_name
 from armrunner.store.changes import copy_end_states
 from armrunner.store.folder import RunFolder
+from armrunner.store.judging import Answer, JudgeFiles
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.trial_limits import TrialLimits
 
-_MUST_MATCH = ("thinking", "oracle_recoveries", "readable", "judge", "judge_agent", "metrics")
+_MUST_MATCH = ("thinking", "oracle_recoveries", "readable", "judge", "judge_agent", "judge_thinking", "metrics")
 
 
 class Reusable(NamedTuple):
@@ -41,14 +42,22 @@ class Reusable(NamedTuple):
             shutil.copyfile(self.source.path / result.trace, folder.path / files.trace)
         if result.changes:
             copy_end_states(self.source.path / result.changes, folder.path / files.changes)
+        if answers := JudgeFiles.of(self.source.path, result.trace).answers():
+            self._copy_rulings(answers, JudgeFiles.of(folder.path, files.trace))
         return replace(
             result,
+            judge=None,
             arm=self.arm.name,
             arm_version=self.arm.version,
             trace=files.trace,
             changes=result.changes and files.changes,
             reused_from=result.reused_from or self.source.path.name,
         )
+
+    def _copy_rulings(self, answers: list[Answer], files: JudgeFiles) -> None:
+        """Copy them without their cost, so that another arm with equal evidence gets the same ruling."""
+        shutil.copytree(JudgeFiles.of(self.source.path, self.result.trace).path, files.path, dirs_exist_ok=True)
+        files.write_answers([replace(answer, spend=None) for answer in answers if answer.ruling])
 
 
 def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> list[Reusable]:
@@ -57,6 +66,8 @@ def find_reusable(record: RunRecord, source: RunFolder, announce: Announce) -> l
     differing = [key for key in _MUST_MATCH if getattr(earlier.settings, key) != getattr(record.settings, key)]
     if all(kept.limits != limits for kept in earlier.kept_limits):
         differing += limits.differing_from(TrialLimits.of(earlier.settings))
+    if not differing and record.judge and earlier.judge and not record.judge.rules_like(earlier.judge):
+        differing.append("judge")
     if differing:
         announce(f"Nothing is reused: {source.path.name} had another {', '.join(map(flag_name, differing))}.")
         return []

@@ -48,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The model that decides expectations in prose."""
     judge_agent: str | None = None
     """The CLI through which the judge is asked."""
+    judge_thinking: Thinking = "off"
     early_stop: bool = False
     budget: Amount | None = None
     trial_budget: Amount | None = None

@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from armrunner.files.disk import read_tree, write_tree
+from armrunner.files.operations import remove
 from armrunner.files.tree import Changes, Entry
 from armrunner.tasks.workspace import EndState
 
@@ -18,6 +19,11 @@ def save_end_state(folder: Path, left: EndState) -> None:
     _save_changes(folder, left.changes)
     if left.modes or left.unkept:
         _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
+
+
+def remove_end_state(folder: Path) -> None:
+    for path in (folder, _extras(folder), _listing(folder)):
+        remove(path)
 
 
 def read_end_state(folder: Path) -> EndState:

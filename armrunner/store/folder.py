@@ -30,7 +30,8 @@ RECORD = "run.json"
 _RESULTS = "results.jsonl"
 _TASKS = "tasks.jsonl"
 _LOCK = ".armrunner.lock"
-_OF_TRIALS = ("traces", "changes")
+JUDGE = "judge"
+_OF_TRIALS = ("traces", "changes", JUDGE)
 _OURS = (RECORD, _RESULTS, _TASKS, *_OF_TRIALS, "summary.md", "summary.json", PAGE, PAGE_DATA, ".gitignore")
 
 
@@ -157,6 +158,10 @@ class RunFolder:
         except OSError:
             self._cut_torn_line()
             raise
+
+    def amend(self, result: Result) -> None:
+        """Put a result in the place of its try's line. A second line would count the agent's cost twice."""
+        self.write_results([result if line.trace == result.trace else line for line in self.read_results()])
 
     def supersede_results(self, results: list[Result]) -> Path:
         """Replace every line, and return the file that keeps the earlier ones."""

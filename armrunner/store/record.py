@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from armrunner.arms.arm import Arm
-from armrunner.settings.schema import Settings
+from armrunner.settings.schema import Settings, Thinking
 from armrunner.settings.shard import Shard
 from armrunner.store.result import BlockKey, Key
 from armrunner.store.schedule import Block, blocks
@@ -69,6 +69,27 @@ class Loadout(Struct, frozen=True):
     """Each skill that it offers, with the path in its declaration that brings it."""
 
 
+class JudgeSetup(Struct, frozen=True, kw_only=True):
+    """A judge, and the way in which it is asked."""
+
+    arm: Arm
+    """Its model and its agent, with no tools."""
+    agent_version: str
+    thinking: Thinking
+    fixed_tokens: int
+    """The size of what the agent adds to each question."""
+    room: int
+    """The most characters of evidence that it is shown."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.arm.model} through {self.arm.agent}, thinking {self.thinking}"
+
+    def rules_like(self, other: "JudgeSetup") -> bool:
+        """Whether the two are the same judge, and would be sent the same."""
+        return (self.name, self.agent_version, self.room) == (other.name, other.agent_version, other.room)
+
+
 class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     schema: int = SCHEMA
     armrunner_version: str
@@ -80,6 +101,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     suites: list[Suite]
     tasks: list[TaskInfo]
     preflight: dict[str, Loadout] = {}
+    judge: JudgeSetup | None = None
+    """None unless a task has a `judge` expectation."""
     declared_without: dict[str, list[str]] = {}
     """By arm, the expectations' subjects that it was never meant to have. Its comparisons leave those out."""
     no_sandbox: str | None = None

@@ -36,6 +36,20 @@ class Round(Struct, frozen=True, kw_only=True):
     cost: float | None
 
 
+class JudgeSpend(Struct, frozen=True, kw_only=True):
+    """What a judge took over one trial. It is no part of the trial's own tokens and cost."""
+
+    calls: int = 1
+    tokens: Usage = Usage()
+    cost: float | None = None
+    partial_cost: float = 0
+    cost_estimated: bool = False
+
+    @property
+    def known_cost(self) -> float:
+        return self.partial_cost if self.cost is None else self.cost
+
+
 class Result(Struct, frozen=True, kw_only=True):
     """How one try of a trial ended, and what it took."""
 
@@ -86,6 +100,10 @@ class Result(Struct, frozen=True, kw_only=True):
     """The part of the cost that was reported, where `cost` is unknown."""
     cost_estimated: bool = False
     """The cost comes from a price table, not from the agent."""
+    judge: JudgeSpend | None = None
+    """None where this run paid no judge for the trial."""
+    awaits_judge: bool = False
+    """It is the error `grader` only for want of a judge's ruling, so its agent need not run again."""
     killed: bool = False
     """We ended the agent, so its last request may be missing from tokens and cost."""
     drift_landed: bool | None = None
@@ -121,6 +139,11 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def is_scored(self) -> bool:
         return self.status != "error"
+
+    @property
+    def has_rulings(self) -> bool:
+        """Whether a judge's decisions are part of its score."""
+        return self.is_scored and any(each.kind == "judge" for each in self.expectations)
 
     @property
     def reported_events(self) -> bool:

@@ -28,6 +28,7 @@ class ResultFields(TypedDict):
     passed: bool
     failure: str | None
     detail: str
+    awaits_judge: bool
     diffs: list[str]
     expectations: list[ExpectationResult]
     score: float | None
@@ -52,6 +53,10 @@ class Outcome:
     def failure(self) -> str | None:
         return self.cause.kind if self.cause else self.grade.failure if self.grade else None
 
+    @property
+    def awaits_judge(self) -> bool:
+        return bool(not self.cause and self.grade and self.grade.open_questions)
+
     def round_fields(self) -> RoundFields:
         findings = self.grade.findings if self.grade else {}
         met = {name: not found.fault for name, found in findings.items() if not found.error}
@@ -65,6 +70,7 @@ class Outcome:
             passed=self.failure is None,
             failure=self.failure,
             detail=self.cause.detail if self.cause else graded.detail,
+            awaits_judge=self.awaits_judge,
             diffs=[str(difference) for difference in graded.differences[:_MOST_DIFFS]],
             expectations=[] if self.cause else graded.expectations,
             score=self._score,

@@ -14,6 +14,7 @@ from armrunner.files.tree import Changes
 from armrunner.grading.counters import take_counters
 from armrunner.grading.evidence import Context, Evidence
 from armrunner.grading.grade import Grade, grade, grade_files, with_expectations
+from armrunner.grading.prose.blinding import Blinding
 from armrunner.grading.tree import Difference
 from armrunner.store.failures import rules_for
 from armrunner.store.saved_trace import SavedTrace
@@ -62,12 +63,14 @@ class RoundGrader:
             changes_by_turn=self.changes_by_turn,
             drifted=drifted,
             mask=self.mask.text,
+            blinding=self.saved.blinding() if spec.judge else Blinding(),
         )
         context = Context(
             spec.sandbox,
             self.reference_cannot_run,
             keep_workspace=may_recover or any(counter.command for counter in counters.values()),
             check_folder=Path(spec.check_folder) if spec.check_folder else None,
+            judge_room=spec.judge.room if spec.judge else None,
         )
         skipped = ["check", *(expected.title for expected in task.expect)] if cause else []
         graded = await grade(task, evidence, context, settled=dict.fromkeys(skipped))

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from armrunner.agents.provider_errors import wait_named_in
 from armrunner.events import Event, ModelCall, Problem, ToolCall, Wait, Working
 
+LONGEST_HOLD = 15 * 60
+"""A provider that asks for more seconds than this stops the run."""
 _LONGEST_IN_A_TRIAL = 120
 """An agent that is told to wait for more seconds than this is ended, and the run waits in its place."""
 _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)

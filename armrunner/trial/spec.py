@@ -6,6 +6,7 @@ from armrunner.arms.arm import Arm
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.replay import Recording
 from armrunner.settings.schema import Settings
+from armrunner.store.record import JudgeSetup
 from armrunner.tasks.task import Task
 
 
@@ -16,6 +17,7 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     attempt: int
     settings: Settings
     sandbox: Sandbox
+    judge: JudgeSetup | None = None
     recording: Recording | None = None
     """The calls to replay."""
     start: str | None = None

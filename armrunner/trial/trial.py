@@ -16,15 +16,17 @@ from msgspec import structs
 from armrunner.agents.registry import agent_of
 from armrunner.events import ModelCall
 from armrunner.files.operations import remove
+from armrunner.grading.evidence import Finding
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.processes.run import Exit
 from armrunner.providers.names import is_scripted
 from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
-from armrunner.store.changes import first_round_folder, save_end_state, turn_folder
+from armrunner.store.changes import first_round_folder, remove_end_state, save_end_state, turn_folder
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
+from armrunner.store.judging import JudgeFiles, Unjudged
 from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round, Staleness
 from armrunner.store.saved_trace import SavedTrace
@@ -36,6 +38,8 @@ from armrunner.trial.early_end import EarlyEnd
 from armrunner.trial.exit_cause import Fault, blame, fault, out_of_time
 from armrunner.trial.graded_outcome import Outcome, staleness_of
 from armrunner.trial.grader import RoundGrader
+from armrunner.trial.judge import Judge, lost_answer
+from armrunner.trial.judged_result import expectations_of, outcome_of, put_to_judge
 from armrunner.trial.masking import Mask
 from armrunner.trial.private_paths import PrivatePathWatch
 from armrunner.trial.recovery_prompt import recovery_prompt
@@ -48,10 +52,14 @@ from armrunner.trial.tally import Tally
 class Trial:
     """One try of a trial. Each way in which it can end has a method that returns the result."""
 
-    def __init__(self, spec: TrialSpec, files: TrialFiles) -> None:
+    def __init__(self, spec: TrialSpec, files: TrialFiles, judge: Judge | None = None) -> None:
         self._spec = spec
         self._files = files
         self._trace = files.folder / files.trace
+        self._judge = judge
+        self._judge_files = JudgeFiles.of(files.folder, files.trace)
+        self._unjudged: Unjudged | None = None
+        """Set while nothing is missing but the judge's rulings."""
         self._started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._mask = Mask(spec.task)
         self._tally = Tally(spec.arm)
@@ -77,7 +85,8 @@ class Trial:
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            return self._result(Outcome(fault("runner", f"{type(error).__name__}: {error}")))
+            cause = fault("runner", f"{type(error).__name__}: {error}")
+            return self._waiting(self._unjudged, cause.detail) if self._unjudged else self._result(Outcome(cause))
         finally:
             if workspace:
                 with anyio.CancelScope(shield=True):
@@ -91,6 +100,8 @@ class Trial:
 
     def interrupted(self) -> Result:
         """The result of a trial that was cancelled, with what it had spent."""
+        if self._unjudged:
+            return self._waiting(self._unjudged, "The run was stopped while the judge was being asked.")
         self._killed = self._began
         result = self._result(Outcome(Fault("runner", "The run was stopped during this trial.")))
         return result if self._began else structs.replace(result, cost=0.0)
@@ -98,9 +109,15 @@ class Trial:
     def abandoned(self) -> Result:
         """The result of a trial whose runner was killed, with what its trace says that it had spent."""
         self._began = True
+        self._unjudged = self._judge_files.read_unjudged()
+        if self._unjudged and self._spec.judge:
+            self._judge_files.add(lost_answer(self._spec.judge))
         for _, event, _ in read_events(self._trace, self._spec.arm, self._spec.agent_version):
             self._tally.add(event)
         return self.interrupted()
+
+    def _waiting(self, unjudged: Unjudged, detail: str) -> Result:
+        return structs.replace(unjudged.result, detail=detail, judge=self._judge_files.spend())
 
     def _open_trace(self) -> BinaryIO:
         try:
@@ -178,7 +195,33 @@ class Trial:
             self._staleness = staleness_of(outcome.grade, recovered=injector.recovered)
         cut_short = settled and bool(unfinished or ending.code or output.tally.problem)
         self._rounds.append(structs.replace(_round(outcome, output, ending), turn=turn, cut_short=cut_short))
+        if outcome.awaits_judge:
+            if_wrong = out_of_time(output, ending, session.timeout) if ending.timed_out and not settled else None
+            outcome = await self._judged(outcome, if_wrong)
+            self._rounds[-1] = structs.replace(self._rounds[-1], **outcome.round_fields())
         return outcome
+
+    async def _judged(self, outcome: Outcome, if_wrong: Fault | None) -> Outcome:
+        """Put the round's open questions to the judge. All is saved first, so that no stop can lose the paid work."""
+        assert self._judge and outcome.grade and outcome.left
+        changes, files = self._files.folder / self._files.changes, self._judge_files
+        findings = {name: self._masked(found) for name, found in outcome.grade.findings.items()}
+        graded = structs.replace(outcome.grade, findings=findings, expectations=[])
+        task = expectations_of(self._spec.task)
+        with anyio.CancelScope(shield=True):
+            await to_thread.run_sync(save_end_state, changes, outcome.left)
+        self._unjudged = unjudged = Unjudged(result=self._result(outcome), task=task, final=graded, if_wrong=if_wrong)
+        files.write_unjudged(unjudged)
+        judged = outcome_of(await put_to_judge(unjudged, self._judge, files))
+        if not judged.awaits_judge:
+            self._unjudged = None
+            files.write_unjudged(None)
+        remove_end_state(changes)  # it is saved as any round's is, which may be under another name
+        return replace(outcome, cause=judged.cause, grade=judged.grade)
+
+    def _masked(self, found: Finding) -> Finding:
+        mask = self._mask.text
+        return found._replace(fault=found.fault and mask(found.fault), proof=mask(found.proof), output=None)
 
     async def _message(self, output: AgentOutput) -> str:
         """The answer to grade, as it was before masking."""
@@ -210,6 +253,7 @@ class Trial:
             started_at=self._started_at,
             seconds=round(math.fsum(each.seconds for each in self._rounds), 3),
             returned_bytes=sum(len(text.encode()) for text in self.player.returned) if self.player else None,
+            judge=self._judge_files.spend() if spec.judge else None,
             killed=self._killed,
             drift_landed=self._drift_injector.landed if self._drift_injector else None,
             staleness=self._staleness,

@@ -85,5 +85,7 @@ def _fixed(settings: Settings, arm: Arm) -> Question:
     script = arm.script and {"sha256": hashlib.sha256(arm.script.source.encode(errors="replace")).hexdigest()}
     fixed = {"--agent": arm.agent, "--model": arm.model, "--repeat": settings.repeat}
     fixed |= {flag_name(key): getattr(settings, key) for key in _FIXED}
+    if settings.judge:  # only then, as searches from before there were judges must go on
+        fixed |= {flag_name(key): getattr(settings, key) for key in ("judge", "judge_agent", "judge_thinking")}
     fixed |= {"arm configuration": without_credentials(arm.config), "agent command": arm.command, "script": script}
     return dict(msgspec.json.decode(msgspec.json.encode(fixed)))

@@ -14,17 +14,20 @@ from armrunner.grading.evidence import Finding
 from armrunner.grading.expectations import is_settled
 from armrunner.grading.grade import Grade
 from armrunner.grading.reference import check_reads
+from armrunner.planning.judge import statements_in
 from armrunner.providers.secrets import MASK
 from armrunner.store.changes import first_round_folder, read_changes_by_turn, read_end_state
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
+from armrunner.store.judging import JudgeFiles, Unjudged
 from armrunner.store.record import RunRecord
 from armrunner.store.recording import read_recording
 from armrunner.store.result import Result, Round
 from armrunner.store.saved_trace import SavedTrace
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import IGNORED_FILES, MASKED_FILES, EndState
-from armrunner.trial.graded_outcome import Outcome, staleness_of
+from armrunner.trial.graded_outcome import staleness_of
+from armrunner.trial.judged_result import expectations_of
 
 _WHAT_THE_CHECK_READS = "all that the check reads"
 
@@ -46,8 +49,10 @@ class TrialRegrader:
     folder: RunFolder
     record: RunRecord
     grader: OfflineGrader
+    has_new_judge: bool = False
 
-    def regraded(self, result: Result) -> Result:
+    def regraded(self, result: Result) -> Result | Unjudged:
+        """The trial's new result, or what it takes to make one, which may need a judge."""
         result = replace(result, family=self.task.family)
         due = self._is_changed or result.failure == "grader"
         if not (due and result.changes and rules_for(result.failure).regradable):
@@ -56,36 +61,40 @@ class TrialRegrader:
             again = self._graded_again(result, self.folder.path / result.changes)
         except _TooLittleKeptError as error:
             return replace(result, not_regraded=str(error)) if result.is_scored or self._is_changed else result
-        return result if again.failure == result.failure == "grader" and not self._is_changed else again
+        is_broken = any(each and each.broken and not each.open_questions for each in (again.first, again.final))
+        return result if is_broken and result.failure == "grader" and not self._is_changed else again
 
     @cached_property
     def _is_changed(self) -> bool:
+        if self.has_new_judge and statements_in(self.task):
+            return True
         return replace(self.task, family=self.was.family, timeout=self.was.timeout) != self.was
 
-    def _graded_again(self, result: Result, files: Path) -> Result:
-        rounds, messages = list(result.round_details), self._messages(result)
+    def _graded_again(self, result: Result, files: Path) -> Unjudged:
+        rounds, messages = result.round_details, self._messages(result)
 
         def again(index: int, folder: Path) -> Grade:
             if not folder.is_dir():
                 raise UsageError(f"{folder} is gone, so that trial cannot be graded again. Nothing was changed.")
             saved = Played(self._trace(result, rounds=index + 1), read_changes_by_turn(files))
             self._require_whole_story(rounds[index], saved)
-            graded = self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""), saved)
-            rounds[index] = replace(rounds[index], **Outcome(grade=graded).round_fields())
-            return graded
+            return self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""), saved)
 
-        final = again(len(rounds) - 1, files)
+        final, first = again(len(rounds) - 1, files), None
         recovered, first_graded = len(result.graded_rounds) > 1, len(rounds) - len(result.graded_rounds)
-        first = None if recovered else final
         if recovered and rules_for(rounds[first_graded].failure).regradable:
             first = again(first_graded, first_round_folder(files))
-            if not rules_for(first.failure).recoverable:  # by these graders, the trial would have ended there
-                final = first
-        staleness = result.staleness and first and staleness_of(first, recovered=result.staleness == "recovered")
-        fields = Outcome(grade=final).result_fields(rounds)
-        fields["first_pass"] &= not result.recovery_cut_off
+        opening = first if recovered else final
+        staleness = result.staleness and opening and staleness_of(opening, recovered=result.staleness == "recovered")
         stops_early = result.stops_early or self.task.stop_after is not None
-        return replace(result, staleness=staleness, stops_early=stops_early, not_regraded=None, **fields)
+        kept = JudgeFiles.of(self.folder.path, result.trace).read_unjudged()
+        return Unjudged(
+            result=replace(result, staleness=staleness, stops_early=stops_early, not_regraded=None),
+            task=expectations_of(self.task),
+            final=final,
+            first=first,
+            if_wrong=kept.if_wrong if kept else None,
+        )
 
     def _trace(self, result: Result, rounds: int) -> SavedTrace:
         arm = self.record.arm(result.arm)

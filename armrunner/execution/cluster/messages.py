@@ -12,6 +12,7 @@ from ray import ObjectRef
 from armrunner.files.tree import Tree
 from armrunner.sandbox.policy import Policy
 from armrunner.scripted.replay import Recording
+from armrunner.store.judging import Answer
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.tasks.task import Task
@@ -41,12 +42,16 @@ class WorkerConfig(NamedTuple):
 
 
 class Order(NamedTuple):
-    """Tells a visit to run one try."""
+    """Tells a visit to run one try, or to finish one that awaits its judge."""
 
     key: Key
     recording: Recording | None
     trace: str
     changes: str
+    answers: list[Answer]
+    """What the judge has answered within the block."""
+    waiting: tuple[Result, Tree] | None = None
+    """The try to finish, and its folder under judge/."""
 
 
 class Leave(NamedTuple):

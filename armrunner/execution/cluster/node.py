@@ -18,6 +18,7 @@ from armrunner.execution.cluster.messages import CONFIG, START, ObjectRefs, Work
 from armrunner.execution.cluster.uploads import content_hash
 from armrunner.files.archives import unpack
 from armrunner.files.operations import locked, make_ignored_folder, write_atomically
+from armrunner.planning.judge import check_judge, check_judge_version
 from armrunner.planning.preflight import Preflight
 from armrunner.planning.readiness import require_readiness
 from armrunner.planning.validation import check_agent, check_model
@@ -102,6 +103,8 @@ class Node:
             if not agent.can_run_as(wanted := record.agent_versions[name]):
                 version = agent.version()
                 raise UsageError(f"It has {name} {version}, and this run uses {wanted}. Install {wanted} there.")
+        if judge := record.judge:
+            check_judge_version(judge, "there")
         fix = "Only snapshots travel: put the same at that path on every worker, or move it into the repository."
         for path, digest in self._config.outside.items():
             if not Path(path).exists():
@@ -118,6 +121,8 @@ class Node:
             check_agent(arm, record.agent_versions[arm.agent], record.settings)
             if arm.script:
                 load_script(arm.script)
+        if record.judge:
+            check_judge(record.judge.arm, record.judge.agent_version, record.settings)
         require_readiness(record, lambda _: None)
         preflight = Preflight(record.arms, record.agent_versions, record.settings, self.sandbox)
         for arm in preflight.arms:

@@ -23,9 +23,10 @@ from armrunner.execution.cluster.messages import (
     encode,
 )
 from armrunner.execution.interrupted import may_have_cost, with_unknown_cost
-from armrunner.files.disk import write_tree
+from armrunner.files.disk import read_tree, write_tree
 from armrunner.planning.plan import Plan
 from armrunner.store.folder import RunFolder, TrialFiles
+from armrunner.store.judging import Answer, JudgeFiles, answers_in
 from armrunner.store.result import Key, Result
 from armrunner.trial.provider_waits import report_wait
 from armrunner.trial.trial import Trial
@@ -70,7 +71,7 @@ class ClusterSlot:
 
         _append_to_trace(files, b"")  # first, so that a killed driver leaves a sign of the try
         try:
-            await self._order(Order(key, spec.recording, files.trace, files.changes))
+            await self._order(Order(key, spec.recording, files.trace, files.changes, self._answers(key)))
             return await self._follow(files) or Try(lost(), lost=True)
         except BackendError:
             record_result(lost())
@@ -81,6 +82,22 @@ class ClusterSlot:
             elif stopped.result.is_scored or may_have_cost(stopped.result, self._plan.record):
                 record_result(stopped.result)
             raise
+
+    async def judge(self, waiting: Result, record_result: RecordResult) -> Try:
+        await self.wait_for_worker()
+        files = TrialFiles(self._folder.path, waiting.trace, waiting.changes or "")
+        kept = JudgeFiles.of(files.folder, files.trace).path
+        errand = (waiting, read_tree(kept) if kept.is_dir() else {})
+        try:
+            await self._order(Order(waiting.key, None, files.trace, files.changes, self._answers(waiting.key), errand))
+            return await self._follow(files) or Try(waiting)
+        except anyio.get_cancelled_exc_class():
+            if stopped := await self._stop(files):
+                record_result(stopped.result)
+            raise
+
+    def _answers(self, key: Key) -> list[Answer]:
+        return answers_in(key[1:], self._folder, self._plan.record) if self._plan.record.judge else []
 
     async def _order(self, order: Order) -> None:
         try:

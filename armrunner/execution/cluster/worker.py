@@ -28,14 +28,17 @@ from armrunner.execution.cluster.messages import (
 from armrunner.execution.cluster.node import Node
 from armrunner.execution.cluster.remote import node_name
 from armrunner.files.cache import SetupError
-from armrunner.files.disk import read_tree
+from armrunner.files.disk import read_tree, write_tree
 from armrunner.files.operations import remove
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import TrialFiles
+from armrunner.store.judging import JudgeFiles
 from armrunner.store.result import Result
 from armrunner.tasks.preparation import UNPREPARED
 from armrunner.tasks.task import Task
+from armrunner.trial.judge_call import make_judge
+from armrunner.trial.judged_result import judge_again
 from armrunner.trial.provider_waits import listening_for_waits
 from armrunner.trial.trial import Trial
 
@@ -78,6 +81,8 @@ class _Visit:
         except SetupError as error:
             self._setup_error = error
         self._reference = ReferenceCheck(task, self._prepared, scratch, node.sandbox)
+        setup = node.record.judge
+        self._judge = make_judge(setup, node.record.settings, node.sandbox, scratch) if setup else None
 
     async def serve(self) -> None:
         await self._send(Arrived(node_name(), self._node.no_sandbox))
@@ -87,12 +92,26 @@ class _Visit:
                     if isinstance(message, Leave):
                         tries.cancel_scope.cancel()
                         return
-                    tries.start_soon(self._try, message)
+                    if self._judge:
+                        self._judge.remember(message.key[1:], message.answers)
+                    tries.start_soon(self._finish if message.waiting else self._try, message)
+
+    async def _finish(self, order: Order) -> None:
+        """Ask the judge of a try that has been waiting for it."""
+        assert order.waiting and self._judge
+        (waiting, kept), files = order.waiting, TrialFiles(self._scratch / "run", order.trace, order.changes)
+        judge_files, results = JudgeFiles.of(files.folder, files.trace), [waiting]
+        write_tree(judge_files.path, kept)
+        try:
+            settings = self._node.record.settings
+            results.append(await judge_again(waiting, self._judge, judge_files, settings, results.append))
+        finally:
+            await self._hand_over(results[-1], files, wrote_into_snapshot=False)
 
     async def _try(self, order: Order) -> None:
         node, files = self._node, TrialFiles(self._scratch / "run", order.trace, order.changes)
         spec = trial_spec(node.record, order.key, self._task, node.sandbox, order.recording, self._prepared)
-        trial, result = Trial(spec, files), None
+        trial, result = Trial(spec, files, self._judge), None
         tail = _Tail(files.folder / files.trace, node.snapshot_move(spec.arm.name))
         try:
             async with anyio.create_task_group() as sending:
