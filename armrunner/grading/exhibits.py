@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterator
 
 from armrunner.events.activity import Call
@@ -10,6 +11,7 @@ from armrunner.grading.evidence import Evidence
 from armrunner.grading.prose.cutting import Exhibit
 from armrunner.tasks.task import Task
 
+_MORE_THAN_ONE_STEP = re.compile(r"[;&|>`]|\$\(|\\n")
 _LONGEST_COMPARED = 20_000
 """In lines. Comparing a longer file could take minutes."""
 
@@ -41,8 +43,8 @@ def exhibits_of(task: Task, evidence: Evidence, turn: int | None) -> list[Exhibi
 def _call(call: Call, evidence: Evidence) -> Iterator[Exhibit]:
     arguments = "" if call.arguments is None else json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)
     reads_the_arm = call.loaded_skill or evidence.blinding.names_the_arms_files(arguments)
-    # A command may do more than read, and that must not go unseen.
-    if reads_the_arm and "@shell" not in call.aliases and (call.loaded_skill or "@read" in call.aliases):
+    may_do_more = "@shell" in call.aliases and _MORE_THAN_ONE_STEP.search(arguments)  # which must not go unseen
+    if reads_the_arm and (call.loaded_skill or "@read" in call.aliases) and not may_do_more:
         return
     yield Exhibit("The assistant called a tool:", f"{call.tool} {arguments}")
     if call.failed is None:

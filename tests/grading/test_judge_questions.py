@@ -30,6 +30,9 @@ def test_the_judge_sees_the_work_and_nothing_that_tells_the_arms_apart(repo, pro
         + say(type="tool_call", id="k", name="use_skill", arguments={"name": "pdf"})
         + say(type="tool_result", id="k", output="PRIVATE skill text")
         + say(type="skill", name="pdf", call="k")
+        + say(type="tool_call", id="c", name="bash", arguments={"command": "cat pdf/SKILL.md"})
+        + say(type="tool_result", id="c", output="PRIVATE skill text")
+        + say(type="skill", name="pdf", call="c")
         + 'printf \'{"type":"tool_call","id":"r","name":"read","arguments":{"path":"%s/ref.md"}}\\n\' "$1"\n'
         + say(type="tool_result", id="r", output="PRIVATE reference")
     )
@@ -54,6 +57,17 @@ def test_the_judge_sees_the_work_and_nothing_that_tells_the_arms_apart(repo, pro
     ]
     for result in outcome.results:
         assert result["expectations"][0]["detail"] == 'The judge found it true: So it is. It quotes "hello".'
+
+
+def test_a_command_that_loads_a_skill_and_does_more_is_shown_without_its_result(repo, provider):
+    load = say(type="tool_call", id="c", name="bash", arguments={"command": "cat SKILL.md && rm -r data"})
+    load += say(type="tool_result", id="c", output="PRIVATE skill text") + say(type="skill", name="pdf", call="c")
+    set_up(repo, provider, load + answer(text="hello"))
+
+    repo.run(f"{JUDGE} --arms working")
+
+    assert "rm -r data" in provider.everything_sent
+    assert "PRIVATE" not in provider.everything_sent
 
 
 def test_an_answer_that_addresses_the_judge_stays_data(repo, provider):
