@@ -17,6 +17,7 @@ from armrunner.arms.tampering import record_fingerprint, was_written_to
 from armrunner.errors import Announce, UsageError
 from armrunner.files.archives import pack, unpack
 from armrunner.files.cache import build_once, cache_key, is_built, run_setup
+from armrunner.files.eval_places import eval_paths
 from armrunner.git.command import Git
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import Listing, scratch_repository
@@ -144,12 +145,12 @@ class Snapshots:
         record_fingerprint(folder)
 
     def _without_tasks(self, listing: Listing, checkout: Path) -> Listing:
-        """Leave out task folders: an arm must not carry the answers, and a new task must not change an arm."""
+        """Leave out tasks and evals: an arm must not carry the answers, and a new task must not change an arm."""
         prompts = {path.removesuffix("prompt.md") for path in listing if path.endswith("/prompt.md")}
         graded = {path.partition("/expected/")[0] + "/" for path in listing if "/expected/" in path}
         graded |= {path.removesuffix("task.toml") for path in listing if path.endswith("/task.toml")}
         named = {path.relative_to(checkout).as_posix() for path in self._task_paths if path.is_relative_to(checkout)}
-        folders = {folder.rstrip("/") for folder in prompts & graded} | (named - {"."})
+        folders = {folder.rstrip("/") for folder in prompts & graded} | (named - {"."}) | set(eval_paths(listing))
         if not folders:
             return listing
         return _without(listing, lambda path: not folders.isdisjoint(accumulate(path.split("/"), "{}/{}".format)))

@@ -59,11 +59,15 @@ def check(
 
 
 @app.command()
-def new(name: Annotated[str, typer.Argument(help="An id, to go under tasks/, or a path.")]) -> None:
-    """Write a small task to edit."""
+def new(name: Annotated[str, typer.Argument(help="An id, to go under tasks/; a path; or a skill's folder.")]) -> None:
+    """Write a small task to edit, or for a skill, a trigger set to fill in."""
     from armrunner.cli.terminal import shown_path
-    from armrunner.tasks.authoring import write_example
+    from armrunner.tasks.authoring import write_example, write_for_skill
 
+    if file := write_for_skill(_project(), name):
+        print(f"Wrote {shown_path(file)}. Fill in its prompts and statements, then run:")
+        print(f"  armrunner tasks check {shlex.quote(shown_path(file))}")
+        return
     folder = write_example(_project(), name)
     print(f"Wrote {shown_path(folder)}. Edit its prompt.md, workspace/ and expected/, then run:")
     print(f"  armrunner tasks check {shlex.quote(shown_path(folder))}")

@@ -15,6 +15,7 @@ NUMBER_DIGITS = 100
 PATTERN_CHARACTERS = 10_000
 TRIALS = 1_000_000
 RECOVERIES = 10_000
+YAML_VALUES = 100_000
 
 
 def is_nested_too_deeply(value: object) -> bool:
@@ -23,3 +24,16 @@ def is_nested_too_deeply(value: object) -> bool:
         inner = (each.values() if isinstance(each, dict) else each if isinstance(each, list) else () for each in level)
         level = [item for items in inner for item in items if isinstance(item, (dict, list))]
     return bool(level)
+
+
+def has_too_many_values(value: object) -> bool:
+    """Through YAML's aliases, a few lines can stand for billions of values."""
+    pending = [value]
+    for _ in range(YAML_VALUES):
+        if not pending:
+            return False
+        each = pending.pop()
+        pending += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        if len(pending) > YAML_VALUES:
+            break
+    return True

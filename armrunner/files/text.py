@@ -1,6 +1,7 @@
 """Reading the text files that people write, however they were saved."""
 
 import json
+from contextlib import suppress
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -14,6 +15,14 @@ def read_text(path: Path, most_bytes: int | None = None) -> str:
             return decode_text(read_at_most(file, most_bytes, path) if most_bytes else file.read(), path)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def opening_of(path: Path) -> str:
+    """Return the start of a file as text, to tell its format by. It is empty if the file cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        data = file.read(MIB)
+        return data.decode(json.detect_encoding(data), errors="replace")
+    return ""
 
 
 def read_at_most(file: BufferedIOBase, most_bytes: int, path: Path) -> bytes:

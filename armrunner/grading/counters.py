@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from armrunner.grading.command import run_command, spared
 from armrunner.grading.evidence import Context, Evidence
-from armrunner.grading.occurrences import find_files, find_steps
+from armrunner.grading.occurrences import count_in_message, find_files, find_steps
 from armrunner.grading.patterns import SearchError
 from armrunner.settings.expectations import Counter
 from armrunner.tasks.task import Check, Task
@@ -36,6 +36,8 @@ async def _count(counter: Counter, task: Task, evidence: Evidence, context: Cont
         return len((await find_files(counter, task, evidence)).found)
     if evidence.activity.is_unknown:
         raise _UnknownCountError("The agent printed no events.")
+    if counter.message is not None:
+        return await count_in_message(counter, evidence.activity)
     return len((await find_steps(counter, evidence.activity)).found)
 
 

@@ -1,4 +1,4 @@
-"""Grading the `[[expect]]` entries that count tool calls, skill loads or files."""
+"""Grading the `[[expect]]` entries that count tool calls, skill loads, files or matches in the final message."""
 
 from itertools import takewhile
 
@@ -6,12 +6,12 @@ from armrunner.events.activity import Activity, Call
 from armrunner.events.tool_names import is_named
 from armrunner.grading import sentences
 from armrunner.grading.evidence import Evidence, Finding
-from armrunner.grading.occurrences import Steps, find_files, find_steps
+from armrunner.grading.occurrences import Steps, count_in_message, find_files, find_steps
 from armrunner.grading.patterns import SearchError
 from armrunner.settings.expectations import Expectation
 from armrunner.tasks.task import Task
 
-_NO_EVENTS = "The agent printed no events, so its tool calls and skill loads are unknown. See docs/agents.md."
+_NO_EVENTS = "The agent printed no events, so what it did and said is unknown. See docs/agents.md."
 
 
 async def grade_occurrences(expected: Expectation, task: Task, evidence: Evidence) -> Finding:
@@ -21,6 +21,9 @@ async def grade_occurrences(expected: Expectation, task: Task, evidence: Evidenc
             return _finding(expected, len(files.found), sentences.about_files(expected, files))
         if evidence.activity.is_unknown:
             return Finding(_NO_EVENTS, error="grader")
+        if expected.message is not None:
+            count = await count_in_message(expected, evidence.activity)
+            return _finding(expected, count, sentences.about_message(expected, count))
         steps = await find_steps(expected, evidence.activity)
     except SearchError as error:
         return Finding(str(error), error="grader")

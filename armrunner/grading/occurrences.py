@@ -12,7 +12,7 @@ from armrunner.events.tool_names import is_named
 from armrunner.files.globs import matches_any, matches_glob
 from armrunner.files.tree import Changes, Entry
 from armrunner.grading.evidence import Evidence
-from armrunner.grading.patterns import search
+from armrunner.grading.patterns import count_matches, search
 from armrunner.settings.expectations import Occurrences
 from armrunner.tasks.task import Task
 
@@ -64,6 +64,12 @@ async def find_files(wanted: Occurrences, task: Task, evidence: Evidence) -> Fil
     texts = [entry.data.decode("utf-8-sig", errors="replace") for entry in files.values()]
     hits = await search(wanted.matches, texts, "a file")
     return Files(list(files), [path for path, hit in zip(files, hits, strict=True) if hit])
+
+
+async def count_in_message(wanted: Occurrences, activity: Activity) -> int:
+    message = activity.messages.get(wanted.turn or activity.last_turn, "")
+    (count,) = await count_matches(wanted.message or "", [message], "the final message")
+    return count
 
 
 def _files_named(glob: str, ignore: list[str], start: Mapping[str, Entry], changes: Changes) -> dict[str, Entry]:

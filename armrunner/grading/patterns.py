@@ -11,11 +11,11 @@ _PROCESSOR_SECONDS = 2
 """Time on the clock would let a busy machine decide a grade."""
 # In a process, as `re` cannot be interrupted and holds up every other thread.
 _SEARCH = f"""
-import _signal, json, re, sys
-pattern, texts = json.loads(sys.stdin.buffer.read())
+import _signal, itertools, json, re, sys
+pattern, texts, most = json.loads(sys.stdin.buffer.read())
 for text in texts:
     _signal.setitimer(_signal.ITIMER_VIRTUAL, {_PROCESSOR_SECONDS})
-    print(int(bool(re.search(pattern, text))))
+    print(sum(1 for _ in itertools.islice(re.finditer(pattern, text), most)))
 """
 
 
@@ -25,11 +25,15 @@ class SearchError(Exception):
 
 async def search(pattern: str, texts: Sequence[str], where: str) -> list[bool]:
     """Whether the pattern occurs in each text. `where` names the texts in an error."""
+    return [bool(found) for found in await count_matches(pattern, texts, where, most=1)]
+
+
+async def count_matches(pattern: str, texts: Sequence[str], where: str, most: int | None = None) -> list[int]:
     if not texts:
         return []
     done = await anyio.run_process(
         [sys.executable, "-I", "-S", "-c", _SEARCH],
-        input=json.dumps([pattern, texts]).encode(),
+        input=json.dumps([pattern, texts, most]).encode(),
         check=False,
         start_new_session=True,  # Ctrl-C is to stop the trial, and not to break its grader
     )
@@ -40,4 +44,4 @@ async def search(pattern: str, texts: Sequence[str], where: str) -> list[bool]:
         )
     if done.returncode:
         raise SearchError(f"The search for /{pattern}/ in {where} broke off.")
-    return [line == b"1" for line in done.stdout.split()]
+    return list(map(int, done.stdout.split()))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["files", "answer", "check", "tool", "skill", "file", "judge"]
+Kind = Literal["files", "answer", "check", "tool", "skill", "file", "message", "judge"]
 BUILT_IN_KINDS = ("files", "answer", "check")
 """These stand for expected/, `[answer]` and `check`, and are also their names. The others are keys of `[[expect]]`."""
 

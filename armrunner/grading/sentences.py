@@ -43,6 +43,11 @@ def about_files(expected: Expectation, files: Files) -> str:
     return f"Left no file `{expected.file}`{turn}"
 
 
+def about_message(expected: Expectation, count: int) -> str:
+    verb = "matches" if count else "does not match"
+    return f"The final message{_in_turn(expected)} {verb} /{expected.message}/{_times(count)}"
+
+
 def about_bounds(expected: Expectation, count: int) -> str:
     """What the count should have been, where the sentence before does not make that plain."""
     if count < expected.least:

@@ -9,7 +9,7 @@ from armrunner.agents.tool_naming import tool_names_of
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError, suggest
 from armrunner.events.tool_names import is_named, is_served_by
-from armrunner.settings.expectations import Expectation, Occurrences
+from armrunner.settings.expectations import LOADED, Expectation, Occurrences
 from armrunner.store.record import Loadout, RunRecord
 from armrunner.tasks.task import Task
 
@@ -54,9 +54,9 @@ class _Offers:
         self._names = {arm.name: tool_names_of(arm) for arm in self._arms}
 
     def require(self, named: Occurrences, owner: str) -> None:
-        if not (named.subject and self._knows_all) or any(self._offered(arm, named) for arm in self._arms):
+        kind, name = named.kind, named.tool or named.skill
+        if not (name and self._knows_all) or any(self._offered(arm, named) for arm in self._arms):
             return
-        kind, _, name = named.subject.partition(" ")
         choices = [choice for arm in self._arms for choice in self._choices(arm, kind)]
         raise UsageError(
             f"{owner} names the {kind} '{name}', which no arm offers, so no trial could ever use it. "
@@ -65,6 +65,8 @@ class _Offers:
 
     def is_declared_without(self, arm: Arm, named: Occurrences) -> bool:
         """Whether the arm lacks it by its declaration, and not because its version of the same files has lost it."""
+        if named.subject == LOADED:
+            return not (arm.command or arm.config.loads_anything)
         if arm.name not in self._loadouts or self._offered(arm, named):
             return False
         if named.tool and any(

@@ -19,6 +19,8 @@ from armrunner.tasks.selection import DEFAULT_SAMPLE, MissingTaskError, resolve_
 from armrunner.tasks.task import Suite, Task
 
 DISAGREEMENTS = "disagreements:"
+NOT = "not:"
+_MOST_NAMED = 20
 
 
 class SelectedTasks(NamedTuple):
@@ -38,21 +40,22 @@ def default_sample(settings: Settings) -> Settings:
 def choose_tasks(settings: Settings, project: Project) -> list[TaskRef]:
     catalog = Catalog(project, settings.bench_dir)
     task_refs = []
+    selectors = [selector for selector in settings.tasks if not selector.startswith(NOT)]
     if replay := ReplaySource.of(settings, project):
-        task_refs = _recorded(settings.tasks, replay.task_refs(settings.repeat), replay)
-    for selector in [] if replay else settings.tasks:
+        task_refs = _recorded(selectors, replay.task_refs(settings.repeat), replay)
+    for selector in [] if replay else selectors:
         is_rerun = selector.startswith(DISAGREEMENTS)
         task_refs += (
             _disagreements(selector.removeprefix(DISAGREEMENTS), project)
             if is_rerun
             else resolve_selector(selector, catalog)
         )
-    task_refs = list(unique(task_refs).values())
+    task_refs = list(unique(_without_the_unwanted(task_refs, settings.tasks)).values())
     return sampled(task_refs, settings.sample) if settings.sample and not settings.all else task_refs
 
 
 def load_tasks(task_refs: list[TaskRef], project: Project, *, smallest_only: bool = False) -> SelectedTasks:
-    loaded = [(task_ref, pinned(task_ref.load(), project.snapshots)) for task_ref in task_refs]
+    loaded = [(task_ref, pinned(task, project.snapshots)) for task_ref, task in _loaded(task_refs)]
     if smallest_only:
         loaded = [min(loaded, key=lambda pair: _size(pair[1]))]
     return SelectedTasks(
@@ -68,11 +71,42 @@ def tasks_as_they_are_now(settings: Settings, wanted: set[str], project: Project
     catalog = Catalog(project, settings.bench_dir)
     for selector in [] if settings.replay_arm else settings.tasks:
         try:
-            task_refs = [] if selector.startswith(DISAGREEMENTS) else resolve_selector(selector, catalog)
+            task_refs = [] if selector.startswith((DISAGREEMENTS, NOT)) else resolve_selector(selector, catalog)
         except MissingTaskError:
             continue
         tasks |= load_tasks([task_ref for task_ref in task_refs if task_ref.id in wanted], project).tasks
     return tasks
+
+
+def _without_the_unwanted(task_refs: list[TaskRef], selectors: list[str]) -> list[TaskRef]:
+    ids, unwanted = {each.id for each in task_refs}, set[str]()
+    for glob in (selector.removeprefix(NOT) for selector in selectors if selector.startswith(NOT)):
+        if not (found := {each for each in ids if fnmatchcase(each, glob)}):
+            raise UsageError(
+                f"{NOT}{glob} leaves out none of the tasks that --tasks names. {suggest(glob, sorted(ids))}"
+            )
+        unwanted |= found
+    if unwanted and unwanted == ids:
+        raise UsageError(f"{NOT} leaves out every task. Narrow it.")
+    return [each for each in task_refs if each.id not in unwanted]
+
+
+def _loaded(task_refs: list[TaskRef]) -> list[tuple[TaskRef, Task]]:
+    """Load them all before refusing any, so that one message names every task that is in the way."""
+    loaded, errors = [], {}
+    for task_ref in task_refs:
+        try:
+            loaded.append((task_ref, task_ref.load()))
+        except UsageError as error:
+            errors[task_ref.id] = error
+    if not errors:
+        return loaded
+    first = next(iter(errors.values()))
+    if not loaded:
+        raise first
+    named = ",".join(NOT + name for name in list(errors)[:_MOST_NAMED]) + (",..." if len(errors) > _MOST_NAMED else "")
+    which = "it" if len(errors) == 1 else f"the {len(errors)} tasks that cannot be run"
+    raise UsageError(f"{first}\nTo go on without {which}, add to --tasks: {named}") from first
 
 
 def _recorded(selectors: list[str], task_refs: list[TaskRef], replay: ReplaySource) -> list[TaskRef]:

@@ -11,8 +11,10 @@ from armrunner.files import limits
 from armrunner.files.tree import is_safe_path
 
 Times = Annotated[int, Meta(ge=0)]
+LOADED = "tooling of the arm"
+"""The subject of a `with_only` expectation that names no tool or skill."""
 _ROLES = ("@read", "@edit", "@write", "@shell")
-_COUNTED = ("tool", "skill", "file")
+_COUNTED = ("tool", "skill", "file", "message")
 _KEYS_OF_SOME_KINDS = {
     "arguments": ("tool",),
     "failed": ("tool",),
@@ -25,13 +27,15 @@ _KEYS_OF_SOME_KINDS = {
 
 
 class Occurrences(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What to count in a trial: calls of a tool, loads of a skill, or files."""
+    """What to count in a trial: calls of a tool, loads of a skill, files, or matches in the final message."""
 
     tool: str | None = None
     """As its author named it; a glob; or a role such as `@read`."""
     skill: str | None = None
     file: str | None = None
     """A glob, relative to the workspace."""
+    message: str | None = None
+    """A regular expression."""
     arguments: dict[str, Any] = {}
     """The call has at least these."""
     matches: str | None = None
@@ -57,6 +61,7 @@ class Occurrences(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("`arguments` holds a value that JSON lacks, such as a date. Put it in quotes") from None
         _check_role(self.tool)
         check_pattern(self.matches)
+        check_pattern(self.message, "message")
 
     @property
     def kind(self) -> str:
@@ -91,6 +96,8 @@ class Expectation(Occurrences, frozen=True, kw_only=True, omit_defaults=True):
     max: Times | None = None
     before: str | None = None
     """A tool that must not be called before the first occurrence."""
+    with_only: bool = False
+    """It is left out of comparisons with an arm that loads nothing."""
 
     def __post_init__(self) -> None:
         Occurrences.__post_init__(self)
@@ -101,6 +108,10 @@ class Expectation(Occurrences, frozen=True, kw_only=True, omit_defaults=True):
         if self.max == 0 and self.before:
             raise ValueError("`before` does not go with max = 0, which forbids the very thing that must come first")
         _check_role(self.before)
+
+    @property
+    def subject(self) -> str | None:
+        return super().subject or (LOADED if self.with_only else None)
 
     @property
     def least(self) -> int:
@@ -133,15 +144,15 @@ class Counter(Occurrences, frozen=True, kw_only=True, omit_defaults=True):
     better: Literal["lower", "higher"] = "lower"
 
 
-def check_pattern(pattern: str | None) -> None:
-    """Raise ValueError unless a `matches` is a regular expression."""
+def check_pattern(pattern: str | None, key: str = "matches") -> None:
+    """Raise ValueError unless the key's value is a regular expression."""
     if len(pattern or "") > limits.PATTERN_CHARACTERS:
         limit = f"{limits.PATTERN_CHARACTERS:,} characters"
-        raise ValueError(f"`matches` is longer than the limit of {limit}. Use a `check` command")
+        raise ValueError(f"`{key}` is longer than the limit of {limit}. Use a `check` command")
     try:
         re.compile(pattern or "")
     except (re.error, ValueError, OverflowError, RecursionError) as error:
-        raise ValueError(f"`matches` is no regular expression: {error}") from error
+        raise ValueError(f"`{key}` is no regular expression: {error}") from error
 
 
 def _check_role(tool: str | None) -> None:

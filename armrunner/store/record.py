@@ -66,7 +66,7 @@ class Loadout(Struct, frozen=True):
     differences: list[str]
     """The parts that differ from the baseline's."""
     skills: dict[str, str] = {}
-    """Each skill that it offers, with the path in its declaration that brings it."""
+    """Each skill that it offers, with the path in its declaration that brings it, if one does."""
 
 
 class JudgeSetup(Struct, frozen=True, kw_only=True):

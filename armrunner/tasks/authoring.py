@@ -15,6 +15,8 @@ from armrunner.git.command import Git
 from armrunner.git.refs import resolve_commit
 from armrunner.git.scratch import Blob, ScratchRepository, scratch_repository
 from armrunner.settings.project import Project
+from armrunner.tasks.evals.owners import skills_at
+from armrunner.tasks.evals.starter import starter_for
 
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testdata|__snapshots__)/"
@@ -50,6 +52,21 @@ def write_example(project: Project, name: str) -> Path:
     folder = _folder_for(project, name)
     _write(folder, tree_of(_EXAMPLE))
     return folder
+
+
+def write_for_skill(project: Project, name: str) -> Path | None:
+    """Write tasks to fill in, if `name` is the path of a skill."""
+    path = Path(name).resolve()
+    folder = path.parent if path.name == "SKILL.md" else path
+    if not (folder / "SKILL.md").is_file():
+        return None
+    (skill,) = skills_at(folder)
+    prefix = re.sub(r"[^A-Za-z0-9_]+", "-", skill).strip("-") or "skill"
+    file = project.root / "tasks" / f"{prefix}.toml"
+    if file.exists():
+        raise UsageError(f"{file} already exists. Add to it, or move it away.")
+    write_tree(file.parent, tree_of({file.name: starter_for(skill, prefix)}))
+    return file
 
 
 def write_from_commit(

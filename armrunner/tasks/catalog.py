@@ -14,7 +14,7 @@ from armrunner.files import limits
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
 from armrunner.tasks.explicit_edit import dump_for, imported_dump
-from armrunner.tasks.formats import Format, dump, folder, format_of, many
+from armrunner.tasks.formats import Format, dump, files_found_in, folder, format_of, many
 from armrunner.tasks.task import Suite, Task
 
 SUITES = ("exact-edit", "scenarios", "editbench", "questions")
@@ -55,10 +55,9 @@ class Catalog:
 
     def at(self, path: Path) -> list[TaskRef]:
         """Return the tasks in a file or folder, or in the folders below it."""
-        found = dict(_find(path))
-        if not found:
+        if not (task_refs := self._task_refs(path, dict(_find(path)))):
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
-        return self._task_refs(path, found)
+        return task_refs
 
     @cached_property
     def by_id(self) -> dict[str, TaskRef]:
@@ -84,7 +83,7 @@ class Catalog:
             home = home.parent
             size = max(1, len([*home.glob("*/prompt.md"), *home.glob("*/instruction.md")]))
         else:
-            size = sum(kind is not many for kind in found.values())
+            size = sum(path.is_dir() for path in found)
         root = self._project.root
         around = Suite(f"{home.relative_to(root) if home.is_relative_to(root) else home}/", size)
         loaded = (kind.load(path) for path, kind in found.items())
@@ -96,8 +95,8 @@ class Catalog:
 
 
 def task_files_in(path: Path) -> list[Path]:
-    """The files of many tasks at or below a path."""
-    return [found for found, kind in _find(path) if kind is many]
+    """The files at or below a path that each hold many tasks."""
+    return [found for found, _ in _find(path) if found.is_file()]
 
 
 def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
@@ -119,7 +118,7 @@ def _find(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
     elif depth > limits.NESTING:
         raise UsageError(f"{path} lies more than the limit of {limits.NESTING} folders deep. Is a link there a loop?")
     elif path.is_dir():
-        yield from ((file, many) for file in many.files_in(path))
+        yield from files_found_in(path)
         for child in sorted(path.iterdir()):
             if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
                 yield from _find(child, depth + 1)

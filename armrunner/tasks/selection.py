@@ -35,7 +35,9 @@ def resolve_selector(selector: str, catalog: Catalog) -> list[TaskRef]:
         paths = [selector] if Path(selector).exists() else sorted(glob.glob(selector))  # noqa: PTH207
         if len(paths) > 1:  # a glob also catches the notes that lie beside tasks
             paths = [
-                path for path in paths if Path(path).is_dir() or plain_name(path).endswith((".json", ".xz", ".toml"))
+                path
+                for path in paths
+                if Path(path).is_dir() or plain_name(path).endswith((".json", ".xz", ".toml", ".xml"))
             ]
         if not paths:
             beside = (path.name for path in Path(selector).parent.glob("[!.]*"))

@@ -14,6 +14,8 @@ from armrunner.settings.expectations import Expectation
 from armrunner.settings.schema import Call
 
 TASK_ID = re.compile(r"\w[\w.-]*")
+PLACEHOLDER = "FILL IN:"
+"""Starts a text that `tasks new` has left for the user to write."""
 
 
 class Check(Struct, frozen=True, omit_defaults=True):

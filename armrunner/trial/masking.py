@@ -71,7 +71,7 @@ class Mask:
         task, data = self._task, text.encode(errors="surrogateescape")
         files = (*task.workspace.items(), *(task.reference or {}).items())
         answer = task.answer or Answer()
-        expected = (each.conditions for each in task.expect)
+        expected = (each.message or each.conditions for each in task.expect)
         texts = (*task.prompts, task.reference_answer, answer.equals, answer.matches, *answer.contains, *expected)
         if any(text in each for each in texts if each):
             return True

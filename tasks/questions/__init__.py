@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from armrunner.files.tree import Tree
-from armrunner.tasks.formats.folder import read_part
 from armrunner.tasks.formats.questions import QuestionFile, question_tasks, read_questions
+from armrunner.tasks.parts import read_part
 from armrunner.tasks.task import Task
 
 NOTE = "An answer passes if it holds the expected names, places or lines; whatever else it says is not graded."

@@ -50,6 +50,12 @@ CASES = [
     ({"tool": "create_issue", "before": "search*"}, False, "Called `search-issues` before calling `create_issue`."),
     ({"tool": "confirm", "min": 0, "before": "@shell"}, False, "Called `shell` without first calling `confirm`."),
     ({"tool": "confirm", "min": 0, "before": "delete"}, True, None),
+    ({"message": "^d.ne$"}, True, "The final message matches /^d.ne$/."),
+    (
+        {"message": "[aeiou]", "max": 1},
+        False,
+        "The final message matches /[aeiou]/ 2 times, where the most allowed is 1.",
+    ),
     ({"skill": "pdf"}, False, "Did not load the skill `pdf`."),
     ({"file": "out/*.md", "min": 2, "max": 2}, True, "Left `out/a.md`, `out/b.md`."),
     ({"file": "**/*.md", "matches": "^# ", "min": 2}, True, "Left `out/a.md`, `out/deep/c.md` matching /^# /."),
@@ -148,7 +154,7 @@ def test_counters_are_taken_of_every_scored_trial_as_the_agent_left_it(repo):
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        ("", "exactly one of the keys tool, skill, file, judge"),
+        ("", "exactly one of the keys tool, skill, file, message, judge"),
         ('tool = "a"\nskill = "b"', "exactly one"),
         ('tool = " "', "`tool` is empty"),
         ('tool = "@reed"', "Did you mean '@read'?"),

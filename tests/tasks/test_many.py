@@ -30,7 +30,7 @@ max = 0
 def test_tasks_take_the_defaults_that_they_do_not_set(repo, encoding):
     repo.write({"triggers.toml": FILE.replace("\n", "\r\n").encode(encoding), "project/form.txt": "form"})
 
-    assert many.files_in(repo.path) == [repo.path / "triggers.toml"]
+    assert many.is_found_by_search(repo.path / "triggers.toml")
     fill, quiet = (each.load() for each in many.load(repo.path / "triggers.toml").tasks)
 
     assert (fill.prompt, fill.family, fill.stop_after) == ("Fill in Zoë's form.", "triggers", 4)

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
@@ -42,6 +42,16 @@ class Format(Protocol):
 
 def format_of(path: Path) -> Format | None:
     return next((each for each in _formats() if each.recognises(path)), None)
+
+
+def files_found_in(folder: Path) -> Iterator[tuple[Path, Format]]:
+    """The folder's own files that hold tasks. A format takes part by having an `is_found_by_search(path)`."""
+    searching = [(each, test) for each in _formats() if (test := getattr(each, "is_found_by_search", None))]
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", "_")) and (
+            kind := next((each for each, test in searching if test(path)), None)
+        ):
+            yield path, kind
 
 
 @cache

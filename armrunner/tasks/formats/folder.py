@@ -1,6 +1,5 @@
 """Tasks that users keep as folders: prompt.md, workspace/, expected/ and task.toml."""
 
-import os
 import re
 from functools import partial
 from pathlib import Path
@@ -10,16 +9,15 @@ from msgspec import field
 
 from armrunner.errors import UsageError
 from armrunner.files import limits
-from armrunner.files.disk import Stats, read_entry, scan
 from armrunner.files.misnamed import misnamed, plain_name, refuse_misnamed
 from armrunner.files.text import read_text
 from armrunner.files.tree import Changes, Tree, changes_between, is_safe_path
 from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, ListedTask
+from armrunner.tasks.parts import read_part
 from armrunner.tasks.task import Drift, Repository, Task, family_of
 from armrunner.tasks.task_file import GradingKeys, check_expectations
 
-_OS_METADATA_FILES = re.compile(r"(^|/)(\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$")
 _TASK_PARTS = ("prompt.md", "task.toml", "workspace", "expected")
 """Any one of these makes a folder a task."""
 _PROMPTS = ("prompt.md", "instruction.md")
@@ -108,40 +106,6 @@ def _prompt(path: Path) -> str:
     if not (prompt := read_text(path, limits.TEXT_BYTES)).strip():
         raise UsageError(f"{path} is empty. Write what the agent is asked there.")
     return prompt
-
-
-def read_part(folder: Path) -> Tree:
-    """Read one of a task's folders, such as workspace/. It is empty if the folder is missing."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. Make it a folder of files.")
-    return read_files(folder, scan(folder.resolve()))
-
-
-def read_files(folder: Path, stats: Stats) -> Tree:
-    """Read these paths of the folder, without files like .DS_Store. Refuses what a workspace cannot hold."""
-    if sum(status.st_size for status in stats.values()) > limits.TREE_BYTES:
-        raise UsageError(
-            f"{folder} holds more than the limit of {limits.TREE_BYTES // limits.MIB} MiB. "
-            "Remove what is not needed, or make it a repository task."
-        )
-    if any(path.count("/") > limits.TREE_DEPTH for path in stats):
-        raise UsageError(f"{folder} has folders more than the limit of {limits.TREE_DEPTH} deep. Flatten them.")
-    tree = {
-        path: read_entry(folder / path, stats[path]) for path in sorted(stats) if not _OS_METADATA_FILES.search(path)
-    }
-    for path, entry in tree.items():
-        if entry.kind == "special":
-            raise UsageError(f"{folder / path} is neither a file, a folder nor a symlink. Remove it.")
-        if os.fsencode(path).decode(errors="ignore") != path:
-            raise UsageError(f"{folder} holds a name that is not UTF-8: {path!a}. Rename it.")
-        if entry.kind == "symlink" and _leads_outside(folder, path, os.fsdecode(entry.data)):
-            raise UsageError(f"{folder / path} links to outside the workspace. Copy the file in instead.")
-    return tree
-
-
-def _leads_outside(folder: Path, path: str, target: str) -> bool:
-    reached = Path(os.path.realpath(folder / path))
-    return Path(target).is_absolute() or not reached.is_relative_to(folder.resolve())
 
 
 def _reference(folder: Path, file: TaskFile, workspace: Tree) -> Changes | None:

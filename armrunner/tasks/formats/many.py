@@ -14,7 +14,7 @@ from armrunner.files.text import read_text
 from armrunner.files.tree import Tree, folders_of, is_safe_path, tree_of
 from armrunner.settings.toml import check_toml, read_table
 from armrunner.tasks.formats import Contents, ListedTask
-from armrunner.tasks.formats.folder import read_part
+from armrunner.tasks.parts import read_part
 from armrunner.tasks.task import TASK_ID, Suite, Task
 from armrunner.tasks.task_file import GradingKeys, check_expectations
 
@@ -42,9 +42,9 @@ def recognises(path: Path) -> bool:
     return bool(_TASKS_TABLE.search(_toml_text(path)))
 
 
-def files_in(folder: Path) -> list[Path]:
-    """The folder's files of tasks. Other tools have `[tasks]` tables too, but none with a prompt."""
-    return [path for path in sorted(folder.iterdir()) if recognises(path) and _PROMPT_KEY.search(_toml_text(path))]
+def is_found_by_search(path: Path) -> bool:
+    """Other tools have `[tasks]` tables too, but none with a prompt."""
+    return recognises(path) and bool(_PROMPT_KEY.search(_toml_text(path)))
 
 
 def load(path: Path) -> Contents:

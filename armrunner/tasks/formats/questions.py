@@ -13,7 +13,7 @@ from armrunner.git.command import Git
 from armrunner.settings.schema import Calls
 from armrunner.settings.toml import read_toml
 from armrunner.tasks.formats import Contents, ListedTask
-from armrunner.tasks.formats.folder import read_files
+from armrunner.tasks.parts import read_files
 from armrunner.tasks.task import TASK_ID, Answer, Suite, Task
 
 

@@ -10,9 +10,9 @@ from armrunner.files.misnamed import refuse_misnamed
 from armrunner.files.text import read_text
 from armrunner.files.tree import Changes, Entry, Tree, folders_of, is_safe_path
 from armrunner.tasks.formats import Contents, ListedTask
-from armrunner.tasks.formats.folder import read_part
 from armrunner.tasks.formats.harbor.config import Config, ExportMetadata, read_config
 from armrunner.tasks.formats.harbor.dockerfile import Image, UnsupportedError, absolute, build
+from armrunner.tasks.parts import read_part
 from armrunner.tasks.task import Check, Harbor, Task, family_of
 
 _CANARY = re.compile(r"\A([ \t]*(<!--.*canary.*-->|#.*canary.*)[ \t\r]*\n)*([ \t\r]*\n)*", re.IGNORECASE)

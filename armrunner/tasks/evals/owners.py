@@ -1,0 +1,27 @@
+"""Which skill an eval file is about."""
+
+from pathlib import Path
+
+from armrunner.basic.front_matter import field_of, split_front_matter
+from armrunner.files import limits
+from armrunner.files.text import read_text
+
+_SKILL_PLACES = (
+    "SKILL.md",
+    "*/SKILL.md",
+    "skills/*/SKILL.md",
+    ".claude/skills/*/SKILL.md",
+    ".agents/skills/*/SKILL.md",
+)
+
+
+def home_of(file: Path) -> Path:
+    """The folder of the skill or the plugin that an eval file belongs to."""
+    return file.parent.parent if file.parent.name.lower() == "evals" else file.parent
+
+
+def skills_at(home: Path) -> list[str]:
+    """The name of the skill in a folder, or else those of the skills just below it."""
+    files = next((found for place in _SKILL_PLACES if (found := sorted(home.glob(place)))), [])
+    front_matters = (split_front_matter(read_text(file, limits.TEXT_BYTES))[0] for file in files)
+    return [field_of(front, "name") or file.parent.name for file, front in zip(files, front_matters, strict=True)]
