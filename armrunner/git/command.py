@@ -16,6 +16,11 @@ _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 class GitError(UsageError):
     """Git refused."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        """Git's exit status, by which some of its commands answer no."""
+
 
 @dataclass(frozen=True)
 class Git:
@@ -50,7 +55,7 @@ class Git:
         )
         if done.returncode:
             complaint = done.stderr.decode(errors="replace").rstrip()
-            raise GitError(f"`git {' '.join(arguments[:3])}` failed in {self.folder}: {complaint}")
+            raise GitError(f"`git {' '.join(arguments[:3])}` failed in {self.folder}: {complaint}", done.returncode)
         return done.stdout
 
     def git_path(self, name: str) -> Path:

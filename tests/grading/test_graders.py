@@ -88,6 +88,24 @@ def test_what_the_starting_commit_ignores_is_not_extra_in_a_repository_task(repo
     assert "users.tmp" in diff.partition("against")[2] and "stray.log" not in diff
 
 
+@pytest.mark.parametrize(("status", "graded"), [(1, ("fail", "mismatch")), (128, ("error", "runner"))])
+def test_a_git_that_cannot_say_what_is_ignored_is_an_error_and_not_the_arms_fail(repo, tmp_path, status, graded):
+    source = repo.at("../source")
+    source.git("init", "-q")
+    commit = source.commit({"a.txt": "old\n", ".gitignore": "*.log\n"})
+    toml = f"repo = '{source.path}'\ncommit = '{commit}'\ncompare = 'exact'"
+    files = {"prompt.md": SOLVE + "touch a.log", "task.toml": toml, "reference/a.txt": "new\n"}
+    repo.write({"armrunner.toml": CONFIG, **{f"tasks/t/{path}": content for path, content in files.items()}})
+    refusal = f'case "$*" in *check-ignore*) echo "fatal: out of memory" >&2; exit {status};; esac'
+    (tmp_path / "bin/git").write_text(f'#!/bin/sh\n{refusal}\nPATH=${{PATH#*:}} exec git "$@"\n')
+    (tmp_path / "bin/git").chmod(0o755)
+
+    result = repo.run("--retries 0", expect=None).only
+
+    assert (result["status"], result["failure"]) == graded
+    assert ("out of memory" in result["detail"]) == (result["status"] == "error")
+
+
 @pytest.mark.full
 def test_a_neighbour_is_heard_while_a_flood_of_files_is_kept(repo, tmp_path):
     """It prints more than a pipe holds, so it goes on only if the runner reads."""
