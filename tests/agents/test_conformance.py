@@ -16,6 +16,7 @@ from armrunner.gateway.server import RefusalError
 from tests.agents import traits as traits_package
 from tests.agents.switchboard import Switchboard
 from tests.agents.traits import DECOY
+from tests.support.default_runs import add_default_run
 from tests.support.homes import lived_in
 from tests.support.provider import KEY, USAGE, Provider
 
@@ -131,7 +132,7 @@ def test_every_adapter_is_covered():
 
 @on_each_agent("built-in")
 def test_an_edit_with_the_built_in_tools_passes(repo, traits):
-    outcome = scripted(repo, traits, "--arms default --tasks single-line")
+    outcome = add_default_run(repo, traits.installed)
 
     assert outcome.only["status"] == "pass", outcome.only
     assert sum(outcome.only["tool_calls"].values()) >= 1

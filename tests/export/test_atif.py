@@ -4,6 +4,7 @@ import pytest
 
 from armrunner.agents.registry import ADAPTERS
 from tests.export.harbor import in_harbor
+from tests.support.default_runs import add_default_run
 from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, say
 
 VALIDATE = """
@@ -47,10 +48,9 @@ def test_results_join_their_calls_step_and_each_round_has_its_prompt(repo):
 
 @pytest.mark.agents
 def test_harbors_validator_accepts_the_trajectories_of_every_agent(repo):
-    repo.use(*ADAPTERS)
+    repo.use()
     for agent in ADAPTERS:
-        repo.run(f"--agent {agent} --model scripted --arms default --tasks single-line")
-        repo.run(f"export --format atif --out atif/{agent}")
+        repo.run(f"export {add_default_run(repo, agent).folder} --format atif --out atif/{agent}")
         trajectory = json.loads((repo.path / f"atif/{agent}/default/single-line#1.json").read_text())
         steps = [step for step in trajectory["steps"] if "tool_calls" in step]
         assert (trajectory["agent"]["name"], trajectory["extra"]["status"], bool(steps)) == (agent, "pass", True)

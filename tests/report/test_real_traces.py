@@ -3,13 +3,13 @@ import re
 import pytest
 
 from armrunner.agents.registry import ADAPTERS
+from tests.support.default_runs import add_default_run
 
 
 @pytest.mark.agents
 @pytest.mark.parametrize("agent", ADAPTERS)
 def test_every_agents_trace_is_read_as_its_trial_was_counted(repo, agent):
-    repo.use(agent)
-    result = repo.run(f"--agent {agent} --model scripted --arms default --tasks single-line").only
+    result = add_default_run(repo, agent).only
 
     trace, insights = repo.run("show single-line --full").out, repo.run("show").out
 
