@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,6 +28,7 @@ COMMITS = "the agent's commits"
 _T = TypeVar("_T")
 _FEW_FILES = 20
 _BRIEF_SECONDS = 0.2
+_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)  # there is no other way to read it
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
@@ -52,6 +54,7 @@ class Workspace:
     def __init__(self, task: Task, start: str | None, scratch: Path) -> None:
         self._task = task
         self._prepared = Path(start) if start else None
+        self._is_in_git = bool(start) or task.uncommitted is not None
         self._copied: Stats = {}
         self._commits = 0
         self._made = time.monotonic()
@@ -80,7 +83,8 @@ class Workspace:
         if self._task.uncommitted is not None:
             commit_baseline(self.path)
             apply_changes(self.path, self._task.uncommitted)
-        self._commits = self._log_size()
+        if self._is_in_git:
+            self._commits = self._log_size()
 
     def rebuild(self, left: EndState) -> Changes:
         """Lay out what a round left. Returns the changes that count by this task."""
@@ -96,8 +100,7 @@ class Workspace:
         if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
             remove(self.path)
             self.path.mkdir(parents=True)
-        start, ignore = self.start, self._task.ignore
-        in_git = self._prepared or self._task.uncommitted is not None
+        start, ignore, in_git = self.start, self._task.ignore, self._is_in_git
         present = scan(self.path, unlock=True, skip=".git" if in_git else None)
         touched = {path: status for path, status in present.items() if not self._untouched(path, status)}
         suspects = {path: status for path, status in touched.items() if not matches_any(path, ignore)}
@@ -148,9 +151,7 @@ class Workspace:
     def _untouched(self, path: str, now: os.stat_result) -> bool:
         """Whether a file is as it was copied, judged without reading it. An agent cannot set a change time."""
         then = self._copied.get(path)
-        return then is not None and all(
-            getattr(then, name) == getattr(now, name) for name in ("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
-        )
+        return then is not None and _stamp(then) == _stamp(now)
 
 
 @lru_cache(maxsize=8)
