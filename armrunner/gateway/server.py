@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
+import anyio
 import uvicorn
 from msgspec.structs import replace
 from starlette.requests import ClientDisconnect
@@ -59,7 +60,8 @@ class Gateway:
         config.load()
         server = uvicorn.Server(config)
         server.lifespan = config.lifespan_class(config)
-        await server.startup([listener])
+        with anyio.CancelScope(shield=True):  # cut short, it would leave the loop accepting on a closed socket
+            await server.startup([listener])
         try:
             yield
         finally:
