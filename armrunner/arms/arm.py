@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.arms.credentials import without_credentials
+from armrunner.files.globs import matches_glob
 from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider
 
 
@@ -61,6 +62,8 @@ class Arm(Struct, frozen=True, kw_only=True):
     price: Price | None = None
     """The model's price, if armrunner.toml gives it."""
     skills: list[SkillMark] = []
+    globs: list[str] = []
+    """The patterns among its declared paths. `config` has what they match in the snapshot."""
 
     @property
     def version(self) -> str:
@@ -73,6 +76,10 @@ class Arm(Struct, frozen=True, kw_only=True):
     def locate(self, path: str) -> Path:
         """Return where a path from the arm's configuration lies on disk."""
         return (self.root or Path()) / path
+
+    def declares(self, path: str) -> bool:
+        """Whether it would load this path, if its snapshot had it."""
+        return path in self.config.paths or any(matches_glob(path, glob) for glob in self.globs)
 
     def skill_called(self, listed_name: str) -> str:
         """Return the name in a skill's front matter. An agent may add a plugin's prefix, or go by the folder."""
@@ -88,6 +95,6 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
         declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
-        del declared["skills"]  # they follow from the snapshot, and earlier runs do not have them
+        del declared["skills"], declared["globs"]  # they add nothing to the rest, and earlier runs do not have them
         parts = [declared, self.snapshot and self.snapshot.likeness, script]
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

@@ -1,5 +1,6 @@
 """Turning an arm's declaration into a frozen arm, with its snapshot, its script and its provider."""
 
+import glob
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from armrunner.files.text import read_text
 from armrunner.providers.names import is_scripted, provider_for
 from armrunner.settings.packages import default_extension
 from armrunner.settings.project import Project
-from armrunner.settings.schema import ArmConfig, Settings
+from armrunner.settings.schema import PATH_KEYS, ArmConfig, Settings
 
 BUILTIN_SCRIPT = "builtin"
 
@@ -46,6 +47,8 @@ def freeze(arm: Arm, source: str, snapshots: Snapshots) -> Arm:
         arm = replace(arm, snapshot=snapshots.freeze(source, arm.config.setup))
     if arm.root and arm.agent == "pi" and not arm.command and not arm.config.loads_anything:
         arm = replace(arm, config=_detect_pi_package(arm.config, arm.root))
+    if arm.root:
+        arm = _with_globs_expanded(arm, arm.root, may_lack=source.startswith("ref:"))
     for path in arm.config.paths:
         if not arm.root and not Path(path).is_absolute():
             raise UsageError(f"The arm '{arm.name}' has no snapshot to load {path} from. Give it a source.")
@@ -70,6 +73,33 @@ def check_frozen(arm: Arm, checkout: Path | None) -> None:
                 f"In the arm '{arm.name}', {path} leads to the live checkout and not into the snapshot. "
                 "Make the path or the link relative; in a command, start it with {arm}/."
             )
+
+
+def _with_globs_expanded(arm: Arm, root: Path, *, may_lack: bool) -> Arm:
+    """An old ref may predate all that a pattern matches, and is then a fair baseline."""
+    globs = [
+        path for path in arm.config.paths if "*" in path and not path.startswith("/") and not (root / path).exists()
+    ]
+    found = {pattern: _matching(root, pattern) for pattern in globs}
+    if not may_lack and (empty := [pattern for pattern in globs if not found[pattern]]):
+        raise UsageError(f"In the arm '{arm.name}', {empty[0]} matches nothing. Correct the pattern.")
+
+    def expanded(key: str) -> list[str]:
+        paths = (path for entry in getattr(arm.config, key) for path in found.get(entry, [entry]))
+        # As with a folder of skills, a note beside them is no skill.
+        return [path for path in paths if key != "skills" or path in arm.config.skills or _is_skill(root / path)]
+
+    config = replace(arm.config, **{key: expanded(key) for key in PATH_KEYS})
+    return replace(arm, config=config, globs=[each.removeprefix("./").rstrip("/") for each in globs]) if globs else arm
+
+
+def _matching(root: Path, pattern: str) -> list[str]:
+    """As a shell would find them: `Path.glob` would take hidden folders too."""
+    return sorted(glob.glob(pattern.removeprefix("./").rstrip("/"), root_dir=root, recursive=True))  # noqa: PTH207
+
+
+def _is_skill(path: Path) -> bool:
+    return path.name == "SKILL.md" or (path.is_dir() and any(path.glob("**/SKILL.md")))
 
 
 def _detect_pi_package(config: ArmConfig, root: Path) -> ArmConfig:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -57,6 +58,14 @@ class Skill(NamedTuple):
     file: Path
     front_matter: str
     body: str
+
+    @property
+    def may_go_unlisted(self) -> bool:
+        """Whether its author keeps it from the model until a user names it, or until certain files are touched."""
+        policy = self.file.with_name("agents") / "openai.yaml"
+        is_explicit = policy.is_file() and re.search(rb"allow_implicit_invocation:\s*false", policy.read_bytes())
+        is_manual = field_of(self.front_matter, "disable-model-invocation").lower().startswith("true")
+        return bool(is_explicit or is_manual or field_of(self.front_matter, "paths"))
 
 
 def skills_of(arm: Arm) -> list[Skill]:

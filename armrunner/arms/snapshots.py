@@ -1,6 +1,7 @@
 """Freezing a version of the repository into the snapshot cache."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -18,10 +19,11 @@ from armrunner.errors import Announce, UsageError
 from armrunner.files.archives import pack, unpack
 from armrunner.files.cache import build_once, cache_key, is_built, run_setup
 from armrunner.files.eval_places import eval_paths
+from armrunner.files.operations import write_atomically
 from armrunner.git.command import Git
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import Listing, scratch_repository
-from armrunner.settings.project import CONFIG_FILE, RESULTS, SNAPSHOTS, Project
+from armrunner.settings.project import CONFIG_FILE, RESULTS, SCRIPT_FILE, SNAPSHOTS, Project
 
 
 class Snapshots:
@@ -88,7 +90,7 @@ class Snapshots:
                 scratch.missing.clear()
                 listing = _without(scratch.read_working_tree(_is_own_output), _is_own_output)
             tree = scratch.write_tree(listing)
-            shown = self._without_tasks(listing, checkout)
+            shown = _without(self._without_tasks(listing, checkout), partial(_is_made_by_init, package))
             key = cache_key(_digest(shown), package, setup)
             folder = self._project.snapshots / key
             likeness = cache_key(_digest(_without(shown, partial(_is_declaration, package))), package, setup)
@@ -100,6 +102,10 @@ class Snapshots:
                 self._set_up(source, setup, folder, package, lock)
 
             build_once(folder, build, needs_rebuild=was_written_to)
+            if not listing_file(folder).exists():
+                write_atomically(
+                    listing_file(folder), json.dumps({path: f"{b.mode} {b.id}" for path, b in shown.items()})
+                )
             self.warnings += [f"The snapshot of '{source}' lacks {what}." for what in scratch.missing]
         if not setup:
             self.warnings += lend_node_modules(checkout, folder, package, source)
@@ -156,6 +162,11 @@ class Snapshots:
         return _without(listing, lambda path: not folders.isdisjoint(accumulate(path.split("/"), "{}/{}".format)))
 
 
+def listing_file(folder: Path) -> Path:
+    """The file beside a snapshot that has the mode and the hash of each of its files, as they were before `setup`."""
+    return folder.with_suffix(".files")
+
+
 def pack_snapshot(snapshot: Snapshot, setup: str | None) -> bytes:
     """Return an archive of the snapshot's files as they were before `setup`."""
     folder = snapshot.folder
@@ -201,6 +212,11 @@ def _without_declarations(folder: Path, package: str) -> bytes:
 
 def _is_own_output(path: str) -> bool:
     return f"/{SNAPSHOTS}/" in f"/{path}" or f"/{RESULTS}/" in f"/{path}"
+
+
+def _is_made_by_init(package: str, path: str) -> bool:
+    """These are read from the checkout. In a snapshot, writing or editing them would make `setup` run again."""
+    return path.removeprefix(f"{package}/") in (CONFIG_FILE, SCRIPT_FILE)
 
 
 def _is_declaration(package: str, path: str) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from armrunner.errors import UsageError
 from armrunner.files.operations import locked, make_ignored_folder, remove
 
 _LOG_LINES_SHOWN = 15
+_NPM_USAGE = re.compile(r"^npm (error|ERR!) Usage:$.*", re.MULTILINE | re.DOTALL)
+"""It follows the cause, and is longer than what is shown."""
 
 
 class SetupError(UsageError):
@@ -69,7 +72,7 @@ def run_setup(
         _kill_with_children(process.pid)  # the lock is about to be given up
         raise
     if status:
-        tail = log.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
+        tail = _NPM_USAGE.sub("", log.read_text(errors="replace")).splitlines()[-_LOG_LINES_SHOWN:]
         message = f"The setup of {owner}, `{command}`, exited with status {status}. Its output is in {log}."
         raise SetupError("\n  ".join([message, *tail]))
 

@@ -20,7 +20,6 @@ from armrunner.gateway.messages import Request
 from armrunner.planning.preflight import Preflight, with_scripted_model
 from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
 from armrunner.sandbox.sandbox import Sandbox
-from armrunner.scripted.skills import ScriptSkills
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Loadout
@@ -86,17 +85,11 @@ def prepare_arms(
     loadouts = {
         arm.name: replace(
             loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {})),
-            skills=_skills_of(arm, requests[arm.name]),
+            skills=dict.fromkeys(preflight.listed_skills(arm), "") | skill_names(arm),
         )
         for arm in preflight.arms
     }
     return PreparedArms(arms, baseline, versions, requests, loadouts, differences, notes)
-
-
-def _skills_of(arm: Arm, request: Request) -> dict[str, str]:
-    """The skills in the arm's files, and those that only the request shows: the CLI's own, or an extension's."""
-    agent = agent_of(arm)
-    return dict.fromkeys(ScriptSkills(arm, agent.skill_route, agent.shell_call).listed(request), "") | skill_names(arm)
 
 
 def _with_roles_resolved(arm: Arm, agent: Agent) -> Arm:

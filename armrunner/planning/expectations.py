@@ -95,10 +95,9 @@ class _Offers:
             return True
         loadout: Loadout = self._loadouts[other.name]
         if named.skill is not None:
-            return loadout.skills[name] in arm.config.paths
+            return arm.declares(loadout.skills[name])
         if name not in loadout.own_tools:
             return False
         if servers := [server for server in other.config.mcp if is_served_by(name, server)]:
             return any(server in arm.config.mcp for server in servers)
-        sources = {*other.config.extensions, *other.config.plugins}
-        return sources <= {*arm.config.extensions, *arm.config.plugins}
+        return all(map(arm.declares, (*other.config.extensions, *other.config.plugins)))

@@ -1,7 +1,6 @@
 """Launching each arm against the scripted model, to read what a real one would be given before any is paid."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,13 +10,16 @@ from msgspec.structs import replace
 from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
+from armrunner.arms.skills import skills_of
 from armrunner.errors import UsageError, suggest
 from armrunner.events.tool_names import authors_name, is_served_by, plain
 from armrunner.gateway.messages import Request
+from armrunner.planning.dead_servers import advice_for, missing_env_paths
 from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.providers.names import SCRIPTED, is_scripted, same_model, split_model
 from armrunner.sandbox.sandbox import Sandbox
-from armrunner.settings.schema import ArmConfig, McpServer, Provider, Settings
+from armrunner.scripted.skills import ScriptSkills
+from armrunner.settings.schema import PATH_KEYS, ArmConfig, Provider, Settings
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.tasks.task import edit_task
@@ -26,7 +28,6 @@ from armrunner.trial.trial import Trial
 
 _TASK = edit_task("preflight", "Answer with one word: ready.", {}, {})
 _SHORTEST_TIMEOUT = 120
-_PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
 
 
 class Preflight:
@@ -49,7 +50,7 @@ class Preflight:
         """The arm's first request. Raises UsageError if the arm does not load."""
         seen = self._seen[_launch_identity(arm)]
         if isinstance(seen, str):
-            raise UsageError(f"The arm '{arm.name}' does not load: {seen}{self._advice(arm)}")
+            raise UsageError(f"The arm '{arm.name}' does not load: {seen}{self._advice(arm, seen)}")
         return seen
 
     def own_tools(self, arm: Arm) -> list[str]:
@@ -87,19 +88,29 @@ class Preflight:
             if self._names(_without_denials(arm)).isdisjoint(_alternatives(arm, name, denied)):
                 yield f"The arm '{arm.name}' denies '{name}', and has no such tool to deny. Check its spelling."
         self._verify_additions(arm)
+        yield from missing_env_paths(arm)
 
-    def _advice(self, arm: Arm) -> str:
-        """How to find out why an arm does not load. Most agents keep a server's own complaint to themselves."""
-        lines = [
-            f"To see why, run it by hand; a sound server waits for input: {_as_typed(server, arm)}"
-            for server in arm.without_credentials().config.mcp.values()
-        ]
-        if self._sandbox.isolates:
-            lines.append(
-                "If it loads with --sandbox off, it needs a path under `readable` in armrunner.toml, "
-                "or it writes into its snapshot, or it needs the network in a scripted run."
+    def listed_skills(self, arm: Arm) -> list[str]:
+        """The skills that the arm's model is told of, the CLI's own included."""
+        agent = agent_of(arm)
+        return list(ScriptSkills(arm, agent.skill_route, agent.shell_call).listed(self.request(arm)))
+
+    def _advice(self, arm: Arm, cause: str) -> str:
+        return advice_for(arm, cause, self._sandbox.with_network(not is_scripted(arm.model)))
+
+    def _proven_entries(self, arm: Arm) -> set[str]:
+        """The declared paths whose skills are seen to load. Raises UsageError if only some of the skills do."""
+        listed, skills = self.listed_skills(arm), skills_of(arm)
+        shown = [skill for skill in skills if skill.name in listed]
+        if shown and (lost := [skill for skill in skills if skill.name not in listed and not skill.may_go_unlisted]):
+            file = str(lost[0].file).removeprefix(f"{arm.root}/")
+            more = f", and {len(lost) - 1} more" if len(lost) > 1 else ""
+            raise UsageError(
+                f"In the arm '{arm.name}', {arm.agent} leaves out the skill in {file}{more}. Check that its front "
+                "matter is valid YAML with a `description`, which needs quotes if it holds ': '. If the arm has more "
+                "skills than the agent will list, name fewer."
             )
-        return "".join(f"\n{line}" for line in lines)
+        return {skill.entry for skill in skills if skill in shown or skill.may_go_unlisted}
 
     def _verify_additions(self, arm: Arm) -> None:
         own = self.own_tools(arm)
@@ -107,9 +118,12 @@ class Preflight:
             if not any(is_served_by(name, server) for name in own):
                 raise UsageError(
                     f"The MCP server '{server}' of the arm '{arm.name}' adds no tool. "
-                    "Run its command by hand to see why, and check `disabled_tools`."
+                    f"Check `disabled_tools`.{self._advice(arm, '')}"
                 )
-        for key, path, without in _leaving_one_out(arm):
+        proven = self._proven_entries(arm)
+        unproven = [(key, path, without) for key, path, without in _leaving_one_out(arm) if path not in proven]
+        self._launch([without for *_, without in unproven])
+        for key, path, without in unproven:
             if _content(self.request(without)) == _content(self.request(arm)):
                 hint = " If it only has hooks, set hooks_only = true." if key in ("extensions", "plugins") else ""
                 raise UsageError(
@@ -169,13 +183,6 @@ def _launch_identity(arm: Arm) -> str:
     return with_scripted_model(arm if sets_variables else _configured(arm, arm.config)).identity()
 
 
-def _as_typed(server: McpServer, arm: Arm) -> str:
-    def quoted(word: str) -> str:
-        return shlex.quote(word.replace("{arm}", str(arm.root)).replace("{workspace}", "."))
-
-    return " ".join([*(f"{name}={quoted(value)}" for name, value in server.env.items()), *map(quoted, server.command)])
-
-
 def _alternatives(arm: Arm, name: str, listed: list[str]) -> set[str]:
     """The tool, and those listed with it for the same role: which of them is offered may depend on the model."""
     peers = (tool for role in agent_of(arm).roles if name in role for tool in role if tool in listed)
@@ -184,7 +191,9 @@ def _alternatives(arm: Arm, name: str, listed: list[str]) -> set[str]:
 
 def _variants(arm: Arm) -> list[Arm]:
     """The arm, and the reduced versions of it that show what each of its parts adds."""
-    return [arm, _bare(arm), _without_denials(arm), *(without for *_, without in _leaving_one_out(arm))]
+    with_skills = {skill.entry for skill in skills_of(arm)}  # the first request may prove these by itself
+    reduced = (without for _, path, without in _leaving_one_out(arm) if path not in with_skills)
+    return [arm, _bare(arm), _without_denials(arm), *reduced]
 
 
 def _configured(arm: Arm, config: ArmConfig) -> Arm:
@@ -196,7 +205,7 @@ def _configured(arm: Arm, config: ArmConfig) -> Arm:
 
 
 def _bare(arm: Arm) -> Arm:
-    return _configured(arm, replace(arm.config, mcp={}, **{key: [] for key in _PATH_KEYS}))
+    return _configured(arm, replace(arm.config, mcp={}, **{key: [] for key in PATH_KEYS}))
 
 
 def _without_denials(arm: Arm) -> Arm:
@@ -204,7 +213,7 @@ def _without_denials(arm: Arm) -> Arm:
 
 
 def _leaving_one_out(arm: Arm) -> Iterator[tuple[str, str, Arm]]:
-    for key in ("skills", "instructions") if arm.config.hooks_only else _PATH_KEYS:
+    for key in ("skills", "instructions") if arm.config.hooks_only else PATH_KEYS:
         paths = getattr(arm.config, key)
         for path in paths:
             if not path.endswith(".py"):  # a Python file without tools does not load at all

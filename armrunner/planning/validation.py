@@ -8,12 +8,14 @@ from armrunner.analysis.metrics import GRADES, check_metrics
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.errors import UsageError, suggest
+from armrunner.events.tool_names import is_edit_tool, is_read_tool
 from armrunner.planning.preflight import with_scripted_model
 from armrunner.providers.names import SCRIPTED, endpoint_for, is_scripted
 from armrunner.providers.prices import has_price
 from armrunner.scripted.loading import load_script
 from armrunner.scripted.questions import calls_for
 from armrunner.settings.schema import ArmConfig, Settings
+from armrunner.store.record import Loadout
 from armrunner.tasks.task import Task
 
 
@@ -114,10 +116,31 @@ def check_script(arm: Arm, tasks: Iterable[Task]) -> None:
 
 def idle_arm_notes(arms: list[Arm]) -> list[str]:
     """A note for each arm that loads nothing from its snapshot, and so is the default arm under another name."""
-    idle = [arm for arm in arms if arm.snapshot and not arm.command and arm.config == ArmConfig(setup=arm.config.setup)]
+    idle = [
+        arm
+        for arm in arms
+        if arm.snapshot and not (arm.command or arm.globs) and arm.config == ArmConfig(setup=arm.config.setup)
+    ]
     fix = "Say what to load under [arm] in armrunner.toml."
     for arm in idle:
         # An old ref may predate the tool, which is a fair baseline. If no arm has it, something is missing.
         if not is_scripted(arm.model) and not any(other.config.loads_anything for other in arms):
             raise UsageError(f"The arm '{arm.name}' would load nothing, and so be the default arm again. {fix}")
     return [f"The arm '{arm.name}' loads nothing, so it is the same as the default arm. {fix}" for arm in idle]
+
+
+def unrelated_suite_notes(arms: list[Arm], loadouts: dict[str, Loadout]) -> list[str]:
+    """A note for a paid run that takes the default suite by omission, although its arms have no tool for edits."""
+    tooled = [arm for arm in arms if arm.config.loads_anything and not is_scripted(arm.model)]
+    own = [tool for arm in tooled if arm.name in loadouts for tool in loadouts[arm.name].own_tools]
+    if (
+        not tooled
+        or any(arm.config.hooks_only for arm in tooled)
+        or any(map(is_edit_tool, own))
+        or any(map(is_read_tool, own))
+    ):
+        return []
+    return [
+        "No tasks were chosen, so these are the bundled ones, which only edit text. No arm brings a tool that reads "
+        "or edits files, so they may say nothing of what it does. Give --tasks; `armrunner tasks new` starts your own."
+    ]

@@ -2,6 +2,7 @@
 
 from armrunner.analysis.loadouts import Differences
 from armrunner.arms.arm import Arm
+from armrunner.arms.changed_files import changed_files
 from armrunner.report.templating import render
 from armrunner.store.record import Loadout
 
@@ -11,4 +12,8 @@ _MOST_DIFF_LINES = 60
 def describe_loadouts(
     arms: list[Arm], baseline: str, loadouts: dict[str, Loadout], diffs: dict[str, Differences]
 ) -> str:
-    return render("loadouts.txt", arms=arms, baseline=baseline, loadouts=loadouts, diffs=diffs, most=_MOST_DIFF_LINES)
+    base = next(arm for arm in arms if arm.name == baseline)
+    files = {arm.name: changed_files(base, arm) for arm in arms if arm.name in diffs}
+    return render(
+        "loadouts.txt", files=files, arms=arms, baseline=baseline, loadouts=loadouts, diffs=diffs, most=_MOST_DIFF_LINES
+    )

@@ -63,9 +63,9 @@ class BuiltinScript:
         for edit in edits:
             path, own_step = str(task.workspace / edit.path), own.making(edit)
             if edit.path not in seen and edit.kind == "replace":
-                if own.read:
-                    own.read(edit)
-                if not (own.read and own_step):  # a built-in tool may refuse a file that its own reader has not seen
+                reader = own.read(edit).tool if own.read else None
+                # A built-in tool may refuse a file that its own reader has not seen, unless the arm's replaces that.
+                if not (reader and (own_step or (self.read and reader == self.read.tool))):
                     _attempt(agent, self.read, path)
             seen.add(edit.path)
             is_last = edit is last_edits[edit.path]

@@ -55,10 +55,12 @@ class ToolOutput(str):
     """What a tool returned to the model."""
 
     _failed: Callable[[], bool]
+    tool: str
+    """The agent's name for the tool that was called."""
 
-    def __new__(cls, text: str, failed: Callable[[], bool]) -> "ToolOutput":
+    def __new__(cls, text: str, failed: Callable[[], bool], tool: str = "") -> "ToolOutput":
         output = super().__new__(cls, text)
-        output._failed = failed
+        output._failed, output.tool = failed, tool
         return output
 
     @property
@@ -118,6 +120,12 @@ class ScriptAgent(Protocol):
 
     def load_skill(self, name: str) -> ToolOutput:
         """Load a listed skill as a model would on this agent, and return the text that the model gets."""
+
+    def anchors(self, tool: str, line: str, more: str | None = None, /, **arguments: Any) -> list[str]:
+        """Read a whole file with a tool, page by page, and return each line's anchor.
+
+        The one group of the pattern `line` is an anchor. The named group of `more` is the next page's argument.
+        """
 
     def use_builtins(self, **own: Step) -> str | None:
         """Do the task as the default arm would: with the built-in tools, but for the `OwnSteps` given."""

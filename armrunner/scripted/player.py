@@ -97,7 +97,20 @@ class Player:
         self._send(ToolCall(f"call_{self._calls}", tool, _sendable(arguments)))
         if (text := results.get()) is None:
             raise _TrialEnded
-        return ToolOutput(text, partial(self._has_failed, self._calls))
+        return ToolOutput(text, partial(self._has_failed, self._calls), tool)
+
+    def anchors(self, tool: str, line: str, more: str | None = None, /, **arguments: Any) -> list[str]:
+        found: list[str] = []
+        page: dict[str, Any] | None = {}
+        while page is not None:
+            output = self.call(tool, **arguments | page)
+            found += re.findall(line, output, re.MULTILINE)
+            hint = re.search(more, output, re.MULTILINE) if more else None
+            following = hint and {name: int(v) if v.isdigit() else v for name, v in hint.groupdict().items()}
+            if following == page:
+                raise ValueError("`more` must have a named group, whose value differs from page to page")
+            page = following
+        return found
 
     def observe(self, event: Event) -> None:
         """Note whether each call failed. Not every protocol tells the model so, but the agent's stream does."""

@@ -10,6 +10,8 @@ from armrunner.settings.schema import Config
 from armrunner.settings.toml import read_toml
 
 CONFIG_FILE = "armrunner.toml"
+SCRIPT_FILE = "armrunner-script.py"
+"""With a hyphen it is no module, which Python's build tools would try to package."""
 SNAPSHOTS = "tmp/bench-arms"
 RESULTS = "tmp/bench-results"
 

@@ -86,6 +86,9 @@ class Call(Struct, frozen=True, omit_defaults=True):
 Calls = Annotated[list[Annotated[Call, Meta(extra={"text_is": "shell"})]], Meta(min_length=1)]
 
 
+PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
+
+
 class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How to load a snapshot. Paths are relative to it, but for `script`, which is read from the checkout."""
 

@@ -55,7 +55,7 @@ class Catalog:
 
     def at(self, path: Path) -> list[TaskRef]:
         """Return the tasks in a file or folder, or in the folders below it."""
-        if not (task_refs := self._task_refs(path, dict(_find(path)))):
+        if not (task_refs := self._task_refs(path, dict(find_tasks(path)))):
             raise UsageError(f"{path} holds no task. `armrunner tasks new NAME` makes one.")
         return task_refs
 
@@ -64,7 +64,7 @@ class Catalog:
         """The tasks that can be named by id alone. The project's own come before the bundled ones."""
         own = self._project.root / "tasks"
         # tasks/ may be the home of something else, so only folders with a prompt count.
-        found = {path: kind for path, kind in _find(own) if kind is many or folder.has_prompt(path)}
+        found = {path: kind for path, kind in find_tasks(own) if kind is many or folder.has_prompt(path)}
         configured = [Path(path) for path in configured_settings(self._project).tasks if path.startswith("/")]
         task_refs = self._task_refs(own, found)
         task_refs += [task_ref for path in configured if path.exists() for task_ref in self.at(path)]
@@ -96,7 +96,7 @@ class Catalog:
 
 def task_files_in(path: Path) -> list[Path]:
     """The files at or below a path that each hold many tasks."""
-    return [found for found, _ in _find(path) if found.is_file()]
+    return [found for found, _ in find_tasks(path) if found.is_file()]
 
 
 def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
@@ -111,7 +111,7 @@ def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:
     return by_id
 
 
-def _find(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
+def find_tasks(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
     """The path itself if it is in a known format, else such folders below it."""
     if kind := format_of(path):
         yield path, kind
@@ -121,4 +121,4 @@ def _find(path: Path, depth: int = 0) -> Iterator[tuple[Path, Format]]:
         yield from files_found_in(path)
         for child in sorted(path.iterdir()):
             if child.is_dir() and not child.name.startswith((".", "__")) and child.name != "node_modules":
-                yield from _find(child, depth + 1)
+                yield from find_tasks(child, depth + 1)

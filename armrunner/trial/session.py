@@ -148,7 +148,7 @@ class Session:
         if harbor := self._spec.task.harbor:  # a task's variables must not displace the agent's own
             added = {name: value for name, value in harbor.env.items() if name not in job.env}
             sandbox = harbor_sandbox(sandbox, self._spec.task, self._workspace, added)
-        readable = chain(self._links.values(), _needed_files(context, launch, job.env["PATH"]))
+        readable = chain(self._links.values(), needed_files(context, launch, job.env["PATH"]))
         return sandbox.confine(job, writable=[self._workspace, self._state], readable=readable, port=port)
 
     def _links_out(self) -> Iterator[tuple[Path, Path]]:
@@ -159,7 +159,7 @@ class Session:
                 yield path, target
 
 
-def _needed_files(context: Context, launch: Launch, search_path: str) -> Iterator[Path]:
+def needed_files(context: Context, launch: Launch, search_path: str) -> Iterator[Path]:
     """Yield the paths that the agent must be able to read: its program, its arm, and what those run on."""
     arm = context.arm
     if context.scripted or not arm.command:  # each mount adds to every start

@@ -4,6 +4,8 @@ import re
 import shlex
 from typing import Any
 
+_LINE = r"^\d+:([0-9a-f]{4})\|"
+
 
 def run(task: Any, agent: Any) -> str:
     made: list[Any] = []
@@ -29,19 +31,11 @@ def _make(edits: list[Any], agent: Any, made: list[Any]) -> bool:
             output = agent.call("edit", path=edit.path, first=first, last=last, lines=lines)
             if output.failed:
                 return False
-            known[edit.line - 1 : edit.end_line] = _hashes_in(output)
+            known[edit.line - 1 : edit.end_line] = re.findall(_LINE, output, re.MULTILINE)
         made.append(edit)
     return True
 
 
 def _read(path: str, agent: Any) -> list[str]:
-    output = agent.call("read", path=path)
-    hashes = _hashes_in(output)
-    while more := re.search(r"^\[.* offset=(\d+)\.\]\Z", output, re.MULTILINE):
-        output = agent.call("read", path=path, offset=int(more[1]))
-        hashes += _hashes_in(output)
+    hashes: list[str] = agent.anchors("read", _LINE, r"^\[.* offset=(?P<offset>\d+)\.\]\Z", path=path)
     return hashes
-
-
-def _hashes_in(output: str) -> list[str]:
-    return re.findall(r"^\d+:([0-9a-f]{4})\|", output, re.MULTILINE)

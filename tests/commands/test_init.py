@@ -49,8 +49,10 @@ def test_a_skill_runs_with_the_printed_command(repo):
     started = repo.at("skills").run("init")
     outcome = repo.run(next_command(started))
 
-    assert config(repo) == {"agent": "basic", "model": "scripted", "arm": {"skills": ["skills/tidy"]}}
-    assert "leaves out instructions in AGENTS.md" in started.out
+    assert config(repo) == {"agent": "basic", "model": "scripted", "arm": {"skills": ["skills"]}}
+    assert "It leaves out:\n  instructions in AGENTS.md (project)" in started.out
+    assert "the bundled tasks only edit text" in started.out
+    assert "armrunner tasks new tidy\n" in started.out
     assert '# instructions = ["AGENTS.md"]' in (repo.path / "armrunner.toml").read_text()
     assert [result["pass"] for result in outcome.results] == [True] * 6
 
@@ -63,6 +65,7 @@ def test_a_server_that_does_not_load_is_configured_and_a_second_init_finishes(re
     written = (repo.path / "armrunner.toml").read_text() + "# mine\n"
     assert re.search(r"run it by hand.*: python3 /\S+/server.py\n", failed.err)
     assert "`armrunner init` again" in failed.err
+    assert re.search(r"(?s)the server 'repo' says:.*No module named 'a_missing_module'.*Give a `setup`", failed.err)
     assert not (repo.path / SCRIPT).exists()
     repo.write({"server.py": python_server(WRITE), "armrunner.toml": written})
     repo.run("init")
@@ -198,7 +201,16 @@ def test_a_folder_outside_git_is_refused(repo):
             ["{arm}/.venv/bin/mcp-server-git"],
         ),
         ({"SKILL.md": SKILL, "tests/fake.py": IMPORT}, None, ["."]),
-        ({".claude/skills/tidy/SKILL.md": SKILL}, None, [".claude/skills/tidy"]),
+        ({".claude/skills/tidy/SKILL.md": SKILL}, None, [".claude/skills"]),
+        ({"a/SKILL.md": SKILL, "a/scripts/demo.py": IMPORT, "try.py": "from fastmcp import Client"}, None, ["a"]),
+        ({"CLAUDE.md": "", **package(devDependencies={"@playwright/mcp": "1"})}, None, ["CLAUDE.md"]),
+        (
+            {"CLAUDE.md": "", "a.js": "@modelcontextprotocol/sdk/client", **package(dependencies=SDK, main="a.js")},
+            None,
+            ["CLAUDE.md"],
+        ),
+        ({"s.py": IMPORT + 'commands.add_parser("stdio")'}, None, ["python3", "{arm}/s.py", "stdio"]),
+        ({"tools.py": 'def ping(a: int) -> str:\n    """Answer."""', "AGENTS.md": ""}, None, ["tools.py"]),
         ({"AGENTS.md": "Be brief.", **package(scripts={"build": "tsc"})}, None, ["AGENTS.md"]),
     ],
 )
@@ -212,7 +224,7 @@ def test_what_a_repository_offers(repo, files, setup, loads):
 
 @pytest.mark.parametrize(
     ("agent", "loads"),
-    [(None, [".agents/skills/a", "AGENTS.md"]), ("claude", [".claude/skills/b", "CLAUDE.md"])],
+    [(None, [".agents/skills", "AGENTS.md"]), ("claude", [".claude/skills", "CLAUDE.md"])],
 )
 def test_a_projects_instructions_and_skills_load_together_and_are_the_agents_own(repo, agent, loads):
     repo.write(dict.fromkeys(["AGENTS.md", "CLAUDE.md", ".agents/skills/a/SKILL.md", ".claude/skills/b/SKILL.md"], ""))

@@ -63,7 +63,7 @@ def test_a_change_to_a_skill_is_named_on_codex(repo):
     _, run = follow_readme(repo, "codex-skill")
 
     assert config(repo)["agent"] == "codex"
-    assert config(repo)["arm"] == {"skills": [".agents/skills/careful-edits"], "instructions": ["AGENTS.md"]}
+    assert config(repo)["arm"] == {"skills": [".agents/skills"], "instructions": ["AGENTS.md"]}
     assert by_arm(run, "pass") == {"ref:HEAD": True, "working": True}
     assert "| changes the body of .agents/skills/careful-edits/SKILL.md |" in run.out
 

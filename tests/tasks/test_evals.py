@@ -194,7 +194,7 @@ def test_a_folders_evals_pool_and_none_is_left_in_the_snapshot(repo):
 
     assert run.failures() == {"tides-trigger-2": "unmet"}
     seen = (run.folder / by_task(run)["tides-trigger-1"]["changes"] / "seen").read_text().split()
-    assert seen == ["./armrunner.toml", "./other/evals/__init__.py", "./skills/tides/SKILL.md", "./src/eval.json"]
+    assert seen == ["./other/evals/__init__.py", "./skills/tides/SKILL.md", "./src/eval.json"]
     assert "Regraded, which changed 0 of 2" in repo.run("regrade").err
 
 

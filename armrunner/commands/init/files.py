@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 
 from armrunner.commands.init.calls import Calls, example_call
+from armrunner.commands.init.own_evals import OwnEvals
 from armrunner.commands.init.proposal import Proposal
 from armrunner.commands.init.schemas import signature
 from armrunner.gateway.messages import OfferedTool
@@ -11,13 +12,11 @@ from armrunner.report.templating import render
 from armrunner.settings.schema import ArmConfig
 from armrunner.settings.toml import toml_value
 
-# With a hyphen it is no module, which Python's build tools would try to package.
-SCRIPT_FILE = "armrunner-script.py"
 _DESCRIPTION_WIDTH = 112
 
 
-def create_config(path: Path, proposal: Proposal, arm: ArmConfig) -> bool:
-    return _create(path, render("init/config.toml", proposal=proposal, arm=arm, toml=toml_value))
+def create_config(path: Path, proposal: Proposal, arm: ArmConfig, evals: OwnEvals) -> bool:
+    return _create(path, render("init/config.toml", proposal=proposal, arm=arm, evals=evals, toml=toml_value))
 
 
 def create_script(path: Path, tools: list[OfferedTool], calls: Calls) -> bool:

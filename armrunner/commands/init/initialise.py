@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.commands.init.calls import Calls, plain_calls
-from armrunner.commands.init.files import SCRIPT_FILE, create_config, create_script
+from armrunner.commands.init.files import create_config, create_script
 from armrunner.commands.init.location import folder_to_configure
-from armrunner.commands.init.probe import Probe, first_that_loads
+from armrunner.commands.init.own_evals import own_evals
+from armrunner.commands.init.probe import Probe, first_that_loads, try_script
 from armrunner.commands.init.proposal import propose
 from armrunner.errors import Announce, UsageError
 from armrunner.providers.names import SCRIPTED
 from armrunner.report.templating import render
-from armrunner.settings.project import CONFIG_FILE, Project
+from armrunner.settings.project import CONFIG_FILE, SCRIPT_FILE, Project
 from armrunner.settings.schema import Config
 
 
@@ -25,25 +26,30 @@ class Outcome(NamedTuple):
     """Why the arm does not load."""
 
 
-def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce) -> Outcome:
+def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce, kind: str | None = None) -> Outcome:
     folder = folder_to_configure(cwd)
     project = Project(folder.path, folder.checkout)
     config_path = project.root / CONFIG_FILE
-    proposal = None if os.path.lexists(config_path) else propose(folder, agent, mcp)
+    proposal = None if os.path.lexists(config_path) else propose(folder, agent, mcp, kind)
     if proposal:
         announce(f"Found {proposal.finding.what}. Loading that into {proposal.agent}, which costs nothing.")
         configs = [Config(agent=proposal.agent, model=SCRIPTED, arm=arm) for arm in proposal.finding.configs]
-    elif agent is None and mcp is None:
+    elif agent is None and mcp is None and kind is None:
         configs = [project.config]
     else:
         raise UsageError(f"{config_path} exists, and is never overwritten. Edit it, or delete it first.")
     probe = first_that_loads(project, configs, announce)
     script = probe.config.arm.script or _script_for(probe)
-    calls = plain_calls(probe.tools)
+    calls, evals = plain_calls(probe.tools), own_evals(folder, probe.config.arm)
 
-    wrote_config = proposal and create_config(config_path, proposal, replace(probe.config.arm, script=script))
+    wrote_config = proposal and create_config(config_path, proposal, replace(probe.config.arm, script=script), evals)
     script_path = project.root / script if script and script != BUILTIN_SCRIPT and not probe.problem else None
     wrote_script = script_path and create_script(script_path, probe.tools, calls)
+    arms = _first_arms(probe, calls)
+    is_complete = wrote_script and (calls.read or calls.can_edit)
+    script_problem = (
+        try_script(project, probe.config, str(script), arms.split(",")[1], announce) if is_complete else None
+    )
     text = render(
         "init/outcome.txt",
         config_file=os.path.relpath(config_path, cwd),
@@ -51,10 +57,13 @@ def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce
         script_file=script_path and os.path.relpath(script_path, cwd),
         wrote_script=wrote_script,
         unset_script=None if proposal or probe.config.arm.script else script,
-        left_out=[finding.what for finding in proposal.left_out] if proposal else [],
+        left_out=proposal.left_out if proposal else [],
+        evals=evals,
+        skill=probe.skill and os.path.relpath(project.root / probe.skill, cwd),
+        script_problem=script_problem,
         probe=probe,
         calls=calls,
-        arms=_first_arms(probe, calls),
+        arms=arms,
     )
     return Outcome(text, probe.problem)
 

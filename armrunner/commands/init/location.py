@@ -5,11 +5,11 @@ from pathlib import Path
 from armrunner.commands.init.detect import detect
 from armrunner.commands.init.detect.content import SKILL_FILE
 from armrunner.commands.init.detect.folder import Folder
-from armrunner.commands.init.detect.packages import CLAUDE_MANIFEST, GEMINI_MANIFEST
+from armrunner.commands.init.detect.packages import CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST
 from armrunner.errors import UsageError
 from armrunner.settings.project import Project
 
-_MANIFESTS = ("package.json", "pyproject.toml", SKILL_FILE, CLAUDE_MANIFEST, GEMINI_MANIFEST)
+_MANIFESTS = ("package.json", "pyproject.toml", SKILL_FILE, CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST)
 
 
 def folder_to_configure(cwd: Path) -> Folder:

@@ -12,14 +12,17 @@ def detect(folder: Folder, agent: str | None = None) -> list[Finding]:
     """
     findings = (
         packages.pi_package(folder),
-        packages.claude_plugin(folder),
+        *packages.claude_plugins(folder),
+        *packages.codex_plugins(folder),
+        packages.opencode_plugin(folder),
         packages.gemini_extension(folder),
         node.own_server(folder),
         python.own_server(folder),
         content.published_skills(folder),
+        python.tool_files(folder),
+        content.project_guidance(folder, agent),
         node.server_dependency(folder),
         python.server_dependency(folder),
-        content.project_guidance(folder, agent),
         packages.project_pi_extensions(folder),
     )
-    return [finding for finding in findings if finding]
+    return sorted(filter(None, findings), key=lambda finding: finding.is_for_developers)

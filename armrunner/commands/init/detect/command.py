@@ -34,7 +34,7 @@ def given_server(line: str, folder: Folder) -> Finding:
     else:
         setup = node_setup(folder, for_dev_dependency=command[0].startswith("{arm}/node_modules/"))
     config = ArmConfig(setup=setup, mcp={server_name(folder.path.name): McpServer(command, env)})
-    return Finding("the MCP server that --mcp starts", [config])
+    return Finding("mcp", "the MCP server that --mcp starts", [config])
 
 
 def _in_snapshot(word: str, folder: Folder) -> str:

@@ -22,7 +22,7 @@ _SKILL_HOMES = {
 
 def published_skills(folder: Folder) -> Finding | None:
     skills = ["."] if SKILL_FILE in folder.files else _skills_under(folder, ".", "skills")
-    return Finding(_counted(skills), [ArmConfig(skills=skills)]) if skills else None
+    return Finding("skills", _counted(skills), [ArmConfig(skills=_by_folder(skills))]) if skills else None
 
 
 def project_guidance(folder: Folder, agent: str | None) -> Finding | None:
@@ -34,9 +34,9 @@ def project_guidance(folder: Folder, agent: str | None) -> Finding | None:
         return None
     skills = _skills_under(folder, home)
     parts = (instructions and f"instructions in {instructions}", home and f"{_counted(skills)} in {home}/")
-    config = ArmConfig(instructions=[instructions] if instructions else [], skills=skills)
+    config = ArmConfig(instructions=[instructions] if instructions else [], skills=_by_folder(skills))
     what = " and ".join(filter(None, parts))
-    return Finding(what, [config], prefers=agent or _SKILL_HOMES[home], is_for_developers=True)
+    return Finding("project", what, [config], prefers=agent or _SKILL_HOMES[home], is_for_developers=True)
 
 
 def _one_for(agent: str | None, owners: dict[str, str]) -> str:
@@ -47,6 +47,11 @@ def _one_for(agent: str | None, owners: dict[str, str]) -> str:
 def _skills_under(folder: Folder, *homes: str) -> list[str]:
     skills = (PurePosixPath(name).parent for name in folder.files if name.endswith(f"/{SKILL_FILE}"))
     return [str(skill) for skill in skills if str(skill.parent) in homes]
+
+
+def _by_folder(skills: list[str]) -> list[str]:
+    """Name a folder of skills, and not each, so that every version loads those that it has."""
+    return list(dict.fromkeys(skill.rpartition("/")[0] or skill for skill in skills))
 
 
 def _counted(skills: list[str]) -> str:

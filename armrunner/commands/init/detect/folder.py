@@ -61,6 +61,10 @@ class Folder:
             if is_source and re.search(holding, self.text(name), re.MULTILINE):
                 yield name
 
+    def is_in_a_skill(self, name: str) -> bool:
+        """Whether a file belongs to a skill below the top, as its helper or its example."""
+        return any(f"{parent}/SKILL.md" in self.files for parent in PurePosixPath(name).parents)
+
     def has_here_or_above(self, name: str) -> bool:
         """Whether the file is here or higher up in the checkout, where a monorepo keeps its lock files."""
         above = (folder for folder in self.path.parents if folder.is_relative_to(self.checkout))

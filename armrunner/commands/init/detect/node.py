@@ -7,7 +7,13 @@ from typing import Any
 
 from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
-from armrunner.commands.init.detect.servers import OFFICIAL_SCOPE, dependency_finding, likeliest_program, server_finding
+from armrunner.commands.init.detect.servers import (
+    OFFICIAL_SCOPE,
+    dependency_finding,
+    likeliest_program,
+    server_finding,
+    stdio_arguments,
+)
 from armrunner.commands.init.detect.setups import NODE_PROGRAMS, node_setup
 from armrunner.events.fields import mapping, text
 from armrunner.settings.packages import read_package_json
@@ -15,6 +21,8 @@ from armrunner.settings.schema import McpServer
 
 _SDKS = {f"{OFFICIAL_SCOPE}sdk", f"{OFFICIAL_SCOPE}server", "fastmcp", "mcp-framework"}
 _SERVER_PACKAGE = re.compile(rf"^{OFFICIAL_SCOPE}server-|\bmcp\b")
+_CLIENT = r"@modelcontextprotocol/(sdk/)?client"
+_SERVER = r"@modelcontextprotocol/(sdk/)?server|fastmcp|mcp-framework"
 _SOURCES = (".js", ".mjs", ".cjs", ".ts", ".mts")
 
 
@@ -22,12 +30,14 @@ def own_server(folder: Folder) -> Finding | None:
     dependencies = _dependencies(folder)
     if "mcpName" not in folder.package_json and _SDKS.isdisjoint(dependencies):
         return None
-    if not (entry := _entry(folder)):
+    only_a_client = any(folder.sources(_SOURCES, _CLIENT)) and not any(folder.sources(_SOURCES, _SERVER))
+    if only_a_client or not (entry := _entry(folder)):
         return None
     runner = f"{NODE_PROGRAMS}/tsx" if entry.endswith("ts") and "tsx" in dependencies else "node"
     setup = node_setup(folder, for_dev_dependency=bool(dependencies))
     package = text(folder.package_json.get("name")) or folder.path.name
-    return server_finding("an MCP server in Node", package, setup, McpServer([runner, f"{{arm}}/{entry}"]))
+    stdio = stdio_arguments(map(folder.text, folder.sources(_SOURCES)))
+    return server_finding("an MCP server in Node", package, setup, McpServer([runner, f"{{arm}}/{entry}"]), stdio=stdio)
 
 
 def server_dependency(folder: Folder) -> Finding | None:

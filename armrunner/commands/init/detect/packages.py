@@ -1,5 +1,6 @@
-"""What one agent alone can load: Pi packages, Claude plugins and Gemini extensions."""
+"""What is made for one agent: Pi packages, plugins and Gemini extensions."""
 
+import posixpath
 import re
 
 from msgspec.structs import replace
@@ -7,11 +8,14 @@ from msgspec.structs import replace
 from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
 from armrunner.commands.init.detect.setups import node_setup
+from armrunner.events.fields import mapping, text
 from armrunner.settings.packages import USES_PI, is_pi_package
 from armrunner.settings.schema import ArmConfig
 
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+CODEX_MANIFEST = ".codex-plugin/plugin.json"
 GEMINI_MANIFEST = "gemini-extension.json"
+_DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies")
 _PI_SOURCES = (".ts", ".js")
 _PI_INDEXES = ("index.ts", "index.js", "src/index.ts")
 # With one dot in its name, it is no test and no tool's configuration.
@@ -32,23 +36,48 @@ def project_pi_extensions(folder: Folder) -> Finding | None:
     return _pi_finding(f"{_counted(paths)} in .pi/", paths, folder, is_for_developers=True) if paths else None
 
 
-def claude_plugin(folder: Folder) -> Finding | None:
-    """The folder's Claude plugin. Of a marketplace, which holds several, the first."""
-    manifest = next(folder.sources((CLAUDE_MANIFEST,)), None)
-    if not manifest:
+def claude_plugins(folder: Folder) -> list[Finding]:
+    """One for each, as a marketplace holds several."""
+    return _plugins(folder, CLAUDE_MANIFEST, "a Claude plugin", "claude", also=("codex", "copilot"))
+
+
+def codex_plugins(folder: Folder) -> list[Finding]:
+    return _plugins(folder, CODEX_MANIFEST, "a Codex plugin", "codex")
+
+
+def opencode_plugin(folder: Folder) -> Finding | None:
+    paths = [name for name in folder.files if re.fullmatch(r"\.opencode/plugins?/[^/]+\.[tj]s", name)]
+    manifest = folder.package_json
+    uses_its_types = any("@opencode-ai/plugin" in mapping(manifest.get(key)) for key in _DEPENDENCY_KEYS)
+    is_published = posixpath.normpath(text(manifest.get("main"))) in paths or (uses_its_types and not paths)
+    if not (paths or is_published):
         return None
-    prefix = manifest.removesuffix(CLAUDE_MANIFEST)
-    config = ArmConfig(setup=node_setup(folder), plugins=[prefix.rstrip("/") or "."])
-    has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(manifest)
-    what = f"a Claude plugin in {prefix}" if prefix else "a Claude plugin"
-    return Finding(what, _configs(config, has_hooks=has_hooks), needs="claude")
+    config = ArmConfig(setup=node_setup(folder) if is_published else None, plugins=paths or ["."])
+    configs = _configs(config, has_hooks=True)
+    return Finding("plugin", "an OpenCode plugin", configs, needs="opencode", is_for_developers=not is_published)
+
+
+def _plugins(folder: Folder, name: str, what: str, agent: str, also: tuple[str, ...] = ()) -> list[Finding]:
+    findings = []
+    for manifest in folder.sources((name,)):
+        prefix = manifest.removesuffix(name)
+        config = ArmConfig(setup=node_setup(folder), plugins=[prefix.rstrip("/") or "."])
+        has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(manifest)
+        configs = _configs(config, has_hooks=has_hooks)
+        findings.append(Finding("plugin", f"{what} in {prefix}" if prefix else what, configs, needs=agent, also=also))
+    return findings
 
 
 def gemini_extension(folder: Folder) -> Finding | None:
     if GEMINI_MANIFEST not in folder.files:
         return None
     config = ArmConfig(setup=node_setup(folder), extensions=["."])
-    return Finding("a Gemini extension", _configs(config, has_hooks="hooks/hooks.json" in folder.files), needs="gemini")
+    return Finding(
+        "extension",
+        "a Gemini extension",
+        _configs(config, has_hooks="hooks/hooks.json" in folder.files),
+        needs="gemini",
+    )
 
 
 def _pi_extensions(folder: Folder, place: str) -> list[str]:
@@ -60,7 +89,9 @@ def _pi_extensions(folder: Folder, place: str) -> list[str]:
 def _pi_finding(what: str, paths: list[str], folder: Folder, *, is_for_developers: bool = False) -> Finding:
     config = ArmConfig(setup=None if is_for_developers else node_setup(folder), extensions=paths)
     has_hooks = any(folder.sources(_PI_SOURCES, r"\bpi\.on\("))
-    return Finding(what, _configs(config, has_hooks=has_hooks), needs="pi", is_for_developers=is_for_developers)
+    return Finding(
+        "extension", what, _configs(config, has_hooks=has_hooks), needs="pi", is_for_developers=is_for_developers
+    )
 
 
 def _counted(extensions: list[str]) -> str:

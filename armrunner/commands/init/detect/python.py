@@ -1,29 +1,48 @@
-"""The MCP server that a Python project is or depends on."""
+"""The MCP server that a Python project is or depends on, and plain files of tools."""
 
 import re
 from pathlib import PurePosixPath
 
 from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
-from armrunner.commands.init.detect.servers import dependency_finding, likeliest_program, server_finding
+from armrunner.commands.init.detect.servers import (
+    dependency_finding,
+    likeliest_program,
+    server_finding,
+    stdio_arguments,
+)
 from armrunner.commands.init.detect.setups import PYTHON_PROGRAMS, python_setup
-from armrunner.settings.schema import McpServer
+from armrunner.settings.schema import ArmConfig, McpServer
 
-_IMPORTS_SDK = r"^\s*(from|import) (mcp\.server|fastmcp)\b|^\s*from mcp import .*[sS]erver"
+_IMPORTS_SDK = (
+    r"^\s*(from|import) (mcp|fastmcp)\.server\b|^\s*from mcp import .*(?<!Stdio)[sS]erver|\bFastMCP(\[.*\])?\("
+)
+_TOOL_FILE = re.compile(r"(\w+[-_])?tools?\.py|tools/[^_/][^/]*\.py")
+_DOCUMENTED_FUNCTION = r'^(async )?def [a-z]\w*\([^#]*?\)( -> .+)?:\n\s+r?"""'
 _STARTS_ITSELF = re.compile(r"__main__|^\w+\.run\(", re.MULTILINE)
 _SERVER_OBJECT = re.compile(r"^(\w+)(?::[^=\n]+)? *= *(?:\w+\.)*(?:MCPServer|FastMCP)\b", re.MULTILINE)
 _SERVER_PACKAGE = re.compile(r"mcp[-_]server[-_][\w-]+|[\w-]+[-_]mcp([-_]server)?(?![\w-])")
 
 
 def own_server(folder: Folder) -> Finding | None:
-    sources = list(folder.sources((".py",), _IMPORTS_SDK))
+    sources = [name for name in folder.sources((".py",), _IMPORTS_SDK) if not folder.is_in_a_skill(name)]
     if not sources:
         return None
     setup = python_setup(folder)
     servers = [_from_source(sources, folder, f"{PYTHON_PROGRAMS}/python" if setup else "python3")]
     if programs := folder.pyproject.programs:  # likelier, but it may be the greeting that `uv init` leaves
         servers.insert(0, McpServer([f"{PYTHON_PROGRAMS}/{likeliest_program(programs)}"]))
-    return server_finding("an MCP server in Python", folder.pyproject.name or folder.path.name, setup, *servers)
+    stdio, package = stdio_arguments(map(folder.text, folder.sources((".py",)))), folder.pyproject.name
+    return server_finding("an MCP server in Python", package or folder.path.name, setup, *servers, stdio=stdio)
+
+
+def tool_files(folder: Folder) -> Finding | None:
+    """Files of plain functions, told by their names. A program that starts itself is none."""
+    named = [name for name in folder.files if _TOOL_FILE.fullmatch(name)]
+    texts = {name: folder.text(name) for name in named}
+    files = [name for name in named if re.search(_DOCUMENTED_FUNCTION, texts[name], re.MULTILINE)]
+    files = [name for name in files if not re.search(f"__main__|{_IMPORTS_SDK}", texts[name], re.MULTILINE)]
+    return Finding("tools", f"Python tools in {', '.join(files)}", [ArmConfig(extensions=files)]) if files else None
 
 
 def server_dependency(folder: Folder) -> Finding | None:

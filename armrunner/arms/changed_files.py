@@ -1,0 +1,65 @@
+"""The files in which two arms' snapshots differ, and when a model would meet each."""
+
+import json
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from armrunner.arms.arm import Arm
+from armrunner.arms.skills import skills_of
+from armrunner.arms.snapshots import listing_file
+
+When = Literal["in each request", "on use", "if the arm's code uses it", "never"]
+_PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-styles")
+_FOR_PEOPLE = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY")
+
+
+def changed_files(baseline: Arm, arm: Arm) -> dict[str, When]:
+    """By path from the repository's top. It is empty unless both arms are versions of the repository."""
+    theirs, ours = _listing(baseline), _listing(arm)
+    if theirs is None or ours is None:
+        return {}
+    views = [_View(each) for each in (arm, baseline)]
+    paths = sorted(path for path in theirs.keys() | ours.keys() if theirs.get(path) != ours.get(path))
+    return {path: _when(PurePosixPath(path), views) for path in paths}
+
+
+class _View:
+    """What one arm loads, by paths from its snapshot's top."""
+
+    def __init__(self, arm: Arm) -> None:
+        assert arm.snapshot
+        top, config = arm.snapshot.folder, arm.config
+
+        def inner(path: Path) -> PurePosixPath:
+            return PurePosixPath(path.relative_to(top) if path.is_relative_to(top) else path)
+
+        self.front_matters = {inner(skill.file): skill.front_matter for skill in skills_of(arm)}
+        self.instructions = {inner(arm.locate(path)) for path in config.instructions}
+        self.plugins = [inner(arm.locate(path)) for path in config.plugins]
+        self.extensions = [inner(arm.locate(path)) for path in config.extensions]
+        self.runs_code = bool(config.mcp or config.extensions or config.setup or arm.command)
+
+    def is_used(self, path: PurePosixPath) -> bool:
+        parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in _PLUGIN_PARTS]
+        folders = [*parts, *(file.parent for file in self.front_matters)]
+        return path in self.extensions or any(map(path.is_relative_to, folders))
+
+    def may_be_used(self, path: PurePosixPath) -> bool:
+        return self.runs_code or any(map(path.is_relative_to, self.plugins))
+
+
+def _when(path: PurePosixPath, views: list[_View]) -> When:
+    ours, theirs = (view.front_matters.get(path) for view in views)
+    if ours != theirs or any(path in view.instructions for view in views):
+        return "in each request"
+    if path.stem.upper() in _FOR_PEOPLE and len(path.parts) == 1:
+        return "never"
+    if any(view.is_used(path) for view in views):
+        return "on use"
+    return "if the arm's code uses it" if any(view.may_be_used(path) for view in views) else "never"
+
+
+def _listing(arm: Arm) -> dict[str, str] | None:
+    file = arm.snapshot and listing_file(arm.snapshot.folder)
+    listing: dict[str, str] | None = json.loads(file.read_bytes()) if file and file.exists() else None
+    return listing

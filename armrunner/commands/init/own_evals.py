@@ -1,0 +1,89 @@
+"""The evals that a repository already has for what the arm loads, and the run that a verdict on them needs."""
+
+import math
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.errors import UsageError
+from armrunner.settings.schema import ArmConfig
+from armrunner.tasks.catalog import find_tasks
+from armrunner.tasks.evals.owners import home_of
+from armrunner.tasks.formats import many
+from armrunner.tasks.task import Task
+
+_ENOUGH_TASKS = 20
+"""With fewer, a verdict on tasks in general would take a near sweep."""
+_BLOCKS_WANTED = 40
+_MOST_LISTED = 6
+
+
+class OwnEvals(NamedTuple):
+    selectors: list[str]
+    """For `tasks`."""
+    tasks: list[Task]
+    refusals: list[str]
+    """Why each file or case that is left out cannot be run."""
+
+    @property
+    def scope(self) -> str:
+        return "any" if len(self.tasks) >= _ENOUGH_TASKS else "these"
+
+    @property
+    def repeat(self) -> int:
+        return 1 if self.scope == "any" or not self.tasks else math.ceil(_BLOCKS_WANTED / len(self.tasks))
+
+    @property
+    def has_statements(self) -> bool:
+        return any(expected.judge for task in self.tasks for expected in task.expect)
+
+    @property
+    def has_partial_scores(self) -> bool:
+        return any(len(task.expect) > 1 for task in self.tasks)
+
+
+def own_evals(folder: Folder, arm: ArmConfig) -> OwnEvals:
+    places, tasks, unwanted, refusals = dict[str, None](), list[Task](), list[str](), list[str]()
+    readable: set[Path] = set()
+    roots = [folder.path, *(folder.path / path for path in arm.paths if path.startswith(".") and path != ".")]
+    for path, kind in dict(found for root in roots for found in find_tasks(root)).items():
+        if not (kind is many or _is_about_the_arm(path, folder, arm)):
+            continue
+        try:
+            listed = kind.load(path).tasks
+        except UsageError as error:
+            refusals.append(str(error))
+            continue
+        readable.add(path)
+        for each in listed:
+            try:
+                tasks.append(each.load())
+            except UsageError as error:
+                refusals.append(str(error))
+                unwanted.append(f"not:{each.id}")
+        if listed:
+            places[path.relative_to(folder.path).as_posix()] = None
+    return OwnEvals([*_shortened(list(places), readable, folder), *unwanted] if tasks else [], tasks, refusals)
+
+
+def _is_about_the_arm(path: Path, folder: Folder, arm: ArmConfig) -> bool:
+    """Whether the evals lie within something that the arm loads, or in an evals/ folder above it."""
+    evals = next((each for each in path.parents if each.name.lower() == "evals"), None)
+    if path.is_dir() and not evals:
+        return False
+    home = PurePosixPath((evals.parent if evals else home_of(path)).relative_to(folder.path))
+    if not (path.is_dir() or path.relative_to(folder.path).as_posix() in folder.files):
+        return False
+    if path.suffix.lower() == ".xml":
+        return bool(arm.mcp)
+    loaded = [PurePosixPath(each) for each in (*arm.skills, *arm.plugins, *arm.extensions)]
+    return any(home.is_relative_to(each) or each.is_relative_to(home) for each in loaded)
+
+
+def _shortened(places: list[str], readable: set[Path], folder: Folder) -> list[str]:
+    """The paths, or where they are many, the highest folders in which a search finds no others."""
+    for depth in range(1, max(place.count("/") for place in places) + 1) if len(places) > _MOST_LISTED else ():
+        tops = list(dict.fromkeys("/".join(place.split("/")[:depth]) for place in places))
+        if {path for top in tops for path, _ in find_tasks(folder.path / top)} <= readable:
+            return [f"./{top}" for top in tops]
+    return [f"./{place}" for place in places]

@@ -1,0 +1,105 @@
+"""What `armrunner init` takes where a repository offers several things, and the tasks that it picks."""
+
+import json
+
+import pytest
+
+from armrunner.commands.init.detect.folder import Folder
+from armrunner.commands.init.proposal import propose
+from tests.support.starting import SKILL, config
+
+MANIFEST = '{"name": "kit"}'
+PAGED = """
+from pathlib import Path
+
+def read_file(path: str, start: int = 0) -> str:
+    \"""Read two lines.\"""
+    lines = Path(path).read_text().splitlines()
+    more = f"\\nnext: {start + 2}" if lines[start + 2 :] else ""
+    return "\\n".join(f"#{len(line)} {line}" for line in lines[start : start + 2]) + more
+"""
+
+
+def chosen(repo, agent=None, kind=None):
+    return propose(Folder(repo.path, repo.path), agent, None, kind).finding.configs[0].paths
+
+
+def test_of_several_plugins_the_one_that_the_branch_changes_is_taken(repo):
+    repo.commit({f"plugins/{name}/.claude-plugin/plugin.json": MANIFEST for name in "abc"} | {"CLAUDE.md": ""})
+    assert chosen(repo) == ["plugins/a"]
+
+    repo.git("checkout", "-qb", "work")
+    repo.commit({"plugins/b/commands/go.md": "Go."})
+    assert chosen(repo) == ["plugins/b"]
+
+    repo.write({"plugins/c/commands/go.md": "Go.", "plugins/c/commands/stop.md": "Stop."})
+    assert (chosen(repo), chosen(repo, "codex")) == (["plugins/c"], ["plugins/c"])
+    assert chosen(repo, kind="project") == ["CLAUDE.md"]
+    assert "Choose from: plugin, project" in repo.refusal("init --kind mcp")
+
+
+@pytest.mark.parametrize(
+    ("agent", "paths"), [("codex", ["codex"]), ("opencode", [".opencode/plugins/kit.js"]), ("pi", ["skills"])]
+)
+def test_an_agent_gets_the_wrapping_that_is_made_for_it(repo, agent, paths):
+    repo.commit(
+        {
+            ".claude-plugin/plugin.json": MANIFEST,
+            "codex/.codex-plugin/plugin.json": MANIFEST,
+            ".opencode/plugins/kit.js": "",
+            "package.json": '{"main": "./.opencode/plugins/kit.js"}',
+            "skills/tidy/SKILL.md": SKILL,
+        }
+    )
+
+    assert chosen(repo, agent) == paths
+
+
+def test_a_skills_own_evals_become_the_tasks_with_what_a_verdict_needs(repo):
+    cases = [{"query": "Tidy this.", "should_trigger": True}, {"query": "Hello.", "should_trigger": False}]
+    cases += [{"prompt": "Go.", "expected_test": "a.py"}]
+    files = {"skills/tidy/SKILL.md": SKILL, "skills/tidy/evals/evals.json": json.dumps(cases)}
+    repo.commit(files | {"vendor/other/SKILL.md": SKILL, "vendor/other/evals/evals.json": json.dumps(cases)})
+
+    started = repo.run("init")
+
+    written = config(repo)
+    assert written["tasks"] == ["./skills/tidy/evals/evals.json", "not:tidy-3"]
+    assert (written["scope"], written["repeat"]) == ("these", 20)
+    assert "case 3 is graded by `expected_test`" in started.out
+    assert all(
+        f"--arms {arms},working --model PROVIDER/ID --dry-run" in started.out for arms in ("ref:HEAD", "default")
+    )
+    assert repo.run("--arms working --repeat 1").failures() == {"tidy-1": "unmet"}
+
+
+def test_a_starter_script_that_fails_is_not_called_ready_and_setup_runs_once(repo, tmp_path):
+    broken = 'def write_file(path: str, content: str) -> str:\n    """Write."""\n    return "Give anchors."\n'
+    toml = f'agent = "basic"\n[arm]\nextensions = ["tools.py"]\nsetup = "echo >> {tmp_path}/setups"\n'
+    repo.commit({"tools.py": broken, "armrunner.toml": toml})
+
+    started = repo.run("init")
+    repo.write({"armrunner.toml": toml + 'script = "armrunner-script.py"'})
+    repo.run("check --arms ref:HEAD,working")
+
+    assert "it fails a first task, so correct its calls: The agent changed no file" in started.out
+    assert (tmp_path / "setups").read_text() == "\n"
+
+
+def test_a_reader_that_replaces_the_built_in_one_reads_once_and_can_be_paged(repo):
+    script = """
+        def run(task, agent):
+            if task.id == "edit":
+                return agent.use_builtins(read=lambda edit: agent.call("read_file", path=edit.path))
+            return " ".join(agent.anchors("read_file", r"^#(\\d+)", r"^next: (?P<start>\\d+)", path="a.txt"))
+    """
+    toml = 'agent = "basic"\nmodel = "scripted"\n[arm]\nextensions = ["tools.py"]\nscript = "script.py"'
+    repo.write({"tools.py": PAGED, "script.py": script, "armrunner.toml": toml})
+    repo.task("edit")
+    lines = "a\nbb\nccc\ndddd\neeeee\n"
+    repo.task("pages", before=lines, after=lines, toml='answer = { equals = "1 2 3 4 5" }')
+
+    run = repo.run("--arms working --tasks tasks")
+
+    assert run.failures() == {}
+    assert {each["task"]: each["tool_calls"]["read_file"] for each in run.results} == {"edit": 1, "pages": 3}

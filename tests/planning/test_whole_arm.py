@@ -1,0 +1,77 @@
+"""What the preflight and `check` say of each part of an arm."""
+
+import pytest
+
+from tests.support.acting import write_tasks
+from tests.support.provider import KEY
+
+CONFIG = 'agent = "basic"\nmodel = "scripted"\n[arm]\n'
+
+
+def skill(name, description="Does it.", body="Do it well."):
+    return {f"skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"}
+
+
+def test_check_names_each_file_that_differs_and_when_it_is_met(repo):
+    others = dict.fromkeys(["rules.md", "skills/b/references/more.md", "README.md", "elsewhere/x.md"], "one")
+    toml = CONFIG + 'skills = ["skills"]\ninstructions = ["rules.md"]\nenv.DATA = "{arm}/data"'
+    repo.commit({"armrunner.toml": toml} | skill("a") | skill("b") | others)
+    repo.write(skill("a", description="Other.") | skill("b", body="Other.") | dict.fromkeys([*others, "data"], "two"))
+
+    checked = repo.run("check --arms ref:HEAD,working")
+
+    assert checked.out.partition("  files that differ")[2].split("\n\n")[0].split("\n") == [
+        ", and that the model meets in each request:",
+        *("    rules.md", "    skills/a/SKILL.md"),
+        "  files that differ, and that the model meets on use:",
+        *("    skills/b/SKILL.md", "    skills/b/references/more.md"),
+        "  files that differ, and that the model never meets:",
+        *("    README.md", "    data", "    elsewhere/x.md"),
+    ]
+    assert checked.err.count("which its variable DATA names") == 1
+    assert "The arm 'ref:HEAD' has no data" in checked.err
+
+
+def test_a_glob_is_expanded_in_each_version_and_a_ref_without_the_skill_is_not_excused(repo):
+    write_tasks(repo, {"one": {"prompt": "Go.", "expect": [{"skill": "b"}]}}, CONFIG + 'skills = ["skills/*"]')
+    repo.commit(skill("a") | {"skills/README.md": "About."})
+    repo.write(skill("b"))
+
+    record = repo.run("--arms default,ref:HEAD,working --tasks tasks").record
+
+    assert [arm["config"].get("skills") for arm in record["arms"]] == [None, ["skills/a"], ["skills/a", "skills/b"]]
+    assert record["declared_without"] == {"default": ["skill b"]}
+    repo.write({"armrunner.toml": CONFIG + 'skills = ["skils/*"]'})
+    assert "skils/* matches nothing" in repo.refusal("check --arms working")
+
+
+def test_a_failed_npm_ci_shows_its_cause(repo):
+    said = ["code EUSAGE", "Missing: left-pad from lock file", "Usage:", *["[--flag]"] * 30]
+    repo.write(
+        {"armrunner.toml": CONFIG + 'setup = "cat said; exit 1"', "said": "".join(f"npm error {x}\n" for x in said)}
+    )
+
+    refusal = repo.refusal("check --arms working")
+
+    assert "Missing: left-pad" in refusal
+    assert "--flag" not in refusal
+
+
+def test_a_skill_is_not_tried_on_text_edits_without_a_warning(repo, provider):
+    repo.commit({"armrunner.toml": CONFIG + 'skills = ["skills"]\n' + provider.config} | skill("a"))
+    plan = "--arms default,working --model mock/m1 --dry-run"
+
+    assert "the bundled ones, which only edit text" in repo.run(plan, env={"MOCK_KEY": KEY}).out
+    assert "only edit text" not in repo.run(f"{plan} --tasks single-line", env={"MOCK_KEY": KEY}).out
+
+
+@pytest.mark.agents
+def test_a_skill_that_pi_drops_is_refused_and_one_for_users_alone_is_not(repo):
+    repo.use("pi")
+    manual = skill("manual", description="Does it.\ndisable-model-invocation: true")
+    repo.commit({"armrunner.toml": CONFIG.replace("basic", "pi") + 'skills = ["skills"]'} | manual)
+    repo.write(skill("sound") | skill("torn", description="Checks two things: spelling and tone."))
+
+    repo.run("check --arms ref:HEAD")
+
+    assert "pi leaves out the skill in skills/torn/SKILL.md." in repo.refusal("check --arms working")
