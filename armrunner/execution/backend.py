@@ -80,5 +80,6 @@ def trial_spec(
         judge=record.judge,
         recording=recording,
         start=str(start) if start else None,
+        declared_without=record.declared_without.get(name, []),
         check_folder=str(check_folder) if check_folder else None,
     )

@@ -20,6 +20,8 @@ def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRe
     subjects: dict[str, Occurrences] = {}
     for name, counter in record.settings.metrics.items():
         offers.require(counter, f"The counter '{name}'")
+        if counter.subject:
+            subjects[counter.subject] = counter
     for task in tasks:
         _check_turns(task, record.arms)
         for expected in task.expect:

@@ -57,6 +57,12 @@ class Outcome:
     def awaits_judge(self) -> bool:
         return bool(not self.cause and self.grade and self.grade.open_questions)
 
+    def may_be_mended(self, declared_without: list[str]) -> bool:
+        """Whether a recovery round could help. It cannot give the arm a tool or a skill that it lacks."""
+        if self.failure == "unmet" and self.grade:
+            return any(not each.met and each.subject not in declared_without for each in self.grade.expectations)
+        return rules_for(self.failure).recoverable
+
     def round_fields(self) -> RoundFields:
         findings = self.grade.findings if self.grade else {}
         met = {name: not found.fault for name, found in findings.items() if not found.error}

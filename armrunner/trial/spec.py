@@ -22,5 +22,7 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     """The calls to replay."""
     start: str | None = None
     """The prepared folder of a repository task."""
+    declared_without: list[str] = []
+    """The tools and skills that expectations or counters name, and that the arm was never meant to have."""
     check_folder: str | None = None
     """The folder that the task's `check_setup` has filled."""

@@ -149,7 +149,7 @@ class Trial:
         recoveries = 0 if spec.task.stop_after else spec.settings.oracle_recoveries
         for used in range(recoveries + 1):
             outcome = await self._play_round(prompt, len(earlier) + 1, session, grader, may_recover=used < recoveries)
-            if not (used < recoveries and rules_for(outcome.failure).recoverable and outcome.grade):
+            if not (used < recoveries and outcome.may_be_mended(spec.declared_without) and outcome.grade):
                 break
             if not used:
                 await save(first_round_folder(changes), outcome)

@@ -49,3 +49,16 @@ def test_only_an_arm_that_is_declared_without_a_name_is_excused(repo):
         "default": ["skill csv", "skill pdf", "tool open_csv", "tool open_pdf"],
         "careful": ["tool open_csv", "tool open_pdf", "tool @shell"],
     }
+
+
+def test_what_an_arm_is_declared_without_is_neither_recovered_nor_counted(repo):
+    counters = '[metrics]\nloads = { skill = "pdf" }\nshells = { tool = "@shell" }'
+    write_tasks(repo, {"one": {"prompt": "Go.", "expect": [{"skill": "pdf"}], "check": "true"}}, CONFIG + counters)
+    repo.commit(offer("pdf", "csv"))
+
+    run = repo.run("--arms default,working --oracle-recoveries 1")
+
+    assert {each["arm"]: (each["rounds"], each["metrics"]) for each in run.results} == {
+        "default": (1, {"loads": None, "shells": 0}),
+        "working": (2, {"loads": 0, "shells": 0}),
+    }
