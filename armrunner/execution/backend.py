@@ -81,5 +81,6 @@ def trial_spec(
         recording=recording,
         start=str(start) if start else None,
         declared_without=record.declared_without.get(name, []),
+        uncounted=record.uncounted.get(name, []),
         check_folder=str(check_folder) if check_folder else None,
     )

@@ -1,6 +1,6 @@
 """Holding the tools and skills that tasks and counters name against those that the arms offer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
@@ -15,13 +15,11 @@ from armrunner.tasks.task import Task
 
 
 def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRecord:
-    """The record with its `declared_without`. Refuses what no trial could be graded by."""
+    """The record with its `declared_without` and `uncounted`. Refuses what no trial could be graded by."""
     offers = _Offers(record)
     subjects: dict[str, Occurrences] = {}
     for name, counter in record.settings.metrics.items():
         offers.require(counter, f"The counter '{name}'")
-        if counter.subject:
-            subjects[counter.subject] = counter
     for task in tasks:
         _check_turns(task, record.arms)
         for expected in task.expect:
@@ -29,12 +27,8 @@ def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRe
                 offers.require(named, f"The task '{task.id}'")
             if expected.subject:
                 subjects[expected.subject] = expected
-    without = {
-        arm.name: lacked
-        for arm in record.arms
-        if (lacked := [subject for subject, named in subjects.items() if offers.is_declared_without(arm, named)])
-    }
-    return replace(record, declared_without=without)
+    counters = {name: counter for name, counter in record.settings.metrics.items() if counter.subject}
+    return replace(record, declared_without=offers.lacked(subjects), uncounted=offers.lacked(counters))
 
 
 def _check_turns(task: Task, arms: list[Arm]) -> None:
@@ -51,6 +45,7 @@ class _Offers:
 
     def __init__(self, record: RunRecord) -> None:
         self._loadouts = record.preflight
+        self._all_arms = record.arms
         self._arms = [arm for arm in record.arms if arm.name in record.preflight]
         self._knows_all = len(self._arms) == len(record.arms)
         self._names = {arm.name: tool_names_of(arm) for arm in self._arms}
@@ -65,7 +60,15 @@ class _Offers:
             + (suggest(name, choices) or f"Say which {kind}s to load under [arm] in armrunner.toml.")
         )
 
-    def is_declared_without(self, arm: Arm, named: Occurrences) -> bool:
+    def lacked(self, described: Mapping[str, Occurrences]) -> dict[str, list[str]]:
+        """By arm, the keys of those that it is declared without."""
+        return {
+            arm.name: keys
+            for arm in self._all_arms
+            if (keys := [key for key, named in described.items() if self._is_declared_without(arm, named)])
+        }
+
+    def _is_declared_without(self, arm: Arm, named: Occurrences) -> bool:
         """Whether the arm lacks it by its declaration, and not because its version of the same files has lost it."""
         if named.subject == LOADED:
             return not (arm.command or arm.config.loads_anything)

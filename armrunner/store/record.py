@@ -104,7 +104,9 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     judge: JudgeSetup | None = None
     """None unless a task has a `judge` expectation."""
     declared_without: dict[str, list[str]] = {}
-    """By arm, the subjects of expectations and counters that it was never meant to have. Its comparisons leave those out."""
+    """By arm, the expectations' subjects that it was never meant to have. Its comparisons leave those out."""
+    uncounted: dict[str, list[str]] = {}
+    """By arm, the counters about such a tool or skill. Their zero would decide a comparison by construction."""
     no_sandbox: str | None = None
     """Why a trial ran without a sandbox, if any did."""
     notes: list[str] = []

@@ -76,8 +76,7 @@ class RoundGrader:
         graded = await grade(task, evidence, context, settled=dict.fromkeys(skipped))
         if check := graded.findings.get("check"):
             self.trace.write({"type": CHECK, "passed": not check.fault, "output": self.mask.text(check.output or "")})
-        # A zero that follows from the arm's declaration would win or lose a comparison by construction.
-        possible = {name: each for name, each in counters.items() if each.subject not in spec.declared_without}
+        possible = {name: each for name, each in counters.items() if name not in spec.uncounted}
         metrics = dict.fromkeys(counters) | await take_counters(possible, task, evidence, context, self._warn)
         if (cause or graded.failure) and shutil.disk_usage(workspace.path).free < _FULL_DISK:
             return Outcome(fault("runner", f"The disk that holds {workspace.path.parents[2]} is full."))

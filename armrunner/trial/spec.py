@@ -23,6 +23,8 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     start: str | None = None
     """The prepared folder of a repository task."""
     declared_without: list[str] = []
-    """The tools and skills that expectations or counters name, and that the arm was never meant to have."""
+    """The tools and skills that expectations name, and that the arm was never meant to have."""
+    uncounted: list[str] = []
+    """The counters about such a tool or skill."""
     check_folder: str | None = None
     """The folder that the task's `check_setup` has filled."""

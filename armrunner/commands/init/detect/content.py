@@ -21,7 +21,7 @@ _SKILL_HOMES = {
 
 
 def published_skills(folder: Folder) -> Finding | None:
-    skills = ["."] if SKILL_FILE in folder.files else _skills_under(folder, ".", "skills")
+    skills = ["."] if SKILL_FILE in folder.files else _skills_under(folder, "skills") or _skills_under(folder, ".")
     return Finding("skills", _counted(skills), [ArmConfig(skills=_by_folder(skills))]) if skills else None
 
 
@@ -44,9 +44,9 @@ def _one_for(agent: str | None, owners: dict[str, str]) -> str:
     return min(owners, key=lambda name: owners[name] != agent, default="")
 
 
-def _skills_under(folder: Folder, *homes: str) -> list[str]:
+def _skills_under(folder: Folder, home: str) -> list[str]:
     skills = (PurePosixPath(name).parent for name in folder.files if name.endswith(f"/{SKILL_FILE}"))
-    return [str(skill) for skill in skills if str(skill.parent) in homes]
+    return [str(skill) for skill in skills if str(skill.parent) == home]
 
 
 def _by_folder(skills: list[str]) -> list[str]:

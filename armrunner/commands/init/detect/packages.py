@@ -59,9 +59,13 @@ def opencode_plugin(folder: Folder) -> Finding | None:
 
 def _plugins(folder: Folder, name: str, what: str, agent: str, also: tuple[str, ...] = ()) -> list[Finding]:
     findings = []
-    for manifest in folder.sources((name,)):
-        prefix = manifest.removesuffix(name)
-        config = ArmConfig(setup=node_setup(folder), plugins=[prefix.rstrip("/") or "."])
+    prefixes = (manifest.removesuffix(name) for manifest in folder.sources((name,)))
+    for prefix in sorted(prefixes, key=lambda prefix: (prefix.count("/"), prefix.rstrip("/"))):
+        manifest = prefix + name
+        # A monorepo's build is of no use to a plugin that runs none of its files.
+        starters = (folder.text(prefix + each) for each in (name, ".mcp.json", "hooks/hooks.json"))
+        needs_setup = not prefix or any("PLUGIN_ROOT" in each for each in starters)
+        config = ArmConfig(setup=node_setup(folder) if needs_setup else None, plugins=[prefix.rstrip("/") or "."])
         has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(manifest)
         configs = _configs(config, has_hooks=has_hooks)
         findings.append(Finding("plugin", f"{what} in {prefix}" if prefix else what, configs, needs=agent, also=also))
