@@ -7,9 +7,12 @@ from typing import Literal
 from armrunner.arms.arm import Arm
 from armrunner.arms.skills import skills_of
 from armrunner.arms.snapshots import listing_file
+from armrunner.basic.front_matter import field_of
 
 When = Literal["in each request", "on use", "if the arm's code uses it", "never"]
 _PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-styles")
+_LISTED_KEYS = ("name", "description", "when_to_use", "disable-model-invocation")
+"""What decides how a skill stands in an agent's list of skills."""
 _FOR_PEOPLE = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY")
 
 
@@ -33,7 +36,9 @@ class _View:
         def inner(path: Path) -> PurePosixPath:
             return PurePosixPath(path.relative_to(top) if path.is_relative_to(top) else path)
 
-        self.front_matters = {inner(skill.file): skill.front_matter for skill in skills_of(arm)}
+        self.listed = {
+            inner(skill.file): [field_of(skill.front_matter, key) for key in _LISTED_KEYS] for skill in skills_of(arm)
+        }
         self.instructions = {inner(arm.locate(path)) for path in config.instructions}
         self.plugins = [inner(arm.locate(path)) for path in config.plugins]
         self.extensions = [inner(arm.locate(path)) for path in config.extensions]
@@ -41,7 +46,7 @@ class _View:
 
     def is_used(self, path: PurePosixPath) -> bool:
         parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in _PLUGIN_PARTS]
-        folders = [*parts, *(file.parent for file in self.front_matters)]
+        folders = [*parts, *(file.parent for file in self.listed)]
         return path in self.extensions or any(map(path.is_relative_to, folders))
 
     def may_be_used(self, path: PurePosixPath) -> bool:
@@ -49,7 +54,7 @@ class _View:
 
 
 def _when(path: PurePosixPath, views: list[_View]) -> When:
-    ours, theirs = (view.front_matters.get(path) for view in views)
+    ours, theirs = (view.listed.get(path) for view in views)
     if ours != theirs or any(path in view.instructions for view in views):
         return "in each request"
     if path.stem.upper() in _FOR_PEOPLE and len(path.parts) == 1:
