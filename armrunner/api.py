@@ -80,7 +80,7 @@ class Run:
         """The trial's events in order. Torn lines are passed over; a missing trace raises FileNotFoundError."""
         record = RunFolder(self.path).read_record()
         arm = record.arm(result.arm)
-        yield from SavedTrace(result.trace, arm, record.agent_versions[arm.agent]).events()
+        yield from SavedTrace(result.trace, arm, record.agent_versions[arm.cli]).events()
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds, computed from the results so far."""

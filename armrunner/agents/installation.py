@@ -78,7 +78,7 @@ def compile_cache_env(program: str) -> dict[str, str]:
 
 def cache_folder(program: str) -> Path:
     """Return our cache for a CLI. It is apart from the CLI's own, whose code the user runs outside any sandbox."""
-    return users_folder("XDG_CACHE_HOME", ".cache") / "armrunner" / program
+    return users_folder("XDG_CACHE_HOME", ".cache") / "armrunner" / Path(program).name
 
 
 def _folder_of(program: str) -> Path | None:

@@ -16,13 +16,16 @@ def server_names(arm: Arm) -> list[str]:
 def declared_servers(context: Context) -> dict[str, McpServer]:
     """The arm's MCP servers, with placeholders filled and the arm's variables added."""
     arm = context.arm
-    return {
-        name: McpServer(
-            [context.expand(part) for part in server.command],
-            {key: context.expand(value) for key, value in (arm.config.env | server.env).items()},
-        )
-        for name, server in arm.config.mcp.items()
-    }
+
+    def filled(name: str, server: McpServer) -> McpServer:
+        def expand(template: str) -> str:
+            port = context.ports.get(name)
+            return context.expand(template.replace("{port}", str(port)) if port else template)
+
+        env = {key: expand(value) for key, value in (arm.config.env | server.env).items()}
+        return McpServer(list(map(expand, server.command)), env, server.url and expand(server.url))
+
+    return {name: filled(name, server) for name, server in arm.config.mcp.items()}
 
 
 def mcp_servers(context: Context) -> dict[str, McpServer]:

@@ -43,6 +43,8 @@ class Context:
     """The workspace's path in the sandbox, if it differs from the real one."""
     credential: Credential = field(default_factory=Credential)
     """The round's credential. Its files are in place, and its variables will be set."""
+    ports: dict[str, int] = field(default_factory=dict)
+    """By name, the port of each HTTP server that is started for the round."""
 
     @property
     def cwd(self) -> str:
@@ -112,6 +114,8 @@ class Translator(ABC):
 
 class Agent(ABC):
     name: str
+    program: str | None = None
+    """An arm's own executable."""
     tested_versions: tuple[str, ...] = ()
     usual_providers: tuple[str, ...] = ()
     """The providers whose credentials `armrunner doctor` looks for when no model is named."""
@@ -127,6 +131,10 @@ class Agent(ABC):
     script: BuiltinFunction | None = None
     """The script that solves tasks with the built-in tools."""
     skill_route = SkillRoute(listed_as_xml)
+
+    @property
+    def executable(self) -> str:
+        return self.program or self.name
 
     @abstractmethod
     def version(self) -> str:

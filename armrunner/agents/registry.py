@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Iterable
+from copy import copy
 
 from armrunner.agents import adapters
 from armrunner.agents.custom import CustomAgent
@@ -26,4 +27,8 @@ def agent_of(arm: Arm, declared: Iterable[str] = ()) -> Agent:
             f"Unknown agent '{arm.agent}'. {suggest(arm.agent, [*ADAPTERS, *declared])} "
             "Any other CLI can be declared under [agents] in armrunner.toml."
         )
-    return adapter(arm.agent)
+    agent = adapter(arm.agent)
+    if arm.program:
+        agent = copy(agent)
+        agent.program = arm.program
+    return agent

@@ -103,7 +103,7 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         name=arm.name,
         version=arm.version,
         agent=arm.agent,
-        agent_version=record.agent_versions[arm.agent],
+        agent_version=record.agent_versions[arm.cli],
         model=arm.model,
         script=script_of(arm, record),
         passed=sum(result.passed for result in scored),

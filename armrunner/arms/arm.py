@@ -9,7 +9,12 @@ from msgspec.structs import replace
 
 from armrunner.arms.credentials import without_credentials
 from armrunner.files.globs import matches_glob
-from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider
+from armrunner.files.tree import Tree
+from armrunner.providers.names import is_scripted
+from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider, Thinking
+
+_ADDED_LATER = ("thinking", "program", "home")
+"""Fields that count only where they are set, so that earlier runs' arms keep their identity."""
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -61,6 +66,12 @@ class Arm(Struct, frozen=True, kw_only=True):
     provider: Provider = Provider()
     price: Price | None = None
     """The model's price, if armrunner.toml gives it."""
+    thinking: Thinking | None = None
+    """In place of the run's."""
+    program: str | None = None
+    """The path of the agent's executable, in place of the one on PATH."""
+    home: Tree = {}
+    """The files that each trial's HOME starts with."""
     skills: list[SkillMark] = []
     globs: list[str] = []
     """The patterns among its declared paths. `config` has what they match in the snapshot."""
@@ -72,6 +83,16 @@ class Arm(Struct, frozen=True, kw_only=True):
     @property
     def root(self) -> Path | None:
         return Path(self.snapshot.root) if self.snapshot else None
+
+    @property
+    def cli(self) -> str:
+        """The installation that it runs on, as a key of a run's `agent_versions`."""
+        return f"{self.agent} at {self.program}" if self.program else self.agent
+
+    @property
+    def needs_network(self) -> bool:
+        """A scripted trial has none, unless one of its servers runs elsewhere."""
+        return not is_scripted(self.model) or any(not server.command for server in self.config.mcp.values())
 
     def locate(self, path: str) -> Path:
         """Return where a path from the arm's configuration lies on disk."""
@@ -96,5 +117,6 @@ class Arm(Struct, frozen=True, kw_only=True):
         script = self.script and self.script.source
         declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
         del declared["skills"], declared["globs"]  # they add nothing to the rest, and earlier runs do not have them
+        declared = {key: value for key, value in declared.items() if value or key not in _ADDED_LATER}
         parts = [declared, self.snapshot and self.snapshot.likeness, script]
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

@@ -1,11 +1,14 @@
 """Turning an arm's declaration into a frozen arm, with its snapshot, its script and its provider."""
 
 import glob
+import os
+import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm, Script
+from armrunner.arms.home import read_home
 from armrunner.arms.names import Declaration
 from armrunner.arms.skills import skill_marks
 from armrunner.arms.snapshots import Snapshots
@@ -22,6 +25,7 @@ BUILTIN_SCRIPT = "builtin"
 
 def unfrozen_arm(declared: Declaration, settings: Settings, project: Project, *, with_script: bool) -> Arm:
     """Return the arm without its snapshot, which is enough to refuse most mistakes before any setup runs."""
+    _check_ports(declared)
     agent, model = declared.agent or settings.agent, declared.model or settings.model
     if is_scripted(settings.model):
         model = settings.model  # a run that promises to cost nothing must not reach an arm's own paid model
@@ -38,6 +42,9 @@ def unfrozen_arm(declared: Declaration, settings: Settings, project: Project, *,
         command=project.config.agents.get(agent),
         provider=provider_for(model, settings, project),
         price=project.config.prices.get(model),
+        thinking=declared.thinking,
+        program=_program(declared, agent, project),
+        home=read_home(declared.name, declared.config.home, project),
     )
 
 
@@ -73,6 +80,30 @@ def check_frozen(arm: Arm, checkout: Path | None) -> None:
                 f"In the arm '{arm.name}', {path} leads to the live checkout and not into the snapshot. "
                 "Make the path or the link relative; in a command, start it with {arm}/."
             )
+
+
+def _check_ports(declared: Declaration) -> None:
+    for name, server in declared.config.mcp.items():
+        told = any("{port}" in part for part in (*server.command, *server.env.values()))
+        if server.url and server.command and not (told and ":{port}" in server.url):
+            raise UsageError(
+                f"Each trial of '{declared.name}' starts the server '{name}' on a port of its own. Write {{port}} "
+                "in its `url`, as in http://127.0.0.1:{port}/mcp, and in its `command` or `env`."
+            )
+        if not server.command and "{port}" in (server.url or ""):
+            raise UsageError(f"The `url` of the server '{name}' has {{port}}, but no `command` starts it. Add one.")
+
+
+def _program(declared: Declaration, agent: str, project: Project) -> str | None:
+    if (name := declared.program) is None:
+        return None
+    if agent == "basic" or agent in project.config.agents:
+        raise UsageError(f"The arm '{declared.name}' has a `program`, which {agent} does not take. Remove it.")
+    if not (found := shutil.which(project.root / Path(name).expanduser() if "/" in name else name)):
+        raise UsageError(
+            f"The `program` of the arm '{declared.name}', {name}, is missing or not executable. Correct it."
+        )
+    return os.path.abspath(found)  # noqa: PTH100 (a link must keep its name)
 
 
 def _with_globs_expanded(arm: Arm, root: Path, *, may_lack: bool) -> Arm:

@@ -9,7 +9,7 @@ from armrunner import bundled
 from armrunner.errors import UsageError, suggest
 from armrunner.files.misnamed import misnamed, refuse_misnamed
 from armrunner.settings.project import Project
-from armrunner.settings.schema import ArmConfig, ArmFile
+from armrunner.settings.schema import ArmConfig, ArmFile, Thinking
 from armrunner.settings.toml import check_toml, read_table
 
 WITH_SCRIPT = "+script"
@@ -26,6 +26,8 @@ class Declaration:
     """The folder that `script` is relative to."""
     agent: str | None = None
     model: str | None = None
+    thinking: Thinking | None = None
+    program: str | None = None
 
 
 def declare(name: str, project: Project, agents: list[str]) -> Declaration:
@@ -88,4 +90,4 @@ def _from_file(name: str, path: Path, source: str, project: Project) -> Declarat
         source = "none"  # such an arm is the same at every ref
     has_own_script = config.script is not None and (project.root / config.script).exists()
     home = bundled.ROOT if file.source == "bundled" and not has_own_script else project.root
-    return Declaration(name, source, config, home, file.agent, file.model)
+    return Declaration(name, source, config, home, file.agent, file.model, file.thinking, file.program)

@@ -12,6 +12,8 @@ class Server(Struct, forbid_unknown_fields=True):
 
     command: list[str]
     env: dict[str, str] = {}
+    url: str | None = None
+    """Where it already listens for Streamable HTTP, in which case nothing is started."""
 
 
 class Config(Struct, forbid_unknown_fields=True):

@@ -5,7 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from typing import Any
 
@@ -38,10 +38,8 @@ class Connection:
 
     @asynccontextmanager
     async def opened(self, server: Server) -> AsyncIterator[None]:
-        program, *arguments = server.command
-        parameters = StdioServerParameters(command=program, args=arguments, env={**os.environ, **server.env})
         relay, relayed = anyio.create_memory_object_stream[SessionMessage | Exception]()
-        async with stdio_client(parameters) as (incoming, outgoing), anyio.create_task_group() as group:
+        async with _transport(server) as (incoming, outgoing), anyio.create_task_group() as group:
 
             async def notice_the_end() -> None:
                 # The session reports a dead server only to the next call, which may never come.
@@ -106,6 +104,15 @@ def offered_name(server: str, tool: str) -> str:
     if len(name) <= LONGEST_NAME:
         return name
     return f"{name[: LONGEST_NAME - 9]}_{zlib.crc32(name.encode()):08x}"
+
+
+def _transport(server: Server) -> AbstractAsyncContextManager[Any]:
+    if server.url:
+        from mcp.client.streamable_http import streamable_http_client  # slow, and most servers are on stdio
+
+        return streamable_http_client(server.url)
+    program, *arguments = server.command
+    return stdio_client(StdioServerParameters(command=program, args=arguments, env={**os.environ, **server.env}))
 
 
 def _connect(name: str, server: Server, portal: BlockingPortal, stack: ExitStack) -> Connection:

@@ -42,7 +42,7 @@ def examine(project: Project, flags: Flags) -> Iterator[Finding]:
                 yield from _agent(adapter(name), [Arm(name=name, agent=name, model="")], settings, required=False)
         return
     arms = _arms(project, settings)
-    for name, agent in {arm.agent: agent_of(arm, project.config.agents) for arm in arms}.items():
+    for name, agent in {arm.cli: agent_of(arm, project.config.agents) for arm in arms}.items():
         models = {arm.model: arm for arm in arms if arm.agent == name}
         yield from _agent(agent, list(models.values()), settings, required=True)
 

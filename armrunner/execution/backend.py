@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from armrunner.planning.plan import Plan
-from armrunner.providers.names import is_scripted
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.scripted.replay import Recording
 from armrunner.store.record import RunRecord
@@ -72,11 +71,11 @@ def trial_spec(
     arm = record.arm(name)
     return TrialSpec(
         arm=arm,
-        agent_version=record.agent_versions[arm.agent],
+        agent_version=record.agent_versions[arm.cli],
         task=task,
         attempt=attempt,
         settings=record.settings_of(key[1:]),
-        sandbox=sandbox.for_start(start).with_network(not is_scripted(arm.model)),
+        sandbox=sandbox.for_start(start).with_network(arm.needs_network),
         judge=record.judge,
         recording=recording,
         start=str(start) if start else None,

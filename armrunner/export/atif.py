@@ -48,7 +48,7 @@ def trajectory_of(result: Result, record: RunRecord, trace: Path) -> Table | Non
     if not prompts:
         return None
     arm = record.arm(result.arm)
-    version = record.agent_versions[arm.agent]
+    version = record.agent_versions[arm.cli]
     events = read_events_by_round(trace, arm, version)
     steps = [step for number, prompt in enumerate(prompts, 1) for step in _round_steps(prompt, events.get(number, []))]
     totals = _tokens(result.tokens) | _known(cost_usd=result.cost, steps=len(steps))

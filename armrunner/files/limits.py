@@ -8,6 +8,7 @@ TEXT_BYTES = 16 * MIB
 DUMP_BYTES = 128 * MIB
 TREE_BYTES = 256 * MIB
 """The limit for all files in one part of a task, such as workspace/."""
+HOME_BYTES = 16 * MIB
 NESTING = 32
 """How deeply tables, lists, and the folders that are searched for tasks may nest."""
 TREE_DEPTH = 100

@@ -64,15 +64,15 @@ def prepare_arms(
         unfrozen_arm(declaration, settings, project, with_script=for_trials and not settings.replay_arm)
         for declaration in declared
     ]
-    agents = {arm.agent: agent_of(arm, project.config.agents) for arm in outlines}
-    outlines = [_with_roles_resolved(arm, agents[arm.agent]) for arm in outlines]
+    agents = {arm.cli: agent_of(arm, project.config.agents) for arm in outlines}
+    outlines = [_with_roles_resolved(arm, agents[arm.cli]) for arm in outlines]
     for arm in outlines if for_trials else []:
         check_model(arm, settings)
     versions = {name: agent.version() for name, agent in agents.items()}
     arms = [freeze(arm, each.source, snapshots) for arm, each in zip(outlines, declared, strict=True)]
     for arm in arms:
         check_frozen(arm, project.checkout)
-        check_agent(arm if for_trials else with_scripted_model(arm), versions[arm.agent], settings)
+        check_agent(arm if for_trials else with_scripted_model(arm), versions[arm.cli], settings)
     notes = [*dict.fromkeys(snapshots.warnings), *idle_arm_notes(arms)]
 
     preflight = Preflight(arms, versions, settings, sandbox)

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import anyio
 
+from armrunner.agents.http_servers import free_ports
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.arms.arm import Arm
+from armrunner.files.disk import apply_changes
 from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Job, run_job
 from armrunner.processes.watchdog import guarded_scratch, short_path
@@ -37,6 +39,7 @@ def advice_for(arm: Arm, cause: str, sandbox: Sandbox) -> str:
     lines += [
         f"To see why, run it by hand; a sound server waits for input: {_as_typed(server, arm)}"
         for server in arm.without_credentials().config.mcp.values()
+        if server.command
     ]
     if sandbox.isolates:
         lines.append(
@@ -57,16 +60,18 @@ def missing_env_paths(arm: Arm) -> Iterator[str]:
 
 def _last_words(arm: Arm, sandbox: Sandbox) -> Iterator[str]:
     """Start each server with no input, on which a sound one ends quietly or waits."""
-    for name in arm.config.mcp:
+    for name in (name for name, server in arm.config.mcp.items() if server.command):
         with guarded_scratch() as scratch:
             if said := anyio.run(_complaint, arm, name, sandbox, scratch / "server"):
                 yield "\n  ".join([f"Started by itself, the server '{name}' says:", *said])
 
 
 async def _complaint(arm: Arm, name: str, sandbox: Sandbox, folder: Path) -> list[str]:
-    context = Context(arm, "", "off", folder / "workspace", folder / "state", None, scripted=True, resume=False)
+    places = (folder / "workspace", folder / "state")
+    context = Context(arm, "", "off", *places, None, scripted=True, resume=False, ports=free_ports(arm))
     context.workspace.mkdir(parents=True)
     make_home(context.state)
+    apply_changes(context.state, arm.home)
     server = declared_servers(context)[name]
     passed = {each: os.environ[each] for each in arm.config.pass_env if each in os.environ}
     env = base_environment(context.state, short_path(context.state)) | passed | server.env

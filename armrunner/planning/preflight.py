@@ -96,7 +96,7 @@ class Preflight:
         return list(ScriptSkills(arm, agent.skill_route, agent.shell_call).listed(self.request(arm)))
 
     def _advice(self, arm: Arm, cause: str) -> str:
-        return advice_for(arm, cause, self._sandbox.with_network(not is_scripted(arm.model)))
+        return advice_for(arm, cause, self._sandbox.with_network(arm.needs_network))
 
     def _proven_entries(self, arm: Arm) -> set[str]:
         """The declared paths whose skills are seen to load. Raises UsageError if only some of the skills do."""
@@ -146,9 +146,9 @@ class Preflight:
         slots = anyio.Semaphore(min(self._settings.concurrency or 2, 4))
 
         async def launch(identity: str, arm: Arm) -> None:
-            version = self._versions[arm.agent]
+            version = self._versions[arm.cli]
             # With the network that its trials will have, as a server may need it to start.
-            sandbox = self._sandbox.with_network(not is_scripted(arm.model))
+            sandbox = self._sandbox.with_network(arm.needs_network)
             spec = TrialSpec(
                 arm=with_scripted_model(arm),
                 agent_version=version,

@@ -68,7 +68,7 @@ def describe_credential(credential: Credential, seconds: float) -> str:
 
 def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
     for arm in record.arms:
-        if untested := untested_version(agent_of(arm), record.agent_versions[arm.agent]):
+        if untested := untested_version(agent_of(arm), record.agent_versions[arm.cli]):
             yield untested
     for arm in _paid_arms(record):
         try:

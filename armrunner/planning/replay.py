@@ -82,7 +82,7 @@ class ReplaySource:
         record, result = self.run_results.record, self.run_results.latest[self.arm, task, attempt]
         arm = record.arm(self.arm)
         return read_recording(
-            self.folder.path / result.trace, arm, record.agent_versions[arm.agent], passed=result.passed
+            self.folder.path / result.trace, arm, record.agent_versions[arm.cli], passed=result.passed
         )
 
     def _is_replayable(self, task: str, attempt: int) -> bool:

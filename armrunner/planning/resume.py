@@ -82,7 +82,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     arms = [_restored(arm, snapshots, project, announce) for arm in record.arms]
     for arm in arms:
         check_model(arm, settings)
-        check_agent(arm, record.agent_versions[arm.agent], settings)
+        check_agent(arm, record.agent_versions[arm.cli], settings)
     if record.tasks != before.tasks:
         record = with_expectations_checked(record, tasks.values())
     earlier = RunResults(before, lines)
@@ -230,7 +230,7 @@ def _with_added_tasks(
 
 
 def _check_agent_versions(record: RunRecord) -> None:
-    for name, agent in {arm.agent: agent_of(arm) for arm in record.arms}.items():
+    for name, agent in {arm.cli: agent_of(arm) for arm in record.arms}.items():
         version, recorded = agent.version(), record.agent_versions[name]
         if not agent.can_run_as(recorded):
             raise UsageError(

@@ -127,7 +127,7 @@ def _why_not_reused(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunR
     """Why an arm's earlier trials cannot be reused, in words."""
     if (arm.agent, arm.model) != (earlier_arm.agent, earlier_arm.model):
         return "its agent or model differs"
-    if record.agent_versions[arm.agent] != earlier.agent_versions[arm.agent]:
+    if record.agent_versions[arm.cli] != earlier.agent_versions[arm.cli]:
         return "its agent's version differs"
     if arm.snapshot and earlier_arm.snapshot and arm.snapshot.likeness != earlier_arm.snapshot.likeness:
         return f"its files differ ({earlier_arm.version} then, {arm.version} now)"
@@ -147,7 +147,7 @@ def _twins(record: RunRecord, earlier: RunRecord) -> list[tuple[Arm, Arm]]:
         (arm, twin)
         for arm in record.arms
         for twin in earlier.arms
-        if arm.identity() == twin.identity() and record.agent_versions[arm.agent] == earlier.agent_versions[twin.agent]
+        if arm.identity() == twin.identity() and record.agent_versions[arm.cli] == earlier.agent_versions[twin.cli]
     ]
     twins: list[tuple[Arm, Arm]] = []
     for arm, twin in sorted(alike, key=lambda pair: pair[0].name != pair[1].name):

@@ -67,8 +67,17 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 class McpServer(Struct, frozen=True, omit_defaults=True):
-    command: Command
+    """A server on stdio, or with a `url` one on Streamable HTTP, which its `command` starts if it has one."""
+
+    command: Command = []
     env: dict[str, str] = {}
+    url: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.command or self.url):
+            raise ValueError("a server needs a `command`, a `url` or both")
+        if self.url is not None and not self.url.startswith(("http://", "https://")):
+            raise ValueError("`url` must start with http:// or https://")
 
 
 class Call(Struct, frozen=True, omit_defaults=True):
@@ -90,7 +99,7 @@ PATH_KEYS = ("extensions", "skills", "plugins", "instructions")
 
 
 class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """How to load a snapshot. Paths are relative to it, but for `script`, which is read from the checkout."""
+    """How to load a snapshot. Paths are relative to it, but for `script` and `home`: those are in the checkout."""
 
     setup: str | None = None
     extensions: list[str] = []
@@ -102,6 +111,8 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     disabled_tools: Names = []
     env: dict[str, str] = {}
     pass_env: Names = []
+    home: str | None = None
+    """A folder in the checkout, whose files start every trial's HOME."""
     script: str | None = None
     calls: dict[str, Calls] = {}
     """The calls that answer each question, by the question's name."""
@@ -127,6 +138,9 @@ class ArmFile(ArmConfig, frozen=True, kw_only=True):
     source: str = "working"
     agent: str | None = None
     model: str | None = None
+    thinking: Thinking | None = None
+    program: str | None = None
+    """The agent's executable, in place of the one on PATH."""
 
 
 class Provider(Struct, frozen=True, omit_defaults=True):

@@ -12,11 +12,12 @@ from anyio import to_thread
 
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_text
+from armrunner.agents.http_servers import free_ports, with_servers_started
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
 from armrunner.events import Event, Problem
-from armrunner.files.disk import scan
+from armrunner.files.disk import apply_changes, scan
 from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
@@ -72,7 +73,7 @@ class Session:
             context = Context(
                 arm=self._spec.arm,
                 version=self._spec.agent_version,
-                thinking=self._spec.settings.thinking,
+                thinking=self._spec.arm.thinking or self._spec.settings.thinking,
                 workspace=self._workspace,
                 state=self._state,
                 endpoint=connection.endpoint,
@@ -80,6 +81,7 @@ class Session:
                 resume=self._rounds > 1,
                 workdir=self._workdir,
                 credential=connection.credential,
+                ports=free_ports(self._spec.arm),
             )
             launch = self._agent.launch(context)
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
@@ -123,6 +125,7 @@ class Session:
             folder.mkdir(exist_ok=True)
         if not self._home.is_dir():
             make_home(self._home)
+            apply_changes(self._home, self._spec.arm.home)
 
     def _write_credential(self, credential: Credential) -> None:
         for place, content in credential.files.items():
@@ -141,7 +144,9 @@ class Session:
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))
         stdin = self._agent.stdin(prompt).encode()
-        return Job(launch.command, self._workspace, env, self._state.parent, self.timeout, stdin)
+        return Job(
+            with_servers_started(context, launch.command), self._workspace, env, self._state.parent, self.timeout, stdin
+        )
 
     def _confine(self, job: Job, context: Context, launch: Launch, port: Port | None) -> AbstractContextManager[Job]:
         sandbox = self._spec.sandbox
@@ -166,7 +171,10 @@ def needed_files(context: Context, launch: Launch, search_path: str) -> Iterator
         yield from own_runtime()
     if arm.snapshot and arm.root:
         yield from (arm.snapshot.folder, *snapshot_runtime(arm.snapshot.folder, arm.root))
-    for command in (launch.command, *(server.command for server in declared_servers(context).values())):
+    for command in (
+        launch.command,
+        *(server.command for server in declared_servers(context).values() if server.command),
+    ):
         yield from program_runtime(command[0], search_path)
         yield from (Path(part) for part in command[1:] if part.startswith("/"))
     for path in (*arm.provider.extension, *filter(os.path.isabs, arm.config.paths)):

@@ -81,7 +81,10 @@ class Basic(Agent):
             thinking=NO_THINKING if turns_thinking_off else context.thinking,
             headers=_openai_headers() if split_model(arm.model)[0] == "openai" and not context.scripted else {},
             extensions=python_extensions(arm),
-            mcp={name: Server(server.command, server.env) for name, server in declared_servers(context).items()},
+            mcp={
+                name: Server(server.command, server.env, server.url)
+                for name, server in declared_servers(context).items()
+            },
             server_instructions=not is_first,
             instructions=[str(arm.locate(path)) for path in arm.config.instructions],
             skills=list(map(str, single_skill_paths(arm))),

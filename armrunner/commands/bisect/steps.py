@@ -108,7 +108,7 @@ class Steps:
         if self.all:
             first = self.all[0]
             versions = first.run_results.record.agent_versions
-            if not all(agent_of(arm).can_run_as(versions.get(arm.agent, "")) for arm in record.arms):
+            if not all(agent_of(arm).can_run_as(versions.get(arm.cli, "")) for arm in record.arms):
                 used = ", ".join(f"{name} {version}" for name, version in versions.items())
                 raise UsageError(f"This search began with {used}. Install that again, or choose another --out.")
             frozen = {name: task for name, task in first.folder.read_tasks().items() if not tasks or name in tasks}

@@ -98,7 +98,7 @@ class TrialRegrader:
 
     def _trace(self, result: Result, rounds: int) -> SavedTrace:
         arm = self.record.arm(result.arm)
-        return SavedTrace(self.folder.path / result.trace, arm, self.record.agent_versions[arm.agent], rounds)
+        return SavedTrace(self.folder.path / result.trace, arm, self.record.agent_versions[arm.cli], rounds)
 
     def _require_whole_story(self, played: Round, saved: Played) -> None:
         """Raise _TooLittleKeptError if the agent was ended before it could settle the expectations of today."""
@@ -153,7 +153,7 @@ class TrialRegrader:
         if not (self.task.answer or self.task.check):
             return {}
         arm = self.record.arm(result.arm)
-        version = self.record.agent_versions[arm.agent]
+        version = self.record.agent_versions[arm.cli]
         recording = read_recording(self.folder.path / result.trace, arm, version, passed=result.passed)
         if self.task.calls is None or result.returned_bytes is None or result.replay:
             return recording.messages

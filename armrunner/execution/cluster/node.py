@@ -99,7 +99,7 @@ class Node:
 
     def _check_installation(self) -> None:
         record = self._config.record
-        for name, agent in {arm.agent: agent_of(arm) for arm in record.arms}.items():
+        for name, agent in {arm.cli: agent_of(arm) for arm in record.arms}.items():
             if not agent.can_run_as(wanted := record.agent_versions[name]):
                 version = agent.version()
                 raise UsageError(f"It has {name} {version}, and this run uses {wanted}. Install {wanted} there.")
@@ -118,7 +118,7 @@ class Node:
             check_room(task, self.sandbox)
         for arm in record.arms:
             check_model(arm, record.settings)
-            check_agent(arm, record.agent_versions[arm.agent], record.settings)
+            check_agent(arm, record.agent_versions[arm.cli], record.settings)
             if arm.script:
                 load_script(arm.script)
         if record.judge:

@@ -73,7 +73,7 @@ def _outside_paths(arm: Arm) -> Iterator[tuple[str, str | None]]:
     Without one of them, the arm would crash on a worker, which would count against it.
     """
     servers = arm.config.mcp.values()
-    commands = [server.command for server in servers]
+    commands = [server.command for server in servers if server.command]
     commands += filter(None, (arm.command.command, arm.command.resume)) if arm.command else []
     loaded = [*arm.config.paths, *arm.provider.extension, *(part for command in commands for part in command[1:])]
     # Programs differ by platform, and a variable may as well name a log.

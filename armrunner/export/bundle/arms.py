@@ -55,7 +55,7 @@ def _identity(arm: Arm, record: RunRecord) -> Identity:
     provider, model = split_model(arm.model)
     return Identity(
         agent_family=arm.agent,
-        agent_version=record.agent_versions[arm.agent],
+        agent_version=record.agent_versions[arm.cli],
         model_family=model,
         model_version=model,
         provider=provider,
@@ -63,7 +63,7 @@ def _identity(arm: Arm, record: RunRecord) -> Identity:
         harness_version=arm.version,
         adapter_version=record.armrunner_version,
         model=arm.model,
-        thinking=record.settings.thinking,
+        thinking=arm.thinking or record.settings.thinking,
         transport=None,
         harness_kind="custom" if arm.command else arm.agent,
     )

@@ -63,6 +63,7 @@ def _rows(data: bytes, shape: type[T]) -> list[T]:
 
 def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[layout.Profile]) -> RunRecord:
     by_name = {profile.profile_id: profile for profile in profiles}
+    arms = [_told_apart(_arm(row, by_name[row.profile]), by_name[row.profile], profiles) for row in run.arms]
     settings = Settings(
         arms=[arm.profile for arm in run.arms],
         baseline=by_name[run.baseline].profile_id,
@@ -85,8 +86,8 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
         created_at=run.created_at,
         project="",
         settings=settings,
-        agent_versions={profile.agent_family: profile.agent_version for profile in profiles},
-        arms=[_arm(arm, by_name[arm.profile]) for arm in run.arms],
+        agent_versions={arm.cli: by_name[arm.name].agent_version for arm in arms},
+        arms=arms,
         suites=run.suites,
         tasks=run.tasks,
         preflight={arm.profile: arm.loadout for arm in run.arms if arm.loadout},
@@ -98,6 +99,14 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
         settled_without=run.settled_without,
         stop=run.stop and Stop(run.stop, f"It stopped: {run.stop}."),
     )
+
+
+def _told_apart(arm: Arm, profile: layout.Profile, profiles: list[layout.Profile]) -> Arm:
+    """The arm with a level of thinking and a program of its own, where the first arm's differ."""
+    first = next(each for each in profiles if each.agent_family == profile.agent_family)
+    thinking = None if profile.thinking == profiles[0].thinking else profile.thinking
+    program = None if profile.agent_version == first.agent_version else f"the program of {arm.name}"
+    return replace(arm, thinking=thinking, program=program)
 
 
 def _arm(row: layout.ArmRow, profile: layout.Profile) -> Arm:

@@ -22,7 +22,7 @@ def rounds_of(
     arm = record.arm(result.arm)
     by_round: dict[int, list[TraceEvent]] = {}
     with suppress(OSError):  # the rounds then say that their calls were not observed
-        by_round = read_events_by_round(folder.path / result.trace, arm, record.agent_versions[arm.agent])
+        by_round = read_events_by_round(folder.path / result.trace, arm, record.agent_versions[arm.cli])
     for number, each in enumerate(result.round_details):
         events = by_round.get(number + 1, [])
         round_id, reported = f"{trial_id}::{number}", result.reported_events

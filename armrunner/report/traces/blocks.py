@@ -121,7 +121,7 @@ class BlockReader:
         path = self.folder.within(trace)
         if not path:
             return Transcript(missing=True)
-        return read_transcript(path, arm, self.run_results.record.agent_versions[arm.agent])
+        return read_transcript(path, arm, self.run_results.record.agent_versions[arm.cli])
 
     def insights(self, arms: Iterable[str] = ()) -> list[Insights]:
         tallies = {arm: InsightTally(arm) for arm in arms or self.arms}

@@ -32,7 +32,7 @@ def follow(
         raise UsageError(f"The trace {trace} is missing from {folder.path}. Leave out --follow to see the rest.")
     yield from view.lines(f"{key[0]} on {key[1]}, attempt {key[2]}", "bold")
     arm = record.arm(key[0])
-    transcript = TranscriptReader(arm, record.agent_versions[arm.agent])
+    transcript = TranscriptReader(arm, record.agent_versions[arm.cli])
     with path.open("rb") as file:
         for line in _tail(file, folder, trace):
             yield from _new_lines(view, transcript.feed(line))

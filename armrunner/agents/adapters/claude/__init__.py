@@ -57,7 +57,7 @@ class Claude(Agent):
     skill_route = SKILL_ROUTE
 
     def version(self) -> str:
-        return installed_version("claude", _INSTALL)
+        return installed_version(self.executable, _INSTALL)
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         _check_model(arm)
@@ -81,7 +81,7 @@ class Claude(Agent):
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "claude"
         model_id = split_model(arm.model)[1]
-        command = ["claude", "-p", *_STREAMS, *_DETAIL, "--model", model_id]
+        command = [self.executable, "-p", *_STREAMS, *_DETAIL, "--model", model_id]
         command.append("--include-hook-events")  # a hook may still run after the result
         command += ["--effort", "low" if context.thinking == "off" else context.thinking]
         command += ["--resume" if context.resume else "--session-id", context.session_id]
@@ -166,6 +166,8 @@ def _server(server: McpServer) -> dict[str, Any]:
     def literal(value: str) -> str:
         return value.replace("${", "${ARMRUNNER_DOLLAR}{")  # Claude Code expands ${NAME}, once, and has no escape
 
+    if server.url:
+        return {"type": "http", "url": literal(server.url)}
     program, *arguments = map(literal, server.command)
     return {"command": program, "args": arguments, "env": {name: literal(value) for name, value in server.env.items()}}
 

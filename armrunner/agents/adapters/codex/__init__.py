@@ -24,6 +24,7 @@ from armrunner.events import Record
 from armrunner.processes.environment import base_environment
 from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
+from armrunner.settings.schema import McpServer
 
 _INSTALL = "npm install -g @openai/codex@latest"
 _SERVER_START_SECONDS = 60
@@ -68,7 +69,7 @@ class Codex(Agent):
     skill_route = SKILL_ROUTE
 
     def version(self) -> str:
-        return installed_version("codex", _INSTALL)
+        return installed_version(self.executable, _INSTALL)
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_native_extensions(
@@ -86,10 +87,7 @@ class Codex(Agent):
         access, env = providers.configure(context)
         config = _SETTINGS | _model(context) | access
         policy = _server_policy(context)
-        config["mcp_servers"] = {
-            name: {"command": server.command[0], "args": server.command[1:], "env": server.env} | policy
-            for name, server in mcp_servers(context).items()
-        }
+        config["mcp_servers"] = {name: _server(server) | policy for name, server in mcp_servers(context).items()}
         config["plugins"] = {
             plugins.install(arm.locate(path), home, policy): {"enabled": True} for path in arm.config.plugins
         }
@@ -102,7 +100,7 @@ class Codex(Agent):
             env |= {"RUST_LOG": LOG_FILTER}
             config["shell_environment_policy"] = {"exclude": ["RUST_LOG"]}
         write_text(home / "config.toml", tomli_w.dumps(config))
-        command = ["codex", "exec", "--json", "--skip-git-repo-check"]
+        command = [self.executable, "exec", "--json", "--skip-git-repo-check"]
         if arm.config.plugins:  # the only hooks within reach are the arm's own, and nobody is there to approve them
             command.append("--dangerously-bypass-hook-trust")
         command += ["resume", "--last", "-"] if context.resume else ["-"]
@@ -129,7 +127,7 @@ def _home(context: Context) -> Path:
 
 
 def _model(context: Context) -> dict[str, Any]:
-    entry = catalog.entry_for(context.arm.model)
+    entry = catalog.entry_for(context.arm)
     effort = catalog.least_effort(entry) if context.thinking == "off" else context.thinking
     settings = {"model": split_model(context.arm.model)[1], "model_reasoning_effort": effort}
     if entry is None:
@@ -150,6 +148,14 @@ def _server_policy(context: Context) -> dict[str, Any]:
         "disabled_tools": config.disabled_tools,
         "env_vars": [*base_environment(context.state, context.state), *config.pass_env, *config.env],
     }
+
+
+def _server(server: McpServer) -> Record:
+    return (
+        {"url": server.url}
+        if server.url
+        else {"command": server.command[0], "args": server.command[1:], "env": server.env}
+    )
 
 
 def _skills(context: Context) -> dict[str, Any]:

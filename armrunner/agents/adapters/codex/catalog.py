@@ -4,18 +4,19 @@ import json
 from functools import cache
 
 from armrunner.agents.installation import CliError, run_cli_cached
+from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.events.fields import count, mapping, records, text
 from armrunner.providers.names import SCRIPTED, split_model
 
 
-def entry_for(model: str) -> Record | None:
+def entry_for(arm: Arm) -> Record | None:
     """Return the entry with the longest slug that the id starts with, as Codex does. `scripted` gets the default."""
-    model_id = split_model(model)[1]
+    model_id, program = split_model(arm.model)[1], arm.program or "codex"
     if model_id == SCRIPTED:
-        return min(_bundled(), key=lambda entry: count(entry.get("priority")) or 0) | {"slug": SCRIPTED}
-    matches = [entry for entry in _bundled() if model_id.split("/", 1)[-1].startswith(text(entry.get("slug")))]
+        return min(_bundled(program), key=lambda entry: count(entry.get("priority")) or 0) | {"slug": SCRIPTED}
+    matches = [entry for entry in _bundled(program) if model_id.split("/", 1)[-1].startswith(text(entry.get("slug")))]
     return max(matches, key=lambda entry: len(text(entry.get("slug"))), default=None)
 
 
@@ -26,8 +27,8 @@ def least_effort(entry: Record | None) -> str:
 
 
 @cache
-def _bundled() -> list[Record]:
-    command = ["codex", "debug", "models", "--bundled"]
+def _bundled(program: str) -> list[Record]:
+    command = [program, "debug", "models", "--bundled"]
     try:
         models = records(mapping(json.loads(run_cli_cached(command))).get("models"))
     except (CliError, ValueError):

@@ -53,7 +53,7 @@ def check(arm: Arm, *, has_servers: bool) -> None:
             f"The arm '{arm.name}' denies {stuck[0]}, but Codex always offers it beside an MCP server. "
             "Take it out of `disabled_tools`."
         )
-    if PATCH in allowed and catalog.entry_for(arm.model) is None:
+    if PATCH in allowed and catalog.entry_for(arm) is None:
         raise UsageError(
             f"The arm '{arm.name}' allows {PATCH}, but Codex offers it only to the models in its catalogue, "
             f"and {arm.model} is not one. Allow {SHELL[0]} instead."

@@ -32,6 +32,7 @@ from armrunner.events import Record
 from armrunner.providers.names import is_local, is_scripted
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
+from armrunner.settings.schema import McpServer
 
 _SHELL_TOOLS = ("bash", "read_bash", "stop_bash", "list_bash")
 _BUILTIN_TOOLS = (
@@ -58,7 +59,7 @@ class Copilot(Agent):
     skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "skill", body_follows=True))
 
     def version(self) -> str:
-        return installed_version("copilot", "npm install -g @github/copilot@latest")
+        return installed_version(self.executable, "npm install -g @github/copilot@latest")
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_unknown_builtins(arm, _BUILTIN_TOOLS)
@@ -73,20 +74,20 @@ class Copilot(Agent):
                 f"The arm '{arm.name}' sets `builtin_tools`, beside which Copilot cannot disable '{loaded[0]}' of a "
                 "plugin or an extension. Name the unwanted built-in tools under `disabled_tools` instead."
             )
-        unpack()
+        unpack(self.executable)
 
     def credential(self, arm: Arm) -> Credential:
         return credentials.find(arm)
 
     def launch(self, context: Context) -> Launch:
         arm, folder = context.arm, context.state / "copilot"
-        env = providers.configure(context) | link_package(context.state) | compile_cache_env("copilot")
+        env = providers.configure(context) | link_package(context.state) | compile_cache_env(self.executable)
         # With tool search, Copilot would hold a large server's tools back until the model looks for them.
         settings = ignore_surroundings(context.workspace) | {"toolSearch": False, "hooks": _instructions(arm, folder)}
         write_json(folder / "settings.json", settings | {"skillDirectories": list(map(str, skill_paths(arm)))})
         env |= _configure_servers(context, folder)
         # Copilot resumes a session whose id it knows.
-        command = ["copilot", *_HEADLESS, *_ISOLATION, *_QUIET, f"--session-id={context.session_id}"]
+        command = [self.executable, *_HEADLESS, *_ISOLATION, *_QUIET, f"--session-id={context.session_id}"]
         command += self._tool_lists(arm)
         if context.thinking != "off":
             command += ["--reasoning-effort", context.thinking]
@@ -133,17 +134,18 @@ def _configure_servers(context: Context, folder: Path) -> dict[str, str]:
         variables[name] = value
         return f"${{{name}}}"
 
-    servers = {
-        name: {
+    def transport(server: McpServer) -> dict[str, Any]:
+        if server.url:
+            return {"type": "http", "url": server.url}
+        return {
             "type": "local",
             "command": server.command[0],
             "args": [literal(part) if "$" in part else part for part in server.command[1:]],
             "env": {key: value and literal(value) for key, value in server.env.items()},
-            "tools": ["*"],
-            "excludeTools": context.arm.config.disabled_tools,
         }
-        for name, server in mcp_servers(context).items()
-    }
+
+    tools = {"tools": ["*"], "excludeTools": context.arm.config.disabled_tools}
+    servers = {name: transport(server) | tools for name, server in mcp_servers(context).items()}
     write_json(folder / "mcp-config.json", {"mcpServers": servers})
     return variables
 

@@ -8,10 +8,10 @@ from armrunner.agents.installation import CliError, cache_folder, run_cli_cached
 _VARIABLE = "COPILOT_PKG_CACHE_HOME"
 
 
-def unpack() -> None:
+def unpack(program: str) -> None:
     """Have Copilot unpack itself before the trials, so that none is timed for it. If this fails, they do it."""
     with suppress(CliError):
-        command = ["copilot", "--no-auto-update", "mcp", "list"]  # unlike --help, it compiles the whole program
+        command = [program, "--no-auto-update", "mcp", "list"]  # unlike --help, it compiles the whole program
         run_cli_cached(command, {_VARIABLE: str(cache_folder("copilot")), "COPILOT_OFFLINE": "true"})
 
 

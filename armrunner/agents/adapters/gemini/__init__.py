@@ -60,7 +60,7 @@ class Gemini(Agent):
     skill_route = SkillRoute(listed_as_xml, SkillTool("activate_skill", "name"))
 
     def version(self) -> str:
-        return installed_version("gemini", "npm install -g @google/gemini-cli@latest")
+        return installed_version(self.executable, "npm install -g @google/gemini-cli@latest")
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_keys(arm, ["plugins"], "Gemini CLI has extensions and no plugins")
@@ -90,11 +90,11 @@ class Gemini(Agent):
         for number, extension in enumerate(native_extensions(arm)):
             extensions.link(extension, folder / f"extensions/{number}")
         # --skip-trust comes into force after the settings are read, so the workspace's own stay out.
-        command = ["gemini", "--output-format", "stream-json", "--skip-trust", "--approval-mode", "yolo"]
+        command = [self.executable, "--output-format", "stream-json", "--skip-trust", "--approval-mode", "yolo"]
         command += ["--model", split_model(arm.model)[1]]
         if context.resume and any(folder.glob("tmp/*/chats/session-*")):
             command += ["--resume", "latest"]
-        env |= compile_cache_env("gemini")
+        env |= compile_cache_env(self.executable)
         return Launch(command, env | credentials.HEADLESS | {"GEMINI_DEBUG_LOG_FILE": str(log)})
 
     def stdin(self, prompt: str) -> str:
@@ -177,6 +177,8 @@ def _server(server: McpServer, stem: Path) -> dict[str, Any]:
 
     The CLI expands `$` in settings, drops variables such as PYTHONPATH, and never reads a server's stderr.
     """
+    if server.url:
+        return {"httpUrl": server.url}
     exports = "".join(f"{shlex.quote(f'{key}={value}')} " for key, value in server.env.items())
     script, log = Path(f"{stem}.sh"), shlex.quote(f"{stem}.log")
     write_text(script, f"""exec env {exports}sh -c 'exec "$@"' sh {shlex.join(server.command)} 2> {log}\n""")

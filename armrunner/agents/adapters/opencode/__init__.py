@@ -49,7 +49,7 @@ class OpenCode(Agent):
     skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "name"))
 
     def version(self) -> str:
-        return installed_version("opencode", "npm install -g opencode-ai@latest")
+        return installed_version(self.executable, "npm install -g opencode-ai@latest")
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_native_extensions(arm, "OpenCode takes only Python tools there. Put an OpenCode plugin under `plugins`")
@@ -73,7 +73,7 @@ class OpenCode(Agent):
         link_in(users_folder("XDG_CACHE_HOME", ".cache") / "opencode/bin/rg", home / ".cache/opencode/bin/rg")
         variant = "none" if context.thinking == "off" else context.thinking
         # A title of our own spares the request for one.
-        command = ["opencode", "run", "--format", "json", "--auto", "--title", "task", "--dir", context.cwd]
+        command = [self.executable, "run", "--format", "json", "--auto", "--title", "task", "--dir", context.cwd]
         command += ["--model", model, "--variant", variant, "--print-logs", "--log-level", "ERROR"]
         orders = {
             "unlisted": _unlisted_builtins(arm),
@@ -102,7 +102,9 @@ def _arm_config(context: Context) -> dict[str, Any]:
         "skills": {"paths": list(map(str, skill_paths(arm)))},
         "plugin": [*(arm.locate(path).as_uri() for path in arm.config.plugins), _PROBE.as_uri()],
         "mcp": {
-            name: {"type": "local", "command": server.command, "environment": server.env}
+            name: {"type": "remote", "url": server.url, "oauth": False}
+            if server.url
+            else {"type": "local", "command": server.command, "environment": server.env}
             for name, server in mcp_servers(context).items()
         },
         # The probe hides tools, but only a permission takes the list of skills out of the system prompt.

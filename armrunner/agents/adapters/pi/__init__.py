@@ -24,6 +24,7 @@ from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, listed_as_xml
 from armrunner.settings.packages import read_package_json
+from armrunner.settings.schema import McpServer
 
 _INSTALL = "npm install -g @earendil-works/pi-coding-agent@latest"
 _BUILTIN_TOOLS = ("read", "bash", "edit", "write", "grep", "find", "ls")
@@ -49,7 +50,7 @@ class Pi(Agent):
     skill_route = SkillRoute(listed_as_xml, read=lambda path: ("read", {"path": path}))
 
     def version(self) -> str:
-        return installed_version("pi", _INSTALL)
+        return installed_version(self.executable, _INSTALL)
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_keys(arm, ["plugins"], "Pi has extensions and no plugins")
@@ -69,7 +70,7 @@ class Pi(Agent):
         arm, folder = context.arm, context.state / "pi"
         provider, model_id = split_model(arm.model)
         env = providers.configure(context, folder, legacy=_is_legacy(context.version))
-        command = ["pi", "--mode", "json", "-p", *_ISOLATION, "--system-prompt", ""]
+        command = [self.executable, "--mode", "json", "-p", *_ISOLATION, "--system-prompt", ""]
         command += ["--model", f"{provider}/{model_id}", "--thinking", context.thinking]
         command += ["--session", str(context.state / "session.jsonl")]
         for path in [str(arm.locate(path)) for path in arm.config.instructions] or [""]:
@@ -82,7 +83,7 @@ class Pi(Agent):
         if not _is_legacy(context.version):
             # An extension may register a server of its own, so MCP is on in every arm.
             extensions.append("builtin:mcp")
-            servers = {name: _server(s.command, s.env) for name, s in mcp_servers(context).items()}
+            servers = {name: _server(server) for name, server in mcp_servers(context).items()}
             write_json(folder / "mcp.json", {"mcpServers": servers})
             command.append("--no-approve")
             if denied := arm.config.disabled_tools:  # a server's tools arrive too late for the probe to remove
@@ -90,7 +91,7 @@ class Pi(Agent):
         for path in (*extensions, str(_PROBE)):
             command += ["-e", path]
         lists = {"allowed": arm.config.builtin_tools, "denied": arm.config.disabled_tools, "servers": server_names(arm)}
-        env |= credentials.OFFLINE | compile_cache_env("pi")
+        env |= credentials.OFFLINE | compile_cache_env(self.executable)
         return Launch(command, env | {"PI_CODING_AGENT_DIR": str(folder), "ARMRUNNER_PI_TOOLS": json.dumps(lists)})
 
     def translator(self, arm: Arm, version: str) -> Translator:
@@ -101,10 +102,12 @@ def _is_legacy(version: str) -> bool:
     return version.startswith("0.")
 
 
-def _server(command: list[str], env: dict[str, str]) -> dict[str, Any]:
+def _server(server: McpServer) -> dict[str, Any]:
+    if server.url:
+        return {"url": server.url, "exposure": "direct"}
     # Pi would run a value that starts with "!", and expand "$".
-    literal = {name: re.sub(r"\$|^!", r"$\g<0>", value) for name, value in env.items()}
-    return {"command": command[0], "args": command[1:], "env": literal, "exposure": "direct"}
+    literal = {name: re.sub(r"\$|^!", r"$\g<0>", value) for name, value in server.env.items()}
+    return {"command": server.command[0], "args": server.command[1:], "env": literal, "exposure": "direct"}
 
 
 def _check_manifest(arm: Arm, package: Path) -> None:
