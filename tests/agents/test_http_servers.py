@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.test_conformance import WITH_MCP
 from tests.support.provider import KEY
+from tests.support.relay import Relay
 from tests.support.repo import AGENTS
 
 SERVER = """
@@ -95,12 +96,14 @@ def test_two_installations_of_an_agent_are_compared_in_one_run(repo):
 
 
 def test_an_arm_thinks_at_a_level_of_its_own(repo, provider):
-    repo.write({"armrunner.toml": provider.config, "arms/deep.toml": 'source = "none"\nthinking = "high"'})
+    repo.write({"arms/deep.toml": 'source = "none"\nthinking = "high"'})
     repo.write({"arms/lost.toml": 'source = "none"\nagent = "pi"\nprogram = "bin/pi"'})
     command = "--agent basic --model mock/m1 --tasks single-line --thinking low"
 
-    run = repo.run(f"{command} --arms default,deep", env={"MOCK_KEY": KEY})
+    with Relay() as relay:
+        repo.write({"armrunner.toml": provider.config.replace("http:", f"{relay.url}/http:")})
+        run = repo.run(f"{command} --arms default,deep", env={"MOCK_KEY": KEY})
 
-    assert sorted(request["reasoning_effort"] for request in provider.requests) == ["high", "low"]
+    assert sorted(body["reasoning_effort"] for body in relay.bodies) == ["high", "low"]
     assert "thinking low (high for `deep`)" in run.out
     assert "bin/pi, is missing or not executable" in repo.refusal(f"{command} --arms lost")

@@ -87,7 +87,9 @@ class Codex(Agent):
         access, env = providers.configure(context)
         config = _SETTINGS | _model(context) | access
         policy = _server_policy(context)
-        config["mcp_servers"] = {name: _server(server) | policy for name, server in mcp_servers(context).items()}
+        config["mcp_servers"] = {
+            name: plugins.with_policy(policy, _server(server)) for name, server in mcp_servers(context).items()
+        }
         config["plugins"] = {
             plugins.install(arm.locate(path), home, policy): {"enabled": True} for path in arm.config.plugins
         }

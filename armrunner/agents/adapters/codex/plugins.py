@@ -47,13 +47,13 @@ def install(plugin: Path, home: Path, policy: Record) -> str:
         shutil.copytree(plugin, copy, ignore=lambda folder, _: ["node_modules"] if Path(folder) == plugin else [])
         if (plugin / "node_modules").exists():  # too large to copy for each trial
             (copy / "node_modules").symlink_to(plugin / "node_modules")
-        if servers := {name: _with_policy(policy, mapping(server)) for name, server in _servers(plugin).items()}:
+        if servers := {name: with_policy(policy, mapping(server)) for name, server in _servers(plugin).items()}:
             write_json(copy / _SERVERS_FILE, {"mcpServers": servers})
             write_json(copy / _manifest(plugin), manifest | {"mcpServers": f"./{_SERVERS_FILE}"})
     return f"{name}@{_MARKETPLACE}"
 
 
-def _with_policy(policy: Record, server: Record) -> Record:
+def with_policy(policy: Record, server: Record) -> Record:
     lists = {key: items(server.get(key)) + value for key, value in policy.items() if isinstance(value, list)}
     if "command" not in server:
         del lists["env_vars"]  # Codex rejects it for a server that it does not start
