@@ -8,6 +8,7 @@ from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.gate_rules import Gate
 from armrunner.analysis.metrics import GRADES, SPENDING
 from armrunner.analysis.results import MEASURES
+from armrunner.stats.power import fewest_differing
 
 _ROUNDING = 1e-9
 _MOST_TASKS_NAMED = 10
@@ -89,10 +90,20 @@ def _worse(comparison: Comparison, possible_loss: float, complete: bool) -> _Fin
     if comparison.verdict is None:
         also = f", and is worse in {metric} on none" if found else ""
         return _Finding(False, f"It fails no task that the baseline passes{also}.")
+    if complete and _lost_in_too_small_a_run(comparison):
+        cause = "It did worse than the baseline, in a run too small for any verdict"
+        return _Finding(True, f"{cause}. Add tasks, or start a run with --scope these and more repeats.", judged=False)
     if (comparison.verdict if metric == "score" else comparison.pass_verdict) == "inconclusive" and possible_loss > 0:
         missed = f"a loss of up to {100 * possible_loss:.1f} points"
         return _Finding(False, f"The run is inconclusive, and could have missed {missed}.")
     return _Finding(False, _possible_loss(possible_loss))
+
+
+def _lost_in_too_small_a_run(comparison: Comparison) -> bool:
+    """Otherwise the gate would stay green even if the arm failed every trial."""
+    grade = comparison.score if comparison.metric == "score" else comparison
+    units = comparison.basis.blocks if comparison.basis and comparison.scope == "these" else comparison.tasks
+    return bool(grade and (grade.difference or 0) < 0) and units < fewest_differing()
 
 
 def _named(tasks: list[str]) -> str:

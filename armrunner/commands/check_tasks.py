@@ -12,6 +12,7 @@ from armrunner.errors import Announce
 from armrunner.files.cache import SetupError
 from armrunner.files.tree import Changes
 from armrunner.grading.check_lint import line_with_ignored_failure
+from armrunner.grading.command import NOTHING_TO_RUN
 from armrunner.grading.grade import Grade
 from armrunner.grading.reference import check_reads, needs_an_agent, with_known_solution
 from armrunner.planning.tasks import load_tasks
@@ -63,12 +64,22 @@ def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
             f"only its check's last line counts, so a failure of `{line}` is lost. Start the check with `set -e`.",
         )
     provable, unproven = _provable_part(task)
+    if task.check and not provable.check and (cause := _why_the_check_cannot_run(task, grader)):
+        return TaskCheck(False, f"its check cannot run: {cause}")
     if provable.compare == "off" and not (provable.check or provable.answer or provable.expect):
         return TaskCheck(True, "it is well-formed, and only an agent's run can try its expectations")
     found = _check_provable(provable, grader, is_whole=not unproven)
     return (
         TaskCheck(True, f"{found.remark}; only an agent's run can try the rest") if found.sound and unproven else found
     )
+
+
+def _why_the_check_cannot_run(task: Task, grader: OfflineGrader) -> str | None:
+    """For a check that only a trial can pass. What it cannot find counts even if it passes, as after a `!`."""
+    graded = grader.grade(replace(task, expect=[]), EndState(task.reference or {}), task.known_answer or "")
+    found = graded.findings["check"]
+    missing = next(filter(NOTHING_TO_RUN.match, (found.output or "").splitlines()), None)
+    return missing or (found.fault if found.cannot_run else None)
 
 
 def _provable_part(task: Task) -> tuple[Task, bool]:

@@ -31,6 +31,7 @@ class Played(NamedTuple):
 
     trace: SavedTrace
     changes_by_turn: dict[int, Changes]
+    lost_skills: list[str]
 
 
 class OfflineGrader:
@@ -74,6 +75,7 @@ class OfflineGrader:
                         activity=played.trace.activity(task) if task.expect else evidence.activity,
                         events=played.trace.events,
                         changes_by_turn=played.changes_by_turn,
+                        lost_skills=played.lost_skills,
                         blinding=played.trace.blinding() if self._judge_room else evidence.blinding,
                     )
                 return await grade(task, evidence, context, settled=settled)

@@ -80,6 +80,7 @@ def trial_spec(
         recording=recording,
         start=str(start) if start else None,
         declared_without=record.declared_without.get(name, []),
+        lost_skills=record.lost_skills.get(name, []),
         uncounted=record.uncounted.get(name, []),
         check_folder=str(check_folder) if check_folder else None,
     )

@@ -26,7 +26,7 @@ _LINES_KEPT = 200
 _LONGEST_LINE_KEPT = 2000
 _NOT_RUNNABLE = (126, 127)
 # A later command's status can hide the shell's own, and an interpreter has another for a script that is missing.
-_NOTHING_TO_RUN = re.compile(
+NOTHING_TO_RUN = re.compile(
     r"\S*sh: (-c: )?(line )?\d+: (.+: (command )?not found$|[Ss]yntax error|(cannot|Can't) open )"
     r"|\S*python[\d.]*: (can't open file|No module named) "
 )
@@ -47,7 +47,7 @@ async def run_check(check: Check, evidence: Evidence, sandbox: Sandbox, installe
     last_words = next((f": {line.strip()[:200]}" for line in reversed(lines) if line.strip()), ".")
     if not ending.code:
         return Finding(None, "\n".join(lines), proof=f"The check passed{last_words}")
-    cannot_run = ending.code in _NOT_RUNNABLE or any(map(_NOTHING_TO_RUN.match, lines))
+    cannot_run = ending.code in _NOT_RUNNABLE or any(map(NOTHING_TO_RUN.match, lines))
     return Finding(f"The check exited with status {ending.code}{last_words}", "\n".join(lines), cannot_run=cannot_run)
 
 

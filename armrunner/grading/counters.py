@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from armrunner.grading.command import run_command, spared
+from armrunner.grading.command import NOTHING_TO_RUN, run_command, spared
 from armrunner.grading.evidence import Context, Evidence
 from armrunner.grading.occurrences import count_in_message, find_files, find_steps
 from armrunner.grading.patterns import SearchError
@@ -47,6 +47,8 @@ async def _printed_number(command: Check, evidence: Evidence, context: Context) 
         ran = await run_command(command, evidence, context.sandbox.with_network(True))
     if ran.ending.timed_out:
         raise _UnknownCountError(f"Its command did not end within {command.timeout:g} s.")
+    if missing := next(filter(NOTHING_TO_RUN.match, ran.lines), None):  # a pipe's last command may still print 0
+        raise _UnknownCountError(f"Its command cannot run: {missing[:200]}")
     try:
         number = float(ran.last_printed)
     except ValueError:

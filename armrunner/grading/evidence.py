@@ -1,6 +1,6 @@
 """What graders are given, and what each gives back."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,8 @@ class Evidence:
     """Reads the trace."""
     changes_by_turn: Mapping[int, Changes] = field(default_factory=dict)
     """The changes at the end of each turn before the last, with secrets masked."""
+    lost_skills: Sequence[str] = ()
+    """The skills that the arm was meant to have, and that its version lacks."""
     drifted: bool = False
     """The task's change behind the agent's back has landed."""
     mask: Callable[[str], str] = str

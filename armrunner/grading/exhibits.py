@@ -5,19 +5,24 @@ import json
 import re
 from collections.abc import Iterator
 
-from armrunner.events.activity import Call
+from armrunner.events.activity import Call, Load
 from armrunner.files.tree import Changes, Entry
 from armrunner.grading.evidence import Evidence
 from armrunner.grading.prose.cutting import Exhibit
 from armrunner.tasks.task import Task
 
 _MORE_THAN_ONE_STEP = re.compile(r"[;&|>`]|\$\(|\\n")
+_PRINTS_FILES = re.compile(r"\b(cat|head|tail|sed|awk|grep|rg|less|more|nl|bat|ls|find|tree|diff)\b|\.md\b")
+"""Any other command that names the arm's files runs one, and its result is the agent's work."""
 _LONGEST_COMPARED = 20_000
 """In lines. Comparing a longer file could take minutes."""
 
 
-def exhibits_of(task: Task, evidence: Evidence, turn: int | None) -> list[Exhibit]:
-    """The conversation up to the end of a turn, or all of it, masked and blinded."""
+def exhibits_of(task: Task, evidence: Evidence, turn: int | None, *, with_loads: bool = False) -> list[Exhibit]:
+    """The conversation up to the end of a turn, or all of it, masked and blinded.
+
+    `with_loads` adds which skills and which of the arm's files the agent opened, though never their text.
+    """
     prompts, activity = task.prompts, evidence.activity
     last = turn or len(prompts)
     exhibits = []
@@ -25,7 +30,9 @@ def exhibits_of(task: Task, evidence: Evidence, turn: int | None) -> list[Exhibi
         exhibits.append(Exhibit("The user's request:", prompt, is_essential=True))
         for step in activity.steps:
             if isinstance(step, Call) and step.turn == number:
-                exhibits += _call(step, evidence)
+                exhibits += _call(step, evidence, with_loads=with_loads)
+            elif isinstance(step, Load) and step.turn == number and with_loads:
+                exhibits.append(Exhibit("The assistant loaded and read the SKILL.md of a skill:", step.skill))
         message = activity.messages.get(number, "")
         heading = "The assistant's final reply" if number == last else "The assistant's reply"
         if message.strip():
@@ -40,16 +47,18 @@ def exhibits_of(task: Task, evidence: Evidence, turn: int | None) -> list[Exhibi
     return [each._replace(text=each.text and evidence.blinding.text(evidence.mask(each.text))) for each in exhibits]
 
 
-def _call(call: Call, evidence: Evidence) -> Iterator[Exhibit]:
+def _call(call: Call, evidence: Evidence, *, with_loads: bool) -> Iterator[Exhibit]:
     arguments = "" if call.arguments is None else json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)
     reads_the_arm = call.loaded_skill or evidence.blinding.names_the_arms_files(arguments)
     may_do_more = "@shell" in call.aliases and _MORE_THAN_ONE_STEP.search(arguments)  # which must not go unseen
-    if reads_the_arm and (call.loaded_skill or "@read" in call.aliases) and not may_do_more:
+    if reads_the_arm and (call.loaded_skill or "@read" in call.aliases) and not (may_do_more or with_loads):
         return
     yield Exhibit("The assistant called a tool:", f"{call.tool} {arguments}")
     if call.failed is None:
         yield Exhibit("The call has no result.")
-    elif reads_the_arm:
+    elif reads_the_arm and (
+        call.loaded_skill or "@shell" not in call.aliases or _PRINTS_FILES.search(evidence.blinding.text(arguments))
+    ):
         yield Exhibit(f"The call {'failed' if call.failed else 'ended'}. Its result is not shown.")
     else:
         heading = "The call failed with:" if call.failed else "The call's result:"

@@ -21,7 +21,11 @@ async def grade_occurrences(expected: Expectation, task: Task, evidence: Evidenc
             return _finding(expected, len(files.found), sentences.about_files(expected, files))
         if evidence.activity.is_unknown:
             return Finding(_NO_EVENTS, error="grader")
+        if expected.skill in evidence.lost_skills:  # staying quiet is no merit in a skill that is gone
+            return Finding(f"This version has no skill `{expected.skill}`.")
         if expected.message is not None:
+            if evidence.activity.is_at_limit and expected.turn in (None, evidence.activity.last_turn):
+                return Finding("There is no final message, as `stop_after` ended the agent first.")
             count = await count_in_message(expected, evidence.activity)
             return _finding(expected, count, sentences.about_message(expected, count))
         steps = await find_steps(expected, evidence.activity)

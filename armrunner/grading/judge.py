@@ -1,5 +1,7 @@
 """Grading the `[[expect]]` entries that are written in prose. Each stays an open question until a judge has ruled."""
 
+from functools import partial
+
 from anyio import to_thread
 
 from armrunner.grading.evidence import Context, Evidence, Finding
@@ -15,7 +17,8 @@ async def grade_statement(expected: Expectation, task: Task, evidence: Evidence,
     room = context.judge_room
     if room is None:
         return Finding("There is no judge to decide it.", error="grader")
-    text, is_cut = await to_thread.run_sync(lambda: fitted(exhibits_of(task, evidence, expected.turn), room))
+    exhibits = partial(exhibits_of, task, evidence, expected.turn, with_loads=expected.with_only)
+    text, is_cut = await to_thread.run_sync(lambda: fitted(exhibits(), room))
     question = Question(expected.judge or "", text, is_cut)
     return Finding("The judge has not answered yet.", error="grader", question=question)
 

@@ -1,6 +1,6 @@
 """Holding the tools and skills that tasks and counters name against those that the arms offer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from armrunner.tasks.task import Task
 
 
 def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRecord:
-    """The record with its `declared_without` and `uncounted`. Refuses what no trial could be graded by."""
+    """The record with what each arm lacks. Refuses what no trial could be graded by."""
     offers = _Offers(record)
     subjects: dict[str, Occurrences] = {}
     for name, counter in record.settings.metrics.items():
@@ -28,7 +28,10 @@ def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRe
             if expected.subject:
                 subjects[expected.subject] = expected
     counters = {name: counter for name, counter in record.settings.metrics.items() if counter.subject}
-    return replace(record, declared_without=offers.lacked(subjects), uncounted=offers.lacked(counters))
+    lost = offers.lost_skills(subjects.values())
+    return replace(
+        record, declared_without=offers.lacked(subjects), lost_skills=lost, uncounted=offers.lacked(counters)
+    )
 
 
 def _check_turns(task: Task, arms: list[Arm]) -> None:
@@ -66,6 +69,21 @@ class _Offers:
             arm.name: keys
             for arm in self._all_arms
             if (keys := [key for key, named in described.items() if self._is_declared_without(arm, named)])
+        }
+
+    def lost_skills(self, described: Collection[Occurrences]) -> dict[str, list[str]]:
+        """By arm, the skills that it lacks although it declares where they are."""
+        skills = {named.skill: named for named in described if named.skill and "*" not in named.skill}
+        return {
+            arm.name: names
+            for arm in self._arms
+            if (
+                names := [
+                    name
+                    for name, named in skills.items()
+                    if not (self._offered(arm, named) or self._is_declared_without(arm, named))
+                ]
+            )
         }
 
     def _is_declared_without(self, arm: Arm, named: Occurrences) -> bool:

@@ -48,7 +48,7 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
             f"**This run is incomplete**: {plural(pending, 'trial')} not run, {plural(errors, 'error')}. "
             f"{cause}Continue it with `--resume`."
         )
-        if any(error.failure == "grader" for error in summary.errors):
+        if sum(error.failure == "grader" for error in summary.errors) > (summary.judge.waiting if summary.judge else 0):
             yield "For `grader` errors, mend the task and use `armrunner regrade` first, which runs no agent."
         if pending and any(comparison.verdict for comparison in summary.comparisons):
             yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."

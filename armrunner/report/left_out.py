@@ -19,6 +19,8 @@ def left_out_by_design(summary: Summary, record: RunRecord) -> Iterator[str]:
                 f"{code(arm)} is declared without {listed(subjects)}, so its results there follow from how it is set "
                 f"up. Those expectations are shown, but left out on both sides of any comparison with it.{tasks}"
             )
+    for arm, skills in record.lost_skills.items():
+        yield f"{code(arm)} has no skill called {listed(skills)}, so it fails every expectation about that name."
     if stopping := sum(task.stops_early for task in record.tasks):
         yield (
             f"With a `stop_after`, {plural(stopping, 'task')} may end before the agent is done. Those trials count "

@@ -12,7 +12,7 @@ from armrunner.files.tree import is_safe_path
 
 Times = Annotated[int, Meta(ge=0)]
 LOADED = "tooling of the arm"
-"""The subject of a `with_only` expectation that names no tool or skill."""
+"""The subject of a `with_only` expectation that names no skill."""
 _ROLES = ("@read", "@edit", "@write", "@shell")
 _COUNTED = ("tool", "skill", "file", "message")
 _KEYS_OF_SOME_KINDS = {
@@ -97,7 +97,7 @@ class Expectation(Occurrences, frozen=True, kw_only=True, omit_defaults=True):
     before: str | None = None
     """A tool that must not be called before the first occurrence."""
     with_only: bool = False
-    """It is left out of comparisons with an arm that loads nothing."""
+    """It is left out of comparisons with an arm that loads nothing. Its judge is told what the agent loaded."""
 
     def __post_init__(self) -> None:
         Occurrences.__post_init__(self)
@@ -111,7 +111,7 @@ class Expectation(Occurrences, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def subject(self) -> str | None:
-        return super().subject or (LOADED if self.with_only else None)
+        return LOADED if self.with_only and not self.skill else super().subject
 
     @property
     def least(self) -> int:

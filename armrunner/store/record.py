@@ -105,6 +105,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     """None unless a task has a `judge` expectation."""
     declared_without: dict[str, list[str]] = {}
     """By arm, the expectations' subjects that it was never meant to have. Its comparisons leave those out."""
+    lost_skills: dict[str, list[str]] = {}
+    """By arm, the expectations' skills that it was meant to have, and that its version lacks."""
     uncounted: dict[str, list[str]] = {}
     """By arm, the counters about such a tool or skill. Their zero would decide a comparison by construction."""
     no_sandbox: str | None = None

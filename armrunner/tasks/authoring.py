@@ -24,6 +24,7 @@ _TEST_FILE = re.compile(
 )
 _TEST_CONFIGURATION = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "pyproject.toml"),
+    *("/pytest.py", "/pytest", "/unittest.py", "/unittest"),  # `python -m` would take these for the real ones
     *("sitecustomize.py", "/package.json", "jest.config.*", "vitest.config.*", ".mocharc.*"),
 )
 """Files through which an agent could make tests pass without running them."""

@@ -61,6 +61,7 @@ class RoundGrader:
             activity=await to_thread.run_sync(self.saved.activity, task) if task.expect or counters else Activity(),
             events=self.saved.events,
             changes_by_turn=self.changes_by_turn,
+            lost_skills=spec.lost_skills,
             drifted=drifted,
             mask=self.mask.text,
             blinding=self.saved.blinding() if spec.judge else Blinding(),

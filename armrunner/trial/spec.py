@@ -24,6 +24,8 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     """The prepared folder of a repository task."""
     declared_without: list[str] = []
     """The tools and skills that expectations name, and that the arm was never meant to have."""
+    lost_skills: list[str] = []
+    """The skills that expectations name, and that this version of the arm lacks."""
     uncounted: list[str] = []
     """The counters about such a tool or skill."""
     check_folder: str | None = None

@@ -65,3 +65,13 @@ def test_check_setup_installs_once_for_the_check_alone(repo, tmp_path):
     assert outcome.failures() == {}
     assert "2 sound" in repo.run("tasks check one two").out
     assert (tmp_path / "setups").read_text() == "\n"
+
+
+def test_a_check_that_only_a_trial_can_pass_must_still_be_able_to_run(repo):
+    checks = {"sound": 'grep -q search "$ARMRUNNER_EVENTS"', "misspelt": '! gerp force "$ARMRUNNER_EVENTS"'}
+    write_tasks(repo, {name: {"prompt": "Go.", "check": check} for name, check in checks.items()})
+
+    verdicts = repo.run("tasks check tasks/all.toml", expect=1).out
+
+    assert "ok  sound" in verdicts
+    assert "BAD misspelt: its check cannot run" in verdicts

@@ -135,6 +135,7 @@ def test_counters_are_taken_of_every_scored_trial_as_the_agent_left_it(repo):
         litter = { command = "ls | grep -c -e litter -e checked" }
         words = { command = 'wc -w < "$ARMRUNNER_ANSWER"' }
         broken = { command = "echo many" }
+        misspelt = { command = "gerp TODO a.md | wc -l" }
     """
     edits = call("edit", failed=True) + call("edit") + call("edit", failed=True) + "echo TODO > a.md\n"
     tasks = {"edits": edits + answer(text="all done now"), "crashes": edits + "exit 1", "silent": "true"}
@@ -144,7 +145,10 @@ def test_counters_are_taken_of_every_scored_trial_as_the_agent_left_it(repo):
 
     outcome = repo.run()
 
-    results, counted = by_task(outcome), {"rejected": 2, "notes": 1, "todos": 1, "litter": 0, "broken": None}
+    results, counted = (
+        by_task(outcome),
+        {"rejected": 2, "notes": 1, "todos": 1, "litter": 0, "broken": None, "misspelt": None},
+    )
     assert results["edits"]["metrics"] == counted | {"words": 3}
     assert results["crashes"]["metrics"] == counted | {"words": 0}
     assert results["silent"]["metrics"] == counted | {"rejected": None, "notes": 0, "todos": 0, "words": 0}

@@ -38,14 +38,17 @@ def test_a_name_that_no_arm_offers_is_refused(repo):
 
 def test_only_an_arm_that_is_declared_without_a_name_is_excused(repo):
     expect = [{"skill": "csv"}, {"skill": "pdf"}, {"tool": "open_csv"}, {"tool": "open_pdf"}, {"tool": "@shell"}]
-    write_tasks(repo, {"one": {"prompt": "Go.", "expect": expect}}, CONFIG)
+    write_tasks(repo, {"one": {"prompt": "Go.", "expect": [*expect, {"skill": "csv", "max": 0}]}}, CONFIG)
     repo.commit(offer("pdf", "csv"))
     repo.write(offer("pdf", "xml"))
     repo.write({"arms/careful.toml": 'extensions = []\ndisabled_tools = ["@shell"]'})
 
-    record = repo.run("--arms default,ref:HEAD,working,careful").record
+    run = repo.run("--arms default,ref:HEAD,working,careful")
 
-    assert record["declared_without"] == {
+    quiet = {each["arm"]: each["expectations"][-1]["met"] for each in run.results}
+    assert quiet == {"default": True, "ref:HEAD": True, "working": False, "careful": False}
+    assert "`working` has no skill called `csv`" in run.out
+    assert run.record["declared_without"] == {
         "default": ["skill csv", "skill pdf", "tool open_csv", "tool open_pdf"],
         "careful": ["tool open_csv", "tool open_pdf", "tool @shell"],
     }

@@ -49,7 +49,13 @@ def test_a_skills_cases_are_read_in_every_spelling(repo, encoding):
         {"eval_name": "Two files", "prompt": "Sum a.csv", "files": ["a.csv", "evals/more"], "expected_output": "7"},
         {"id": "tides-9", "question": "Q", "ground_truth": "G", "expected_behavior": ["B"], "expected_skill": None},
         {"task": "T", "assertions": [{"description": "D"}, {"type": "contains_phrase", "phrase": "a.b"}], "trap": "x"},
-        {"id": 1, "prompt": "P", "expected_skill": "other", "expected_script": "scripts/go.py", "must_not": ["Lie"]},
+        {
+            "id": 1,
+            "prompt": "P",
+            "expected_skill": "other",
+            "expected_script": "scripts/go.py",
+            "must_not": ["Skip the skill"],
+        },
     ]
     repo.write({"folder/evals/a.csv": "1", "folder/evals/more/b.csv": "6"})
 
@@ -60,9 +66,13 @@ def test_a_skills_cases_are_read_in_every_spelling(repo, encoding):
         "tides-Two-files": ["expected_output"],
         "tides-9": ["no skill tides", "B", "ground_truth"],
         "tides-4": ["D", r"message a\.b"],
-        "tides-1-5": ["skill other", "runs go.py", "The agent does not do this: Lie"],
+        "tides-1-5": ["skill other", "runs go.py", "The agent does not do this: Skip the skill"],
     }
     assert [task.prompt for task in tasks[:2]] == ["Ask Zoë.", "Sum a.csv\n\nInput files: evals/more\n"]
+    assert [each.title for task in tasks for each in task.expect if each.with_only] == [
+        "runs go.py",
+        "The agent does not do this: Skip the skill",
+    ]
     assert sorted(tasks[1].workspace) == ["a.csv", "evals/more/b.csv"]
     assert {(task.family, task.stop_after) for task in tasks} == {("tides", None)}
 

@@ -72,6 +72,7 @@ def test_stop_after_ends_a_trial_once_it_is_settled_or_at_the_limit(repo):
         "quiet": (others + others + search + FOREVER, [{"tool": "search", "max": 0}]),
         "forbidden": (search + FOREVER, [{"tool": "search", "max": 0}]),
         "waits-for-both": (search + "sleep 0.6\n" + call("read") + FOREVER, [{"tool": "search"}, {"tool": "read"}]),
+        "unsaid": (others + others + FOREVER, [{"message": "sorry", "max": 0}]),
         "twice": (search + "sleep 0.6\n" + search + FOREVER, [{"tool": "search", "max": 1}]),
         "then-crashes": (search + "exit 1", [{"tool": "search"}]),
         "crashes-first": (others + "exit 1", [{"tool": "search", "max": 0}]),
@@ -82,7 +83,7 @@ def test_stop_after_ends_a_trial_once_it_is_settled_or_at_the_limit(repo):
 
     outcome = repo.run("--timeout 100 --concurrency 5 --oracle-recoveries 1")
 
-    unmet = dict.fromkeys(["too-late", "forbidden", "twice"], "unmet")
+    unmet = dict.fromkeys(["too-late", "forbidden", "twice", "unsaid"], "unmet")
     assert outcome.failures() == unmet | {"crashes-first": "crash"}
     assert all(each["stops_early"] and each["rounds"] == 1 and each["seconds"] < 100 for each in outcome.results)
 

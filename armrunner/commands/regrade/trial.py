@@ -76,7 +76,11 @@ class TrialRegrader:
         def again(index: int, folder: Path) -> Grade:
             if not folder.is_dir():
                 raise UsageError(f"{folder} is gone, so that trial cannot be graded again. Nothing was changed.")
-            saved = Played(self._trace(result, rounds=index + 1), read_changes_by_turn(files))
+            saved = Played(
+                self._trace(result, rounds=index + 1),
+                read_changes_by_turn(files),
+                self.record.lost_skills.get(result.arm, []),
+            )
             self._require_whole_story(rounds[index], saved)
             return self._grade(result, rounds[index], read_end_state(folder), messages.get(index + 1, ""), saved)
 

@@ -22,6 +22,7 @@ _OTHER_GRADING_KEYS = ("must_not", "expected_skill", "should_trigger", "expected
 _SOUNDS_LIKE_GRADING = re.compile(
     r"expect|assert|must|should|accept|forbid|requir|grad|check|rubric|criteri|valid|turns"
 )
+_ABOUT_THE_SKILL = re.compile(r"\bskills?\b|\b(references|scripts)/", re.IGNORECASE)
 _TEXT_KEYS = ("text", "description", "assertion", "statement")
 _REMARK_KEYS = (*_TEXT_KEYS, "id", "name", "type", "kind", "category", "trap", "note", "notes", "why", "weight")
 
@@ -78,18 +79,24 @@ class SkillCase:
             yield {"skill": skill, "max": None if fires else 0}
         for script in self._texts("expected_script"):
             name = PurePosixPath(script).name
-            yield {"name": f"runs {name}", "tool": "@shell", "matches": re.escape(name)}
+            yield {"name": f"runs {name}", "tool": "@shell", "matches": re.escape(name), "with_only": True}
         for path in self._texts("expected_references"):
-            yield {"name": f"reads {path}", "tool": "*", "matches": re.escape(path), "failed": False}
+            yield {"name": f"reads {path}", "tool": "*", "matches": re.escape(path), "failed": False, "with_only": True}
 
     def _statements(self) -> Iterator[Table]:
         statements = [self._statement(each) for key in _STATEMENT_KEYS for each in self._listed(key)]
         statements += [{"judge": f"The agent does not do this: {text}"} for text in self._texts("must_not")]
-        yield from statements
+        yield from map(self._marked, statements)
         # Beside statements, `expected_output` is a note for people, which skill-creator does not grade either.
         for key in _OUTCOME_KEYS[:1] if statements else _OUTCOME_KEYS:
             if outcome := " ".join(self._texts(key)):
-                yield {"name": key, "judge": f"The result agrees with this description of it: {outcome}"}
+                yield self._marked({"name": key, "judge": f"The result agrees with this description of it: {outcome}"})
+
+    def _marked(self, keys: Table) -> Table:
+        """A statement that speaks of the skill or its files cannot be met without them."""
+        statement = str(keys.get("judge") or "")
+        names_it = self.skill and "-" in self.skill and self.skill in statement  # one word could be a mere topic
+        return keys | {"with_only": bool(names_it or _ABOUT_THE_SKILL.search(statement))}
 
     def _statement(self, given: object) -> Table:
         if not isinstance(given, dict):

@@ -1,0 +1,13 @@
+"""A gate on a run that is too small for any verdict."""
+
+from tests.support.shell_agent import SOLVE, answer, two_arms
+
+
+def test_worse_is_not_green_on_a_loss_that_no_result_could_have_made_a_verdict(repo):
+    two_arms(repo, SOLVE + answer(), answer(), tasks=3)
+
+    lost = repo.run("--fail-on worse", expect=1)
+
+    assert "in a run too small for any verdict" in lost.summary["gates"][0]["detail"]
+    repo.write({"agent.sh": answer() + SOLVE})
+    repo.run("--fail-on worse")
