@@ -1,5 +1,12 @@
 """Checking a judge and its statements: `regrade` and `tasks check`."""
 
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.provider import KEY
+from tests.support.repo import CHECKOUT
 from tests.support.shell_agent import answer
 from tests.support.statements import JUDGE, STATEMENT, by_arm, fair, judge_by, ruling, set_up, starts, write_statements
 
@@ -85,3 +92,25 @@ def test_tasks_check_flags_a_statement_that_an_empty_answer_meets(repo, provider
     assert 'BAD t-0: an empty answer meets "It is not rude."' in outcome.out
     assert STATEMENT not in outcome.out
     assert "Spent on the judge: $0.2000" in outcome.err
+
+
+@pytest.mark.full
+def test_the_measuring_script_counts_right_wrong_and_unreadable_replies(repo, provider):
+    cases = "".join(
+        f'[reply.{word}]\nprompt = "{word}?"\nreply = "{word}"\ntrue = "It says {word}."\nfalse = "It says {other}."\n'
+        for word, other in (("hello", "lie"), ("bye", "garble"))
+    )
+    repo.write({"cases.toml": cases, "providers.toml": provider.config})
+    odd = {"It says lie.": ruling(True), "It says garble.": "Hm."}
+    judge_by(provider, lambda request: next((odd[each] for each in odd if each in request.user), None) or fair(request))
+    script = [sys.executable, CHECKOUT / "scripts/measure_judge.py", *JUDGE.split()]
+
+    done = subprocess.run(
+        [*script, "--cases", "cases.toml", "--config", "providers.toml"],
+        cwd=repo.path,
+        env=repo.env | {"MOCK_KEY": KEY},
+        capture_output=True,
+        text=True,
+    )
+
+    assert "| all | 4 | 2 | 1 | 1 |\n| true | 2 | 2 | 0 | 0 |\n| false | 2 | 0 | 1 | 1 |" in done.stdout, done.stderr
