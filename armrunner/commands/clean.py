@@ -14,7 +14,7 @@ from armrunner.tasks.check_setup import check_folder
 from armrunner.tasks.repository import start_folder
 
 _OUR_LOCK = re.compile(r"[0-9a-f]{16}\.lock")
-_BESIDE = (".complete", ".seal", ".relocate", ".log", ".tar", ".files")
+_BESIDE = (".complete", ".seal", ".relocate", ".tried", ".log", ".tar", ".files")
 """The files beside a cached folder. The marker goes first, so that a half-removed folder never looks whole."""
 
 

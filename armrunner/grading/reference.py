@@ -1,13 +1,16 @@
 """Trying a task's check on its known solution, to tell a check that cannot run from an agent that failed it."""
 
 import math
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
 from msgspec.structs import replace
 
+from armrunner.files.cache import cache_key
 from armrunner.grading.check import grade_check
 from armrunner.grading.check_lint import may_not_run
 from armrunner.grading.evidence import Context, Finding
@@ -53,7 +56,7 @@ class ReferenceCheck:
         async with self._lock:
             if not (self._tried_briefly or self._found):
                 suspect = await to_thread.run_sync(may_not_run, self._task.check.command)
-                await self._run(math.inf if suspect else _BRIEF_SECONDS)
+                await (self._run(math.inf) if suspect else self._try_briefly())
                 self._tried_briefly = True
         if self._found and self.is_broken:
             return f"The check cannot run on the reference, so no agent was started. {self._found.fault}"
@@ -68,6 +71,26 @@ class ReferenceCheck:
     @property
     def is_broken(self) -> bool:
         return self._has_solution and self._found is not None and _gave_no_grade(self._found)
+
+    async def _try_briefly(self) -> None:
+        """A repository takes seconds to copy, so a try that found no fault is noted beside its start for later runs."""
+        note = self._note_of_no_fault()
+        if note and note.exists():
+            return
+        await self._run(_BRIEF_SECONDS)
+        if note and not (self._found and self._found.fault):
+            with suppress(OSError):
+                note.parent.mkdir(exist_ok=True)
+                note.touch()
+
+    def _note_of_no_fault(self) -> Path | None:
+        if not self._start:
+            return None
+        start, sandbox = Path(self._start), self._context.sandbox
+        surroundings = (os.environ.get("PATH"), sandbox.backend.describe(), *sandbox.policy.readable)
+        return start.with_suffix(".tried") / cache_key(
+            self._task.digest(), str(start.stat().st_ctime_ns), *surroundings
+        )
 
     async def _run(self, seconds: float) -> None:
         task, found = self._task, None

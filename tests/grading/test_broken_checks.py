@@ -28,6 +28,24 @@ def test_a_slow_check_is_waited_for_only_where_there_is_a_doubt(repo, tmp_path):
     assert not (tmp_path / "misspelt").exists()
 
 
+def test_a_repository_is_not_copied_again_for_a_check_that_has_run_on_its_reference(repo, tmp_path):
+    source = repo.at("../source")
+    source.git("init", "-q")
+    toml = f"repo = '{source.path}'\ncommit = '{source.commit({'a.txt': 'old'})}'\ncheck = "
+    repo.write({"armrunner.toml": CONFIG, "tasks/t/prompt.md": SOLVE, "tasks/t/reference/a.txt": "new\n"})
+
+    def run(check):
+        repo.write({"tasks/t/task.toml": f"{toml}'{check}'"})
+        (tmp_path / "checks").write_text("")
+        return repo.run(expect=None)
+
+    for _ in range(2):
+        assert run(f"echo >> {tmp_path}/checks").only["pass"]
+
+    assert (tmp_path / "checks").read_text() == "\n", "only the second trial's own"
+    assert "no agent was started" in run("gerp new a.txt").only["detail"]
+
+
 def test_a_script_that_the_agent_must_write_or_has_deleted_is_its_own_fail(repo):
     repo.write({"armrunner.toml": CONFIG})
     for name, prompt in {"writes": "echo true > t.sh", "idles": "true"}.items():
