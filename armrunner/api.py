@@ -97,7 +97,7 @@ def start_run(
     *,
     arms: Sequence[str] = (),
     tasks: Sequence[str] = (),
-    model: str | None = None,
+    model: str | Sequence[str] | None = None,
     flags: Sequence[str] = (),
     cwd: str | os.PathLike[str] = ".",
 ) -> Run:

@@ -108,9 +108,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
 def compare_arms(run_results: RunResults) -> list[Comparison]:
     """A comparison for each arm but the baseline, the candidates first.
 
-    The candidates share one risk of a false verdict, and the other arms another.
+    The candidates of all models share one risk of a false verdict, and the other arms another.
     """
-    others = [arm for arm in run_results.arms if arm != run_results.baseline and arm not in run_results.candidates]
+    others = [arm for arm, baseline in run_results.baselines.items() if arm not in (baseline, *run_results.candidates)]
     return _compare_group(run_results, run_results.candidates) + _compare_group(run_results, others)
 
 
@@ -126,7 +126,7 @@ def _comparison(
     run_results: RunResults, arm: str, by_task: dict[str, list[Match]], by_metric: dict[str, Judged]
 ) -> Comparison:
     record, settings, judged = run_results.record, run_results.record.settings, run_results.gives_verdict
-    sides = (arm, run_results.baseline)
+    sides = (arm, run_results.baselines[arm])
     passes, main = by_metric["pass"].judgement, by_metric[settings.metric].judgement
     pairs = {task: pair_of(blocks) for task, blocks in by_metric["pass"].by_task.items()}
     resolution = resolution_of(by_metric["pass"], early_stop=settings.early_stop) if judged else Resolution()
@@ -146,7 +146,7 @@ def _comparison(
     nothing_passed = not any(result.passed for result in scored)
     return Comparison(
         arm=arm,
-        baseline=run_results.baseline,
+        baseline=run_results.baselines[arm],
         candidate=arm in run_results.candidates,
         metric=settings.metric,
         scope=settings.scope,

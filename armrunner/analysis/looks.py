@@ -18,7 +18,7 @@ class Looks:
 
     def __init__(self, run_results: RunResults, arm: str, metric: Metric) -> None:
         self._run_results, self._arm, self._metric = run_results, arm, metric
-        self._sides = (arm, run_results.baseline)
+        self._sides = (arm, run_results.baselines[arm])
         compared = {task.id for task in run_results.compared_tasks(self._sides) if metric.applies_to(task)}
         tasks = [task for task in run_results.scheduled_tasks if task in compared]
         attempts = run_results.attempts if metric.method.by_block else [1]

@@ -29,7 +29,12 @@ class Paired(Struct, frozen=True):
 
 
 def common_blocks(run_results: RunResults) -> RunResults:
-    """The run with only the blocks in which every arm was scored, on the expectations that every arm can meet."""
+    """The run with only the blocks in which every arm was scored, on the expectations that every arm can meet.
+
+    With several models, that is every arm of one model.
+    """
+    if run_results.record.listed_models:
+        return run_results.within_each_model(common_blocks)
     if subjects := _left_out_for_any(run_results):
         run_results = run_results.leaving_out(dict.fromkeys(run_results.arms, subjects))
     scored = Counter(result.block for result in run_results.latest.values() if result.is_scored)
@@ -39,12 +44,14 @@ def common_blocks(run_results: RunResults) -> RunResults:
 
 def side_by_side(run_results: RunResults) -> RunResults:
     """The trials behind the figures that tables show: the common blocks, if there are any."""
+    if run_results.record.listed_models:
+        return run_results.within_each_model(side_by_side)
     common = common_blocks(run_results)
     return common if common.lines else run_results.as_compared()
 
 
 def paired(run_results: RunResults, arms: list[ArmSummary]) -> Paired | None:
-    """The figures over the common blocks. None where the arms' own figures already rest on the same."""
+    """One model's figures over the common blocks. None where the arms' own figures already rest on the same."""
     common, subjects = common_blocks(run_results), _left_out_for_any(run_results)
     if not subjects and len(common.lines) == sum(arm.scored for arm in arms):
         return None

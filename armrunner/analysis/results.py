@@ -74,14 +74,36 @@ class RunResults:
         self.under_way: set[Key] = set()
         """Trials that this process has yet to finish, whatever lines they have from earlier tries."""
         self.arms = [arm.name for arm in record.arms]
-        self.baseline = baseline_of(record.arms, record.settings.baseline)
-        self.candidates = candidates_of(record.arms, self.baseline)
+        self.baselines: dict[str, str] = {}
+        """By arm, the baseline on its model. That of a baseline is itself."""
+        self.candidates: list[str] = []
+        """Those of every model, as they share one risk of a false verdict."""
+        for part in record.by_model():
+            baseline = baseline_of(part.arms, part.settings.baseline)
+            self.baselines |= {arm.name: baseline for arm in part.arms}
+            self.candidates += candidates_of(part.arms, baseline)
+        self.baseline = record.declared_name(self.baselines[self.arms[0]])
+        """The baseline as `--baseline` names it. With several models, that is no arm's whole name."""
         self.attempts = range(1, record.settings.repeat + 1)
 
     @classmethod
     def read(cls, folder: RunFolder, record: RunRecord | None = None) -> "RunResults":
         """The results in a run folder, counted by its own run.json unless another `record` is given."""
         return cls(record or folder.read_record(), folder.read_results())
+
+    def by_model(self) -> list["RunResults"]:
+        """The results so far as one run for each model, to describe. A test must see every model's candidates."""
+        if not self.record.listed_models:
+            return [self]
+        return [
+            RunResults(part, [line for line in self.lines if line.arm in part.settings.arms])
+            for part in self.record.by_model()
+        ]
+
+    def within_each_model(self, narrow: Callable[["RunResults"], "RunResults"]) -> "RunResults":
+        """The run with the trials that `narrow` leaves of each model's."""
+        parts = [narrow(part) for part in self.by_model()]
+        return RunResults(self.record, [line for part in parts for line in part.lines]) if parts[1:] else parts[0]
 
     @property
     def scripted(self) -> bool:
@@ -141,7 +163,7 @@ class RunResults:
 
     def match(self, arm: str, task: str, attempt: int, other: str | None = None) -> Match | None:
         """The arm's trial and the other's, by default the baseline's. None unless the two can be compared."""
-        sides = (arm, other or self.baseline)
+        sides = (arm, other or self.baselines[arm])
         ours, theirs = (self.latest.get((name, task, attempt)) for name in sides)
         if not (ours and theirs and ours.is_scored and theirs.is_scored):
             return None
@@ -167,6 +189,8 @@ class RunResults:
 
     def as_compared(self) -> "RunResults":
         """The run with each arm graded on what any comparison with the baseline holds it to."""
+        if self.record.listed_models:
+            return self.within_each_model(RunResults.as_compared)
         others = [arm for arm in self.arms if arm != self.baseline]
         if not (others and any(self.record.declared_without.values())):
             return self

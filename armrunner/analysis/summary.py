@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from armrunner.analysis.arms import ArmSummary, Spent, mean_of, spent, summarise_arm
 from armrunner.analysis.comparisons import Comparison, compare_arms
@@ -31,6 +32,15 @@ class Saving(Struct, frozen=True):
     dollars: float | None
 
 
+class ModelPart(Struct, frozen=True):
+    """One model's part of a run of several."""
+
+    model: str
+    baseline: str
+    arms: list[str]
+    paired: Paired | None
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     schema: int = 1
     scripted: bool
@@ -46,6 +56,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     tasks: int
     repeat: int
     baseline: str
+    models: list[ModelPart] | UnsetType = UNSET
+    """Only with several. Each then has its own baseline and `paired`, and `baseline` is the name that those share."""
     spent: Spent
     judge: JudgeSummary | None = None
     """Its spend is not in `spent`."""
@@ -77,13 +89,45 @@ class Summary(Struct, frozen=True, kw_only=True):
     def tripped(self) -> bool:
         return any(gate.tripped for gate in self.gates)
 
+    def by_model(self) -> list["Summary"]:
+        """The summary with the arms, the families and the comparisons of each model in turn."""
+        return [self._of(part) for part in self.models] if self.models else [self]
+
+    def _of(self, part: ModelPart) -> "Summary":
+        return replace(
+            self,
+            models=UNSET,
+            baseline=part.baseline,
+            arms=[arm for arm in self.arms if arm.name in part.arms],
+            paired=part.paired,
+            comparisons=[each for each in self.comparisons if each.arm in part.arms],
+            families=[Family(each.name, {arm: each.arms[arm] for arm in part.arms}) for each in self.families],
+        )
+
+    @property
+    def baselines(self) -> dict[str, str]:
+        """By each arm that is compared, its baseline."""
+        return {each.arm: each.baseline for each in self.comparisons}
+
+    @property
+    def is_uneven(self) -> bool:
+        """Some model's arms were not all scored in the same blocks, or on the same expectations."""
+        return any(part.paired for part in self.by_model())
+
     @property
     def shown_arms(self) -> list[ArmSummary]:
         """The arms' figures to show side by side: over the same blocks, if there are any."""
+        if self.models:
+            return [arm for part in self.by_model() for arm in part.shown_arms]
         return self.paired.arms if self.paired and self.paired.is_shown else self.arms
 
     @property
     def shown_families(self) -> list[Family]:
+        if self.models:
+            return [
+                Family(parts[0].name, {arm: tally for each in parts for arm, tally in each.arms.items()})
+                for parts in zip(*(part.shown_families for part in self.by_model()), strict=True)
+            ]
         return self.paired.families if self.paired and self.paired.is_shown else self.families
 
     @property
@@ -99,7 +143,8 @@ def summarise(run_results: RunResults) -> Summary:
     settled = bool(record.stop and record.stop.reason == "settled")
     complete = not any(arm.errors or (arm.pending and not settled) for arm in arms)
     disagreements, shared_fails, unpaired_fails = task_outcomes(run_results)
-    graded = list(graded_expectations(run_results))
+    graded = [(part, list(graded_expectations(part))) for part in run_results.by_model()]
+    models = [_model_part(part, arms) for part, _ in graded] if record.listed_models else UNSET
     return Summary(
         scripted=run_results.scripted,
         diagnostic=record.diagnostic,
@@ -112,10 +157,11 @@ def summarise(run_results: RunResults) -> Summary:
         tasks=len(record.tasks),
         repeat=record.settings.repeat,
         baseline=run_results.baseline,
+        models=models,
         spent=spent(run_results.lines),
         judge=summarise_judge(run_results),
         arms=arms,
-        paired=paired(run_results, arms),
+        paired=None if models else paired(run_results, arms),
         identical_arms=record.identical_arms(),
         comparisons=comparisons,
         gates=judge_gates(
@@ -127,9 +173,13 @@ def summarise(run_results: RunResults) -> Summary:
         disagreements=disagreements,
         shared_fails=shared_fails,
         unpaired_fails=unpaired_fails,
-        disputed_expectations=disputed_expectations(run_results, graded),
-        left_out_expectations=left_out_expectations(run_results, graded) if comparisons else [],
-        triggers=triggers_of(graded, run_results.arms),
+        disputed_expectations=[each for part in graded for each in disputed_expectations(*part)],
+        left_out_expectations=[each for part in graded if comparisons for each in left_out_expectations(*part)],
+        triggers=[
+            each
+            for part, grades in graded
+            for each in triggers_of(grades, part.arms, part.record.arms[0].model if models else UNSET)
+        ],
         partial_scores=any(0 < (result.score or 0) < 1 for result in run_results.latest.values()),
         errors=[TrialRef.of(result) for result in run_results.latest.values() if not result.is_scored],
         retried=sum(not line.is_scored and run_results.latest[line.key] is not line for line in run_results.lines),
@@ -139,6 +189,11 @@ def summarise(run_results: RunResults) -> Summary:
         replays=replays(run_results),
         peeked=[TrialRef.of(result) for result in run_results.latest.values() if result.peeked],
     )
+
+
+def _model_part(part: RunResults, all_arms: list[ArmSummary]) -> ModelPart:
+    arms = [arm for arm in all_arms if arm.name in part.arms]
+    return ModelPart(arms[0].model, part.baseline, part.arms, paired(part, arms))
 
 
 def _saving(run_results: RunResults) -> Saving:

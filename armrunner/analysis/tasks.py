@@ -78,7 +78,16 @@ class TaskOutcomes(NamedTuple):
 
 
 def task_outcomes(run_results: RunResults) -> TaskOutcomes:
-    found, shown = TaskOutcomes([], [], []), run_results.as_compared()
+    """With several models, a task has an outcome for each: that arms on different models differ is no finding."""
+    found = TaskOutcomes([], [], [])
+    for part in run_results.by_model():
+        _add_outcomes(found, part)
+    found.disagreements.sort(key=lambda outcome: not outcome.steady)
+    return found
+
+
+def _add_outcomes(found: TaskOutcomes, run_results: RunResults) -> None:
+    shown = run_results.as_compared()
     settings = run_results.record.settings
     grades = [metric_named(name, settings) for name in GRADES if name in ("pass", settings.metric)]
     for task in run_results.record.tasks:
@@ -99,8 +108,6 @@ def task_outcomes(run_results: RunResults) -> TaskOutcomes:
             found.unpaired_fails.append(outcome)
         else:
             found.shared_fails.append(outcome)
-    found.disagreements.sort(key=lambda outcome: not outcome.steady)
-    return found
 
 
 def _differ(run_results: RunResults, task: str, sides: tuple[str, str], grades: list[Metric]) -> bool:

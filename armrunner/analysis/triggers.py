@@ -1,6 +1,6 @@
 """How often each skill fired where it should, and where it should not."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from armrunner.analysis.expectations import Graded
 
@@ -37,17 +37,19 @@ class Triggers(Struct, frozen=True):
     uncounted: int
     """The further grades, from blocks in which another such arm has none."""
     flips: list[Flip]
+    model: str | UnsetType = UNSET
+    """In a run of several models, the one whose arms these are."""
 
 
-def triggers_of(graded: list[Graded], arms: list[str]) -> list[Triggers]:
+def triggers_of(graded: list[Graded], arms: list[str], model: str | UnsetType = UNSET) -> list[Triggers]:
     by_skill: dict[str, list[Graded]] = {}
     for each in graded:
         if each.first.kind == "skill" and each.first.wanted is not None and len(each.lacking) < len(arms):
             by_skill.setdefault(each.first.subject or each.first.name, []).append(each)
-    return [_triggers(subject, expectations, arms) for subject, expectations in by_skill.items()]
+    return [_triggers(subject, expectations, arms, model) for subject, expectations in by_skill.items()]
 
 
-def _triggers(subject: str, expectations: list[Graded], all_arms: list[str]) -> Triggers:
+def _triggers(subject: str, expectations: list[Graded], all_arms: list[str], model: str | UnsetType) -> Triggers:
     arms = [arm for arm in all_arms if arm not in expectations[0].lacking]
     totals = {(arm, wanted): Firing() for arm in arms for wanted in (True, False)}
     flips, uncounted = [], 0
@@ -61,4 +63,4 @@ def _triggers(subject: str, expectations: list[Graded], all_arms: list[str]) -> 
         if len(set(firings.values())) > 1:
             flips.append(Flip(each.task.id, each.task.prompt or "", each.first.name, wanted, firings))
     rates = {arm: TriggerRates(totals[arm, True], totals[arm, False]) for arm in arms}
-    return Triggers(subject, rates, uncounted, flips)
+    return Triggers(subject, rates, uncounted, flips, model)

@@ -23,4 +23,11 @@ def check(
     prepared = check_arms(Project.find(Path.cwd()), flags, announce)
     for note in prepared.notes:
         announce(note)
-    print(describe_loadouts(prepared.arms, prepared.baseline, prepared.loadouts, prepared.differences), end="")
+    descriptions = []
+    for baseline in dict.fromkeys(prepared.baselines.values()):  # one for each model
+        group = [arm for arm in prepared.arms if prepared.baselines[arm.name] == baseline]
+        differences = {
+            name: each for name, each in prepared.differences.items() if prepared.baselines[name] == baseline
+        }
+        descriptions.append(describe_loadouts(group, baseline, prepared.loadouts, differences))
+    print(*descriptions, sep="\n", end="")

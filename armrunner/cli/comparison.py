@@ -74,7 +74,7 @@ def _describe(plan: Plan) -> str:
         "forecast.txt",
         record=plan.record,
         forecast=forecast(plan),
-        baseline=run_results.baseline,
+        baselines=run_results.baselines,
         done=len(plan.done),
         judged=run_results.gives_verdict and bool(run_results.candidates),
         flip_rate=ASSUMED_FLIP_RATE,

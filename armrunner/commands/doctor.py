@@ -11,13 +11,13 @@ from armrunner.agents.credentials.credential import CredentialError
 from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import ADAPTERS, adapter, agent_of
 from armrunner.arms.arm import Arm
-from armrunner.arms.freeze import unfrozen_arm
 from armrunner.arms.names import declare
 from armrunner.errors import UsageError
+from armrunner.planning.arms import unfrozen_arms
 from armrunner.planning.context_size import LITTLE_ROOM, local_context
 from armrunner.planning.readiness import describe_credential, untested_version
 from armrunner.planning.sandbox import no_sandbox_note
-from armrunner.planning.validation import check_model
+from armrunner.planning.validation import check_model, check_model_list
 from armrunner.providers.names import REPLAY, SCRIPTED, is_scripted
 from armrunner.sandbox.registry import find_backend
 from armrunner.settings.flags import Flags, configured_settings, with_flags
@@ -51,8 +51,9 @@ def _arms(project: Project, settings: Settings) -> list[Arm]:
     """The arms, not frozen, and with an empty model where none is named."""
     unnamed = "unnamed/model"
     model = SCRIPTED if (settings.model or "").startswith(REPLAY) else settings.model or unnamed
-    declared = (declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms)
-    arms = (unfrozen_arm(each, replace(settings, model=model), project, with_script=False) for each in declared)
+    check_model_list(settings)
+    declared = [declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms]
+    arms = unfrozen_arms(declared, replace(settings, model=model), project, with_script=False)
     return [replace(arm, model="") if arm.model == unnamed else arm for arm in arms]
 
 

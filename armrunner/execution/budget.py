@@ -12,12 +12,12 @@ _ROUNDING = 1e-9
 
 
 class Budget:
-    def __init__(self, settings: Settings, *, has_judge: bool = False) -> None:
+    def __init__(self, settings: Settings, arms: Iterable[str], *, has_judge: bool = False) -> None:
         self.judge = JudgeAccount()
         self._has_judge = has_judge
         self._limit = settings.budget
         self._trial_limit = settings.trial_budget
-        self._unpriced_arms = set(settings.arms)
+        self._unpriced_arms = set(arms)
         self._reported = 0.0
         self._highest_cost = 0.0
         self._unreported: Counter[float] = Counter()

@@ -21,9 +21,10 @@ _REFUSED_THINKING = re.compile(
 
 
 class CrashStreak:
-    """Notices the same crash in every arm, time after time, which is a broken set-up and no finding."""
+    """Notices the same crash in every arm of a model, time after time, which is a broken set-up and no finding."""
 
-    def __init__(self, run_results: RunResults) -> None:
+    def __init__(self, run_results: RunResults, *, name_the_model: bool = False) -> None:
+        self._where = f" on {run_results.record.settings.model}" if name_the_model else ""
         self._arms = run_results.arms
         self._crashes: dict[Key, Result] = {}
         self._counts: Counter[str] = Counter()
@@ -35,6 +36,8 @@ class CrashStreak:
 
     def stop_after(self, result: Result) -> Stop | None:
         """Take in a trial's last try, and return the reason to stop, if there is one."""
+        if result.arm not in self._arms:
+            return None
         if not result.is_scored or (result.failure == "crash" and result.key in self._known):
             return None
         cause = _cause(result) if result.failure == "crash" else ""
@@ -48,7 +51,7 @@ class CrashStreak:
             return None
         return Stop(
             "errors",
-            f"Every arm had the same crash {SAME_ERRORS} times in a row: {result.detail.rstrip('.:')}. "
+            f"Every arm{self._where} had the same crash {SAME_ERRORS} times in a row: {result.detail.rstrip('.:')}. "
             "Once that is put right, resuming runs those trials again.",
         )
 

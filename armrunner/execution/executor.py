@@ -53,12 +53,16 @@ class Executor:
         self._run_results = run_results
         self._progress = progress
         self._retries = run_results.record.settings.retries
-        self._budget = Budget(run_results.record.settings, has_judge=run_results.record.judge is not None)
+        self._budget = Budget(
+            run_results.record.settings, run_results.arms, has_judge=run_results.record.judge is not None
+        )
         self._early_stop = EarlyStop(run_results)
         self._model_renames = ModelRenameWatch(run_results)
         self._streaks = ErrorStreaks()
         self._judge_failures = JudgeStreak()
-        self._crashes = None if is_step else CrashStreak(run_results)  # to a search, a commit that crashes is a finding
+        parts = run_results.by_model()
+        # To a search, a commit that crashes is a finding.
+        self._crashes = [] if is_step else [CrashStreak(part, name_the_model=len(parts) > 1) for part in parts]
         self._rate_limits = RateLimitWaits(progress.announce)
         self._open_slots = 0
         self._running = 0
@@ -70,7 +74,7 @@ class Executor:
 
     @property
     def crashed_alike(self) -> list[str]:
-        return self._crashes.traces if self._crashes else []
+        return [trace for streak in self._crashes for trace in streak.traces]
 
     async def run(self, blocks: list[Block]) -> None:
         """Run the blocks until they end or the run stops.
@@ -175,7 +179,7 @@ class Executor:
     def _conclude(self, result: Result) -> None:
         """Take in a trial's last try."""
         self._progress.recorded(result, final=True)
-        crashed = self._crashes.stop_after(result) if self._crashes else None
+        crashed = next(filter(None, (streak.stop_after(result) for streak in self._crashes)), None)
         self.stop = self.stop or self._judge_failures.stop_after(result) or self._streaks.stop_after(result) or crashed
 
     def _record(self, result: Result) -> bool:

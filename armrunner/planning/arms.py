@@ -1,6 +1,7 @@
 """From the arms' names to arms that are frozen, and shown to load."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from armrunner.analysis.loadouts import Differences, ModelInput, differences_fro
 from armrunner.analysis.results import baseline_of
 from armrunner.arms.arm import Arm
 from armrunner.arms.freeze import check_frozen, freeze, unfrozen_arm
-from armrunner.arms.names import declare
+from armrunner.arms.names import Declaration, declare
 from armrunner.arms.skills import skill_bodies, skill_names
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
@@ -20,6 +21,7 @@ from armrunner.gateway.messages import Request
 from armrunner.planning.preflight import Preflight, with_scripted_model
 from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
 from armrunner.sandbox.sandbox import Sandbox
+from armrunner.settings.models import name_on
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Loadout
@@ -33,7 +35,8 @@ class PreparedArms:
     """The frozen arms, and what the preflight learnt about them."""
 
     arms: list[Arm]
-    baseline: str
+    baselines: dict[str, str]
+    """By arm, the baseline on its model."""
     agent_versions: dict[str, str]
     requests: dict[str, Request]
     """The first request that each arm's model would be sent."""
@@ -60,16 +63,13 @@ def prepare_arms(
     declared = [declare(name, project, [*ADAPTERS, *project.config.agents]) for name in settings.arms]
     for declaration in declared:
         snapshots.check(declaration.source)
-    outlines = [
-        unfrozen_arm(declaration, settings, project, with_script=for_trials and not settings.replay_arm)
-        for declaration in declared
-    ]
+    outlines = unfrozen_arms(declared, settings, project, with_script=for_trials and not settings.replay_arm)
     agents = {arm.cli: agent_of(arm, project.config.agents) for arm in outlines}
     outlines = [_with_roles_resolved(arm, agents[arm.cli]) for arm in outlines]
     for arm in outlines if for_trials else []:
         check_model(arm, settings)
     versions = {name: agent.version() for name, agent in agents.items()}
-    arms = [freeze(arm, each.source, snapshots) for arm, each in zip(outlines, declared, strict=True)]
+    arms = [freeze(arm, each.source, snapshots) for arm, each in zip(outlines, cycle(declared))]
     for arm in arms:
         check_frozen(arm, project.checkout)
         check_agent(arm if for_trials else with_scripted_model(arm), versions[arm.cli], settings)
@@ -77,11 +77,11 @@ def prepare_arms(
 
     preflight = Preflight(arms, versions, settings, sandbox)
     notes += [note for arm in preflight.arms for note in preflight.verify(arm)]
-    baseline = baseline_of(arms, settings.baseline)
+    baselines = _baselines(arms, settings)
     requests = {arm.name: preflight.request(arm) for arm in preflight.arms}
     given = {arm.name: ModelInput(requests[arm.name], skill_bodies(arm)) for arm in preflight.arms}
-    others = [name for name in given if name != baseline and baseline in given]
-    differences = {name: differences_from(given[baseline], given[name]) for name in others}
+    others = [name for name in given if name != baselines[name] and baselines[name] in given]
+    differences = {name: differences_from(given[baselines[name]], given[name]) for name in others}
     loadouts = {
         arm.name: replace(
             loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {})),
@@ -89,7 +89,38 @@ def prepare_arms(
         )
         for arm in preflight.arms
     }
-    return PreparedArms(arms, baseline, versions, requests, loadouts, differences, notes)
+    return PreparedArms(arms, baselines, versions, requests, loadouts, differences, notes)
+
+
+def unfrozen_arms(declared: list[Declaration], settings: Settings, project: Project, *, with_script: bool) -> list[Arm]:
+    """Each arm; or with a list of models, each on the first model, then each on the second, and so on."""
+    if len(settings.models) < 2:
+        return [unfrozen_arm(each, settings, project, with_script=with_script) for each in declared]
+    if own := next((each for each in declared if each.model), None):
+        raise UsageError(
+            f"The arm '{own.name}' has a model of its own, {own.model}, so it cannot run on each of a list. "
+            "Take `model` out of its file, or give one --model."
+        )
+    return [
+        replace(
+            unfrozen_arm(each, replace(settings, model=model), project, with_script=with_script),
+            name=name_on(model, each.name),
+        )
+        for model in settings.models
+        for each in declared
+    ]
+
+
+def _baselines(arms: list[Arm], settings: Settings) -> dict[str, str]:
+    if len(settings.models) < 2:
+        return dict.fromkeys((arm.name for arm in arms), baseline_of(arms, settings.baseline))
+    return {
+        arm.name: baseline_of(
+            [each for each in arms if each.model == arm.model],
+            settings.baseline and name_on(arm.model, settings.baseline),
+        )
+        for arm in arms
+    }
 
 
 def _with_roles_resolved(arm: Arm, agent: Agent) -> Arm:

@@ -16,6 +16,8 @@ from armrunner.tasks.task import Task
 
 def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRecord:
     """The record with what each arm lacks. Refuses what no trial could be graded by."""
+    if record.listed_models:
+        return _checked_on_each_model(record, list(tasks))
     offers = _Offers(record)
     subjects: dict[str, Occurrences] = {}
     for name, counter in record.settings.metrics.items():
@@ -32,6 +34,20 @@ def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRe
     return replace(
         record, declared_without=offers.lacked(subjects), lost_skills=lost, uncounted=offers.lacked(counters)
     )
+
+
+def _checked_on_each_model(record: RunRecord, tasks: list[Task]) -> RunRecord:
+    """An agent may offer each model other tools, so an arm is held only against those on its own."""
+    record = replace(record, declared_without={}, lost_skills={}, uncounted={})
+    for part in record.by_model():
+        try:
+            checked = with_expectations_checked(part, tasks)
+        except UsageError as error:
+            raise UsageError(f"On {part.settings.model}: {error}") from error
+        record.declared_without.update(checked.declared_without)
+        record.lost_skills.update(checked.lost_skills)
+        record.uncounted.update(checked.uncounted)
+    return record
 
 
 def _check_turns(task: Task, arms: list[Arm]) -> None:

@@ -59,7 +59,7 @@ def set_up_judge(model: str, settings: Settings, project: Project, sandbox: Sand
     if is_scripted(model) or model.startswith(REPLAY):
         raise UsageError(f"--judge {model}: only a model can judge prose. Give provider/id, as in ollama/qwen3:4b.")
     # --provider-extension is the way to the provider of --model, and to no other.
-    shares_provider = split_model(model)[0] == split_model(settings.model or "")[0]
+    shares_provider = any(split_model(model)[0] == split_model(each)[0] for each in settings.models)
     arm = Arm(
         name="judge",
         agent=_agent_name(settings, project),

@@ -44,7 +44,7 @@ def reaches(record: RunRecord) -> list[Reach]:
     units_a_task, repeats = (settings.repeat, 1) if metric.method.by_block else (1, settings.repeat)
     found = []
     for arm in run_results.candidates:
-        graded = run_results.compared_tasks((arm, run_results.baseline))
+        graded = run_results.compared_tasks((arm, run_results.baselines[arm]))
         tasks = sum(map(metric.applies_to, graded))
         gap = resolvable_gap(len(graded) * units_a_task, repeats, comparisons=rivals, sequential=settings.early_stop)
         found.append(Reach(arm, len(graded), tasks, tasks * units_a_task, fewest, gap))
@@ -58,7 +58,7 @@ def out_of_reach(record: RunRecord) -> list[str]:
         return []
     # A script gives no verdict at any size, but it must still have something to compare.
     short = [each for each in reaches(record) if not (each.tasks if run_results.scripted else each.can_give_a_verdict)]
-    return [f"Warning: {_why(each, record, run_results.baseline)}" for each in short]
+    return [f"Warning: {_why(each, record, run_results.baselines[each.arm])}" for each in short]
 
 
 def _why(reach: Reach, record: RunRecord, baseline: str) -> str:

@@ -33,8 +33,20 @@ class ReplaySource:
             if settings.replay_arm:
                 raise UsageError("--replay-arm chooses whose calls to replay. Add --model replay:RUN.")
             return None
-        folder = find_run(str(settings.model).removeprefix(REPLAY), project)
+        try:
+            folder = find_run(str(settings.model).removeprefix(REPLAY), project)
+        except UsageError as error:
+            if "," in str(settings.model):
+                raise UsageError(
+                    f"{error} A replay cannot be in a list of models. Give it a run of its own."
+                ) from error
+            raise
         run_results = RunResults.read(folder)
+        if run_results.record.listed_models and not settings.replay_arm:
+            raise UsageError(
+                f"{folder.path.name} has a baseline on each of several models. Say whose calls to replay, as in "
+                f"--replay-arm {run_results.baselines[run_results.arms[0]]}."
+            )
         arm = settings.replay_arm or run_results.baseline
         if arm not in run_results.arms:
             raise UsageError(

@@ -79,7 +79,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     check_settings(settings, diagnostic=record.diagnostic)
     _check_agent_versions(record)
     snapshots = snapshots_for(project, before.settings, announce)
-    arms = [_restored(arm, snapshots, project, announce) for arm in record.arms]
+    arms = [_restored(arm, record.declared_name(arm.name), snapshots, project, announce) for arm in record.arms]
     for arm in arms:
         check_model(arm, settings)
         check_agent(arm, record.agent_versions[arm.cli], settings)
@@ -192,6 +192,8 @@ def _resumed_settings(recorded: Settings, flags: Flags, project: Project) -> Set
         asked = replace(asked, reuse=str(find_run(asked.reuse, project).path))
     if replay := ReplaySource.of(asked, project):
         asked = replace(asked, model=f"{REPLAY}{replay.folder.path}")
+    if sorted(asked.models) == sorted(recorded.models):
+        asked = replace(asked, model=recorded.model)
     for key in _FIXED:
         was, now = getattr(recorded, key), getattr(asked, key)
         if (sorted(was) != sorted(now)) if key == "arms" else (was != now):
@@ -239,10 +241,10 @@ def _check_agent_versions(record: RunRecord) -> None:
             )
 
 
-def _restored(arm: Arm, snapshots: Snapshots, project: Project, announce: Announce) -> Arm:
+def _restored(arm: Arm, declared_name: str, snapshots: Snapshots, project: Project, announce: Announce) -> Arm:
     # A price is no part of what is compared, and may have been set to let a budget be kept.
     arm = replace(arm, price=arm.price or project.config.prices.get(arm.model))
-    arm = replace(arm, config=with_credentials(arm.config, lambda: declare(arm.name, project, []).config))
+    arm = replace(arm, config=with_credentials(arm.config, lambda: declare(declared_name, project, []).config))
     if not arm.snapshot:
         return arm
     snapshot = snapshots.restore(arm.snapshot, arm.config.setup)

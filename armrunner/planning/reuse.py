@@ -113,8 +113,8 @@ def is_extension(record: RunRecord, reusable: list[Reusable]) -> bool:
     if any(each.was_rerun for each in reusable):
         return True
     run_results, arms = RunResults(record, []), {each.arm.name for each in reusable}
-    if run_results.baseline not in arms or arms.isdisjoint(run_results.candidates):
-        return False  # this comparison has not been seen
+    if not any({arm, run_results.baselines[arm]} <= arms for arm in run_results.candidates):
+        return False  # none of these comparisons has been seen
     earlier = RunResults(reusable[0].source.read_record(), [])
     was, now = (
         (each.question, each.candidates, each.scheduled_tasks, each.attempts) for each in (earlier, run_results)

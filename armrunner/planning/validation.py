@@ -10,7 +10,7 @@ from armrunner.arms.freeze import BUILTIN_SCRIPT
 from armrunner.errors import UsageError, suggest
 from armrunner.events.tool_names import is_edit_tool, is_read_tool
 from armrunner.planning.preflight import with_scripted_model
-from armrunner.providers.names import SCRIPTED, endpoint_for, is_scripted
+from armrunner.providers.names import REPLAY, SCRIPTED, endpoint_for, is_scripted
 from armrunner.providers.prices import has_price
 from armrunner.scripted.loading import load_script
 from armrunner.scripted.questions import calls_for
@@ -20,6 +20,7 @@ from armrunner.tasks.task import Task
 
 
 def check_settings(settings: Settings, *, diagnostic: bool) -> None:
+    check_model_list(settings)
     if twice := next((name for name in settings.arms if settings.arms.count(name) > 1), None):
         raise UsageError(
             f"The arm '{twice}' is named twice. To measure noise, use --repeat, or two names for one commit."
@@ -41,12 +42,23 @@ def check_settings(settings: Settings, *, diagnostic: bool) -> None:
     if (
         settings.budget
         and settings.trial_budget
-        and settings.budget < settings.trial_budget * len(settings.arms) - 1e-9
+        and settings.budget < settings.trial_budget * settings.trials_per_block - 1e-9
     ):
         raise UsageError(
-            f"--budget {settings.budget:g} cannot pay for one trial of each of {len(settings.arms)} arms "
+            f"--budget {settings.budget:g} cannot pay for one trial of each of {settings.trials_per_block} arms "
             f"at --trial-budget {settings.trial_budget:g}. Raise the one or lower the other."
         )
+
+
+def check_model_list(settings: Settings) -> None:
+    if len(models := settings.models) < 2:
+        return
+    if not all(models):
+        raise UsageError(f"--model {settings.model} has an empty entry. Remove the stray comma.")
+    if twice := next((model for model in models if models.count(model) > 1), None):
+        raise UsageError(f"The model '{twice}' is named twice. Name it once, and use --repeat for more trials.")
+    if free := next((model for model in models if is_scripted(model) or model.startswith(REPLAY)), None):
+        raise UsageError(f"'{free}' cannot be in a list of models, as it gives no verdict. Give it a run of its own.")
 
 
 def check_gates(settings: Settings, *, diagnostic: bool) -> None:

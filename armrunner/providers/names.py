@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from armrunner.errors import UsageError
+from armrunner.settings.models import REPLAY as REPLAY
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Provider, Settings
 
 SCRIPTED = "scripted"
-REPLAY = "replay:"
 OLLAMA = "ollama"
 CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
 """Names that Claude Code takes as aliases for the newest model of each family."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
+from armrunner.report.across_models import for_each_model
 from armrunner.report.formatting import code, dollars, listed, plural, prose
 from armrunner.report.left_out import left_out_by_design
 from armrunner.store.record import RunRecord
@@ -74,7 +75,12 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
             "That voids the p-value: confirm the verdict with a new run."
         )
     if any(comparison.verdict for comparison in summary.comparisons):
-        yield from _about_the_tasks(summary)
+        yield from for_each_model(summary, _about_the_tasks)
+        if summary.models:
+            yield (
+                "Arms are compared only within a model. The p-values allow for the comparisons on all "
+                f"{len(summary.models)} models, and the intervals do not."
+            )
     if summary.peeked:
         trials = listed(f"{trial.arm} {trial.task}#{trial.attempt}" for trial in summary.peeked)
         yield f"**Tool calls named the checkout or the tasks' files** in {trials}. Read those traces."
@@ -125,7 +131,7 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
 def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
     lacking = {arm for arm, subjects in record.declared_without.items() if subjects}
     yield from identical_arms(summary.identical_arms)
-    for what in ("agent", "model"):
+    for what in ("agent",) if summary.models else ("agent", "model"):
         if len({getattr(arm, what) for arm in summary.arms}) > 1:
             uses = "; ".join(f"{code(arm.name)} uses {code(getattr(arm, what))}" for arm in summary.arms)
             yield f"The arms differ in {what}: {uses}."

@@ -4,13 +4,19 @@ import math
 from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
+from armrunner.report.across_models import for_each_model
 from armrunner.report.formatting import code, listed, percent, plural
 
 _MEANS_SHOWN = ("tool-calls", "tokens")
 
 
 def uneven_trials(summary: Summary) -> list[str]:
-    return [*_left_out(summary), *_headlines_apart(summary), *_uneven_weights(summary), *_unreported(summary)]
+    return [
+        *for_each_model(summary, _left_out),
+        *_headlines_apart(summary),
+        *_uneven_weights(summary),
+        *_unreported(summary),
+    ]
 
 
 def _left_out(summary: Summary) -> Iterator[str]:

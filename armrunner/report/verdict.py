@@ -1,11 +1,13 @@
 """The answer, in words. Sentences are Markdown."""
 
+from armrunner.analysis.arms import ArmSummary
 from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.differences import Efficiency, MeanDifference
 from armrunner.analysis.metrics import GRADES
 from armrunner.analysis.scripted import ReplayTally
 from armrunner.analysis.summary import Summary
 from armrunner.grading.visible import contrasting_excerpts
+from armrunner.report.across_models import across_models
 from armrunner.report.advice import advice
 from armrunner.report.formatting import amount, code, listed, percent, plural, points, prose, times
 from armrunner.report.settling import what_would_settle_a_mean, what_would_settle_passes, what_would_settle_spending
@@ -13,7 +15,7 @@ from armrunner.scripted.replay import Divergence
 
 
 def headlines(summary: Summary) -> list[str]:
-    """The paragraphs that open a report: one for each candidate."""
+    """The paragraphs that open a report: one for each candidate on each model, after whether it holds on all."""
     if summary.replays:
         others = [summary.baseline, *(each.arm for each in summary.comparisons if not each.candidate)]
         leading = [tally for tally in summary.replays if tally.arm not in others]
@@ -24,12 +26,15 @@ def headlines(summary: Summary) -> list[str]:
         ]
         return [*nothing_measured, *map(_replayed, leading or summary.replays)]
     if summary.comparisons:
-        return [paragraph(comparison, summary) for comparison in summary.comparisons if comparison.candidate]
-    arm = summary.arms[0]
+        return [*across_models(summary), *(paragraph(each, summary) for each in summary.comparisons if each.candidate)]
+    return [_alone(arm, summary) for arm in summary.arms]
+
+
+def _alone(arm: ArmSummary, summary: Summary) -> str:
     passed = f"**{code(arm.name)} passed {arm.passed} of {plural(arm.scored, 'scored trial')}**"
     passed += f", for a mean score of {percent(arm.mean_score)}" if summary.partial_scores else ""
     why = f" {advice(arm.cause, scripted=summary.scripted)}" if arm.cause else ""
-    return [f"{passed}, with no arm to compare.{why}"]
+    return f"{passed}, with no arm to compare.{why}"
 
 
 def paragraph(comparison: Comparison, summary: Summary) -> str:
@@ -45,7 +50,7 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         lead = "Inconclusive" if comparison.verdict else "No result"
         return f"**{lead}: no task was scored for both {arm} and {baseline}.**"
     if comparison.cause and comparison.nothing_measured:
-        where = " in the blocks scored for both" if summary.paired else " in this shard" if summary.shard else ""
+        where = " in the blocks scored for both" if summary.is_uneven else " in this shard" if summary.shard else ""
         where += "" if summary.complete else " so far"
         lead = f"**Nothing was measured: neither {arm} nor {baseline} passed a trial{where}.**"
         return f"{lead} {advice(comparison.cause, scripted=summary.scripted)}"

@@ -51,7 +51,7 @@ def with_flags(settings: Settings, flags: Flags) -> Settings:
 
 
 def check_trial_count(settings: Settings, tasks: int) -> None:
-    if len(settings.arms) * tasks * settings.repeat > limits.TRIALS:
+    if settings.trials_per_block * tasks * settings.repeat > limits.TRIALS:
         raise UsageError(
             f"With --repeat {settings.repeat}, this run has more than the limit of {limits.TRIALS:,} trials. "
             "Lower --repeat, or choose fewer tasks or arms."

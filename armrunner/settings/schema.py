@@ -6,7 +6,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from armrunner.files import limits
 from armrunner.settings.expectations import Counter
-from armrunner.settings.toml import Command, Names
+from armrunner.settings.models import split_models
+from armrunner.settings.toml import Command, JoinedNames, Names
 
 Count = Annotated[int, Meta(ge=1)]
 CountFromZero = Annotated[int, Meta(ge=0)]
@@ -25,7 +26,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     all: bool = False
     bench_dir: str | None = None
     agent: str = "pi"
-    model: str | None = None
+    model: JoinedNames | None = None
+    """One model, or several with commas between them."""
     thinking: Thinking = "off"
     provider_extension: Names = []
     repeat: Count = 1
@@ -60,6 +62,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     """This machine's part of the run, written I/N."""
     ray: str | None = None
     """The address of a Ray cluster, or `off`."""
+
+    @property
+    def models(self) -> list[str]:
+        return split_models(self.model)
+
+    @property
+    def trials_per_block(self) -> int:
+        return len(self.arms) * (len(self.models) or 1)
 
     @property
     def cluster(self) -> str | None:

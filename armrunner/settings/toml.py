@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 Names = Annotated[list[str], Meta(extra={"split": "commas"})]
 """A list that may be written as one comma-separated string."""
+JoinedNames = Annotated[str, Meta(extra={"split": "commas"})]
+"""A comma-separated string that may be written as a list."""
 Command = Annotated[list[str], Meta(min_length=1, extra={"split": "shell"})]
 """Arguments, which may be written as one shell-quoted string."""
 
@@ -123,6 +125,8 @@ def _normalised(
             return {name: _normalised(item, info.value_type, (*place, name), spelling) for name, item in value.items()}
         case inspect.ListType(), str() | list() | dict():
             return _normalised_list(value, info, place, spelling, split)
+        case inspect.StrType(), list() if split and all(isinstance(item, str) for item in value):
+            return _normalised(",".join(value), info, place, spelling)
         case inspect.StrType(), int() | float():
             return _as_text(value, place, spelling)
         case inspect.LiteralType(), _ if value not in info.values:

@@ -6,8 +6,10 @@ from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm
+from armrunner.settings.models import name_on, name_without
 from armrunner.settings.schema import Settings, Thinking
 from armrunner.settings.shard import Shard
 from armrunner.store.result import BlockKey, Key
@@ -138,6 +140,29 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     def arm(self, name: str) -> Arm:
         return next(arm for arm in self.arms if arm.name == name)
 
+    @property
+    def listed_models(self) -> list[str]:
+        """The models that every arm runs on. Empty with one, which in a run of release 0.1.0 may hold a comma."""
+        return self.settings.models if len(self.arms) > len(self.settings.arms) else []
+
+    def declared_name(self, name: str) -> str:
+        """The arm's name as `--arms` has it."""
+        return name_without(self.arm(name).model, name) if self.listed_models else name
+
+    def by_model(self) -> list["RunRecord"]:
+        """The run as one run for each listed model. Arms are compared only within one of these."""
+        return [self._on(model) for model in self.listed_models] or [self]
+
+    def _on(self, model: str) -> "RunRecord":
+        names = [name_on(model, name) for name in self.settings.arms]
+        baseline = self.settings.baseline and name_on(model, self.settings.baseline)
+        return replace(
+            self,
+            settings=replace(self.settings, model=model, arms=names, baseline=baseline),
+            arms=[self.arm(name) for name in names],
+            declared_without={arm: each for arm, each in self.declared_without.items() if arm in names},
+        )
+
     def identical_arms(self) -> list[list[str]]:
         """The groups of two or more arms that differ only in name."""
         groups: dict[str, list[str]] = {}
@@ -160,7 +185,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, dict=True):
     def planned_blocks(self) -> Iterator[Block]:
         settings = self.settings
         schedule = blocks((task.id for task in self.tasks), settings.arms, settings.repeat, settings.seed)
-        return islice(schedule, self._span.start, self._span.stop)
+        planned, models = islice(schedule, self._span.start, self._span.stop), self.listed_models
+        return (block.on_each(models) for block in planned) if models else planned
 
     def pending_blocks(self, done: set[Key]) -> list[Block]:
         """The planned blocks, each with only the arms whose trials are not `done`."""

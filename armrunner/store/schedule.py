@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from armrunner.settings.models import name_on
+
 
 class Block(NamedTuple):
     """One task and attempt across the arms."""
@@ -16,6 +18,10 @@ class Block(NamedTuple):
     @property
     def trials(self) -> list[tuple[str, str, int]]:
         return [(arm, self.task, self.attempt) for arm in self.arms]
+
+    def on_each(self, models: list[str]) -> "Block":
+        """The block on several models. Each one's arms run together, and take turns as they would by themselves."""
+        return self._replace(arms=tuple(name_on(model, arm) for model in models for arm in self.arms))
 
 
 def shuffled(names: Iterable[str], seed: int) -> list[str]:

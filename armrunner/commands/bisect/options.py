@@ -71,6 +71,8 @@ def make_options(
     if declared.source == "none":
         raise UsageError(f"The arm '{arm}' loads nothing from the repository, so no commit changes it. Name another.")
     settings = new_settings(project, flags)
+    if len(settings.models) > 1:
+        raise UsageError(f"A search follows one model, and {settings.model} is a list. Give one with --model.")
     outlined = unfrozen_arm(declared, settings, project, with_script=True)
     measures_tools = is_scripted(outlined.model) or outlined.model.startswith(REPLAY)
     if not measures_tools and "repeat" not in flags and settings.repeat == 1:

@@ -160,7 +160,7 @@ class Steps:
         return Step(report.folder, report.run_results)
 
     def _charged(self, steps: list[Step]) -> Budget:
-        budget = Budget(self._options.settings)
+        budget = Budget(self._options.settings, self._options.settings.arms)
         for line in (line for step in steps for line in step.run_results.lines):
             budget.charge(line)
         return budget

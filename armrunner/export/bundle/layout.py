@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from armrunner.events import Usage
 from armrunner.grading.scores import ExpectationResult
@@ -212,3 +212,5 @@ class Supplement(Struct, frozen=True, kw_only=True):
     counters: dict[str, Literal["lower", "higher"]] = {}
     """Which way is better, for each counter."""
     declared_without: dict[str, list[str]] = {}
+    models: list[str] | UnsetType = UNSET
+    """Only with several. `baseline` is then the name that their baselines share."""

@@ -17,6 +17,7 @@ from armrunner.export.bundle import layout
 from armrunner.export.bundle.expectations import WITHHELD
 from armrunner.export.bundle.write import fingerprint
 from armrunner.settings.expectations import Counter
+from armrunner.settings.models import name_without
 from armrunner.settings.schema import Settings
 from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, Stop
@@ -64,9 +65,13 @@ def _rows(data: bytes, shape: type[T]) -> list[T]:
 def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[layout.Profile]) -> RunRecord:
     by_name = {profile.profile_id: profile for profile in profiles}
     arms = [_told_apart(_arm(row, by_name[row.profile]), by_name[row.profile], profiles) for row in run.arms]
+    names, models = [arm.profile for arm in run.arms], run.models or []
+    if models:
+        names = [name_without(models[0], name) for name in names[: len(names) // len(models)]]
     settings = Settings(
-        arms=[arm.profile for arm in run.arms],
-        baseline=by_name[run.baseline].profile_id,
+        arms=names,
+        model=",".join(models) or None,
+        baseline=names[names.index(run.baseline)],  # raises for a name that is no arm's
         thinking=profiles[0].thinking,
         repeat=run.repeat,
         seed=run.seed,

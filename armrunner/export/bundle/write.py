@@ -124,6 +124,7 @@ def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Suppleme
         scope=settings.scope,
         counters={name: counter.better for name, counter in settings.metrics.items()},
         declared_without=names.declared_without(),
+        models=record.listed_models or msgspec.UNSET,
     )
 
 

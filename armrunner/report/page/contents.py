@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -109,11 +110,14 @@ def _read(reader: BlockReader, entries: list[_Entry], keep: Callable[[str, Calla
     tallies = {arm: InsightTally(arm) for arm in reader.arms}
 
     def read_block(entry: _Entry) -> None:
-        columns = reader.columns(entry.task, entry.attempt)
-        for column in columns:
+        groups = [reader.columns(entry.task, entry.attempt, group) for group in reader.groups]
+        for column in chain.from_iterable(groups):
             if column.result:
                 tallies[column.arm].add(column.result, column.transcript)
-        keep(entry.name, lambda: as_script_data(block_data(Block.of(entry.task, entry.attempt, columns))))
+        keep(
+            entry.name,
+            lambda: as_script_data(block_data([Block.of(entry.task, entry.attempt, columns) for columns in groups])),
+        )
 
     for entry in entries:
         read_block(entry)

@@ -45,24 +45,32 @@ def grid_of(run_results: RunResults, summary: Summary, arms: list[str]) -> list[
     return rows
 
 
-def block_data(block: Block) -> dict[str, Any]:
+def block_data(by_model: list[Block]) -> dict[str, Any]:
+    """The models' blocks side by side, each aligned by itself."""
+    height, width = max(len(block.rows) for block in by_model), len(by_model[0].columns)
+    rows = [
+        [step for block in by_model for step in (block.rows[index] if index < len(block.rows) else [None] * width)]
+        for index in range(min(height, _MOST_ROWS))
+    ]
     return {
-        "columns": [_column(column) for column in block.columns],
-        "rows": [_row(row) for row in block.rows[:_MOST_ROWS]],
-        "moreRows": max(0, len(block.rows) - _MOST_ROWS),
-        "partings": [
-            {
-                "column": column,
-                "row": difference.row,
-                "reason": printable(difference.reason),
-                "excerpts": difference.excerpts,
-            }
-            if difference
-            else {"column": column, "row": None}
-            for column, difference in block.differences.items()
-            if difference or block.columns[0].transcript.calls
-        ],
+        "columns": [_column(column) for block in by_model for column in block.columns],
+        "rows": [_row(row) for row in rows],
+        "moreRows": max(0, height - _MOST_ROWS),
+        "partings": [each for number, block in enumerate(by_model) for each in _partings(block, number * width)],
     }
+
+
+def _partings(block: Block, first_column: int) -> list[dict[str, Any]]:
+    return [
+        {"column": first_column + column, "against": first_column, "row": None}
+        | (
+            {"row": difference.row, "reason": printable(difference.reason), "excerpts": difference.excerpts}
+            if difference
+            else {}
+        )
+        for column, difference in block.differences.items()
+        if difference or block.columns[0].transcript.calls
+    ]
 
 
 def _why(result: Result) -> str:

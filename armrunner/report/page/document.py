@@ -50,11 +50,12 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
 def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
     run_results, names = reader.run_results, reader.arms
     arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
-    shown = side_by_side(run_results) if summary.paired else run_results
+    shown = side_by_side(run_results) if summary.is_uneven else run_results
     letters = [ascii_uppercase[index] if index < 26 else str(index + 1) for index in range(len(names))]
     script = f'"use strict";\n{"".join(map(_asset, _SCRIPTS))}'
     data = {
         "arms": [{"name": printable(name), "letter": letter} for name, letter in zip(names, letters, strict=True)],
+        "armsOnAModel": len(reader.groups[0]),
         "tasks": grid_of(run_results, summary, names),
         "blocks": contents.blocks,
         "folder": PAGE_DATA if embedded is None else None,

@@ -99,7 +99,11 @@ class BlockReader:
     def __init__(self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False) -> None:
         self.folder = folder
         self.run_results = run_results
-        self.arms = list(dict.fromkeys([run_results.baseline, *run_results.candidates, *run_results.arms]))
+        self.groups = [
+            list(dict.fromkeys([part.baseline, *part.candidates, *part.arms])) for part in run_results.by_model()
+        ]
+        """Each model's arms, its baseline first."""
+        self.arms = [arm for group in self.groups for arm in group]
         self._whole_diffs = whole_diffs
 
     def columns(self, task: str, attempt: int, arms: Iterable[str] = ()) -> list[Column]:

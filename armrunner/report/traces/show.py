@@ -47,11 +47,18 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
         if request.attempt:
             raise UsageError("--attempt picks a repeat of one task. Name the task: armrunner show TASK --attempt N")
         uneven = len(common_blocks(run_results).lines) < sum(result.is_scored for result in run_results.latest.values())
-        disagreements = task_outcomes(run_results).disagreements
+        disagreements = list(dict.fromkeys(each.task for each in task_outcomes(run_results).disagreements))
         text = render("insights.txt", insights=reader.insights(arms), disagreements=disagreements, uneven=uneven)
         yield from view.lines(text.rstrip())
         return
-    attempt = request.attempt or reader.most_interesting_attempt(task, arms)
+    for number, group in enumerate([chosen] if chosen else reader.groups):
+        if number:
+            yield Text()
+        yield from _block(reader, view, task, request.attempt or reader.most_interesting_attempt(task, group), group)
+
+
+def _block(reader: BlockReader, view: TextView, task: str, attempt: int, arms: list[str]) -> Iterator[Text]:
+    run_results, folder = reader.run_results, reader.folder
     yield from view.lines(f"{task}, attempt {attempt} of {len(run_results.attempts)}, in {folder.path.name}", "bold")
     if run_results.scripted:
         yield from view.lines("No model made these decisions: the run was scripted or replayed.", "dim")

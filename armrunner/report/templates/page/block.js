@@ -22,9 +22,9 @@ function attemptMarks(task) {
 }
 
 function tellingAttempt(task) {
-  const interest = attemptMarks(task).map((marks) =>
-    marks.includes("f") ? 2 + marks.includes("p") : Number(marks.includes("e")),
-  );
+  const onOneModel = (marks) => (marks.includes("f") ? 2 + marks.includes("p") : Number(marks.includes("e")));
+  const byModel = new RegExp(`.{${data.armsOnAModel}}`, "g");
+  const interest = attemptMarks(task).map((marks) => Math.max(...marks.match(byModel).map(onOneModel)));
   return interest.indexOf(Math.max(...interest)) + 1;
 }
 
@@ -98,6 +98,7 @@ function outcomes(block) {
   const card = (column, index) => {
     const parting = block.partings.find((each) => each.column === index);
     const jump = () => reveal(byId(`parting-${index}`));
+    const other = data.arms[parting?.against ?? 0].name;
     return el(
       "div",
       { class: "card outcome" },
@@ -111,8 +112,8 @@ function outcomes(block) {
       column.detail && el("p", { class: "detail" }, column.detail),
       column.expectations?.map(expectationLine),
       column.notes.map((note) => el("p", { class: "warning" }, note)),
-      parting?.row === null && el("p", { class: "hint" }, `The same calls and results as ${data.arms[0].name}.`),
-      parting?.reason && el("button", { type: "button", onclick: jump }, `Where it parts from ${data.arms[0].name} ↓`),
+      parting?.row === null && el("p", { class: "hint" }, `The same calls and results as ${other}.`),
+      parting?.reason && el("button", { type: "button", onclick: jump }, `Where it parts from ${other} ↓`),
     );
   };
   return el("div", { class: "columns" }, block.columns.map(card));
@@ -173,12 +174,12 @@ function traces(block) {
   );
 }
 
-function partingNote({ column, reason, excerpts }) {
-  const excerpt = (text, side) => el("div", { class: "excerpt" }, armLabel(side && column), el("code", {}, text));
+function partingNote({ column, against = 0, reason, excerpts }) {
+  const excerpt = (text, side) => el("div", { class: "excerpt" }, armLabel(side ? column : against), el("code", {}, text));
   return el(
     "div",
     { class: "parting", id: `parting-${column}`, tabindex: -1 },
-    el("b", {}, `${data.arms[column].name} parts from ${data.arms[0].name} here: `),
+    el("b", {}, `${data.arms[column].name} parts from ${data.arms[against].name} here: `),
     `${reason}.`,
     excerpts?.map(excerpt),
   );
