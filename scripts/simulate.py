@@ -16,6 +16,7 @@ from scripts.simulation.passes_and_spending import (
     spending_early_stop,
 )
 from scripts.simulation.scopes import Case, any_tasks, these_tasks
+from scripts.simulation.several_models import three_models
 from scripts.simulation.tables import Simulation
 
 SIZES = {"42 x 1": (42, 1), "42 x 3": (42, 3), "226 x 1": (226, 1), "226 x 3": (226, 3)}
@@ -52,6 +53,8 @@ def main() -> int:
         for tasks, repeats, errors in ((4, 10, False), (4, 10, True), (40, 3, False))
     ]
     simulation.table("Scope these", these_tasks, {case.name: case for case in cases}, share=0.75, sideways=True)
+    cases = [Case(metric, 42, 3) for metric in (PASS, SCORE, COUNTER, COST)]
+    simulation.table("Three models", three_models, {case.name: case for case in cases}, share=0.5, sideways=True)
     print(f"Targets missed: {simulation.missed}")
     return 1 if simulation.missed else 0
 

@@ -8,7 +8,6 @@ from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.gate_rules import Gate
 from armrunner.analysis.metrics import GRADES, SPENDING
 from armrunner.analysis.results import MEASURES
-from armrunner.stats.power import fewest_differing
 
 _ROUNDING = 1e-9
 _MOST_TASKS_NAMED = 10
@@ -31,19 +30,25 @@ class _Finding(NamedTuple):
 
 
 def judge_gates(
-    gates: list[Gate], comparisons: list[Comparison], *, complete: bool, earlier_grades: int = 0
+    gates: list[Gate], comparisons: list[Comparison], *, complete: bool, fewest_units: int, earlier_grades: int = 0
 ) -> list[GateOutcome]:
-    """`earlier_grades` counts the trials that `regrade` had to leave as they were."""
+    """Judge each gate for each candidate, on every model.
+
+    A verdict on passes or the score takes `fewest_units` that differ. `earlier_grades` counts the trials that `regrade`
+    had to leave as they were.
+    """
     mixed = (True, "Some trials keep the grade of an earlier version of their task. Start a new run.", False)
     return [
-        GateOutcome(gate.rule, comparison.arm, *(mixed if earlier_grades else _judge(gate, comparison, complete)))
+        GateOutcome(
+            gate.rule, comparison.arm, *(mixed if earlier_grades else _judge(gate, comparison, complete, fewest_units))
+        )
         for gate in gates
         for comparison in comparisons
         if comparison.candidate
     ]
 
 
-def _judge(gate: Gate, comparison: Comparison, complete: bool) -> _Finding:
+def _judge(gate: Gate, comparison: Comparison, complete: bool, fewest_units: int) -> _Finding:
     if comparison.nothing_to_compare:
         cause = f"Every expectation is about something that it or {comparison.baseline} is declared without"
         return _Finding(True, f"{cause}, so nothing was compared.", judged=False)
@@ -63,7 +68,7 @@ def _judge(gate: Gate, comparison: Comparison, complete: bool) -> _Finding:
         return _Finding(gate.subject != "worse", cause, judged=False)
     what = "pass rate" if grade is comparison else "score"
     if gate.subject == "worse":
-        return _worse(comparison, -grade.low, complete)
+        return _worse(comparison, -grade.low, complete, fewest_units)
     if comparison.verdict is None:  # a script decides the same every time, so there is no interval
         loss = max(0.0, -grade.difference)
         return _Finding(loss > gate.limit + _ROUNDING, f"The {what} fell by {100 * loss:.1f} points.")
@@ -77,7 +82,7 @@ def _measured_nothing(gate: Gate, comparison: Comparison) -> bool:
     return comparison.nothing_passed if gate.subject == "may-drop" else comparison.nothing_measured
 
 
-def _worse(comparison: Comparison, possible_loss: float, complete: bool) -> _Finding:
+def _worse(comparison: Comparison, possible_loss: float, complete: bool, fewest_units: int) -> _Finding:
     metric, found = comparison.metric, comparison.in_the_metric
     if comparison.verdict is None and comparison.losses:
         return _Finding(True, f"It fails what the baseline passes: {_named(comparison.losses)}")
@@ -90,7 +95,7 @@ def _worse(comparison: Comparison, possible_loss: float, complete: bool) -> _Fin
     if comparison.verdict is None:
         also = f", and is worse in {metric} on none" if found else ""
         return _Finding(False, f"It fails no task that the baseline passes{also}.")
-    if complete and _lost_in_too_small_a_run(comparison):
+    if complete and _lost_in_too_small_a_run(comparison, fewest_units):
         cause = "It did worse than the baseline, in a run too small for any verdict"
         return _Finding(True, f"{cause}. Add tasks, or start a run with --scope these and more repeats.", judged=False)
     if (comparison.verdict if metric == "score" else comparison.pass_verdict) == "inconclusive" and possible_loss > 0:
@@ -99,11 +104,11 @@ def _worse(comparison: Comparison, possible_loss: float, complete: bool) -> _Fin
     return _Finding(False, _possible_loss(possible_loss))
 
 
-def _lost_in_too_small_a_run(comparison: Comparison) -> bool:
+def _lost_in_too_small_a_run(comparison: Comparison, fewest_units: int) -> bool:
     """Otherwise the gate would stay green even if the arm failed every trial."""
     grade = comparison.score if comparison.metric == "score" else comparison
     units = comparison.basis.blocks if comparison.basis and comparison.scope == "these" else comparison.tasks
-    return bool(grade and (grade.difference or 0) < 0) and units < fewest_differing()
+    return bool(grade and (grade.difference or 0) < 0) and units < fewest_units
 
 
 def _named(tasks: list[str]) -> str:

@@ -22,6 +22,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.analysis.scripted import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
 from armrunner.analysis.tasks import Family, TaskOutcome, TrialRef, families, task_outcomes
 from armrunner.analysis.triggers import Triggers, triggers_of
+from armrunner.stats.power import fewest_differing
 from armrunner.store.record import Stop
 
 
@@ -145,6 +146,8 @@ def summarise(run_results: RunResults) -> Summary:
     disagreements, shared_fails, unpaired_fails = task_outcomes(run_results)
     graded = [(part, list(graded_expectations(part))) for part in run_results.by_model()]
     models = [_model_part(part, arms) for part, _ in graded] if record.listed_models else UNSET
+    partial_scores = any(0 < (result.score or 0) < 1 for result in run_results.latest.values())
+    strict = record.settings.early_stop or (partial_scores and record.settings.metric == "score")  # held to 4%
     return Summary(
         scripted=run_results.scripted,
         diagnostic=record.diagnostic,
@@ -168,6 +171,7 @@ def summarise(run_results: RunResults) -> Summary:
             [] if record.shard else gates_of(record.settings),
             comparisons,
             complete=complete,
+            fewest_units=fewest_differing(comparisons=len(run_results.candidates) or 1, sequential=strict),
             earlier_grades=doubts.earlier_grades,
         ),
         disagreements=disagreements,
@@ -180,7 +184,7 @@ def summarise(run_results: RunResults) -> Summary:
             for part, grades in graded
             for each in triggers_of(grades, part.arms, part.record.arms[0].model if models else UNSET)
         ],
-        partial_scores=any(0 < (result.score or 0) < 1 for result in run_results.latest.values()),
+        partial_scores=partial_scores,
         errors=[TrialRef.of(result) for result in run_results.latest.values() if not result.is_scored],
         retried=sum(not line.is_scored and run_results.latest[line.key] is not line for line in run_results.lines),
         families=families(run_results),

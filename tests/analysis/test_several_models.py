@@ -80,6 +80,13 @@ def test_the_early_stop_waits_for_every_model_and_for_evidence_enough_for_all():
     assert not stops(sweep(20), sweep(20), ("+ " * 20, "+ " * 20))
 
 
+def test_a_loss_trips_the_gate_where_the_further_models_put_a_verdict_out_of_reach():
+    same, lost = ("+ " * 6, "+ " * 6), ("+ " * 6, "- " * 6)
+    summary = summarise(as_a_list(results_of(on_models(same, lost, same), fail_on=["worse"])))
+    assert summary.comparisons[1].verdict == "inconclusive"
+    assert [gate.tripped for gate in summary.gates] == [False, True, False]
+
+
 def test_each_models_arms_take_turns_going_first():
     record = as_a_list(results_of(on_models(*[("+ + + +", "+ + + +")] * 3))).record
     firsts = Counter(arm for block in record.planned_blocks() for arm in islice(block.arms, 0, None, 2))

@@ -6,27 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.shell_agent import CONFIG, SOLVE, answer
-
-MODELS = ["test/a", "test/b", "test/c"]
-LIST = f"--model {','.join(MODELS)}"
-ARMS = [f"{arm}@{model}" for model in MODELS for arm in ("ref:HEAD", "working")]
+from tests.support.several_models import ARMS, LIST, MODELS, set_up, solving_on
 
 
-def solving_on(*models):
-    """An agent that answers as the model in $2, and solves its task only on these."""
-    answers = "".join(f'[ "$2" = {model} ] && {answer(model=model)}' for model in MODELS)
-    return answers + "".join(f'[ "$2" = {model} ] && {SOLVE}' for model in models) + "true\n"
-
-
-def set_up(repo, baseline, candidate, tasks, model='"test/a"'):
-    for number in range(tasks):
-        repo.task(f"t-{number}", prompt='. "$1/agent.sh"')
-    config = CONFIG.replace('"working"', '"ref:HEAD,working"').replace('"{arm}"', '"{arm}", "{model}"')
-    repo.commit({"armrunner.toml": config.replace('"test/m1"', model), "agent.sh": baseline})
-    repo.write({"agent.sh": candidate})
-
-
+@pytest.mark.full
 def test_each_model_has_its_own_baseline_in_every_report(repo):
     set_up(repo, solving_on("test/b", "test/c"), solving_on("test/a", "test/c"), tasks=7)
     run = repo.run(f"{LIST} --fail-on worse", expect=1)
@@ -57,6 +40,7 @@ def test_each_model_has_its_own_baseline_in_every_report(repo):
     assert "--replay-arm ref:HEAD@test/a" in repo.refusal(f"--model replay:{run.folder}")
 
 
+@pytest.mark.full
 def test_shards_merge_and_the_list_is_fixed_for_a_resume(repo):
     set_up(repo, solving_on(), solving_on(*MODELS), tasks=2, model=json.dumps(MODELS))
     repo.run("--baseline working --shard 1/2 --out ../one")
@@ -85,6 +69,14 @@ def test_the_budget_admits_whole_blocks_of_all_models(repo):
     set_up(repo, solving_on(), solving_on(*MODELS), tasks=3)
     run = repo.run(f"{LIST} --budget 0.15 --concurrency 4", expect=3)
     assert sorted(line["arm"] for line in run.lines) == sorted(ARMS * 2)
+
+
+def test_the_same_crash_in_every_arm_of_one_model_stops_the_run(repo):
+    crashing = '[ "$2" = test/b ] && exit 7\n' + solving_on(*MODELS)
+    set_up(repo, crashing, crashing, tasks=1)
+    run = repo.run("--model test/a,test/b --repeat 10 --concurrency 1", expect=3)
+    assert "Every arm on test/b had the same crash" in run.summary["stop"]["detail"]
+    assert len(run.record["crashed_alike"]) == 16
 
 
 def test_the_plan_counts_every_models_comparison(repo):

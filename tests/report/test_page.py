@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from tests.support.repo import CHECKOUT, Repo
-from tests.support.traced import MARKUP, PIPED, disagreeing_run
+from tests.support.several_models import set_up, solving_on
+from tests.support.traced import MARKUP, PIPED, call, disagreeing_run
 
 pytestmark = pytest.mark.agents
 
@@ -85,6 +86,20 @@ def test_from_the_grid_to_a_disagreement_to_its_diff_and_to_a_shared_address(pag
     page.goto("about:blank")
     page.goto(shared)
     expect(page.locator("#block h1")).to_have_text(PIPED)
+
+
+def test_an_arm_parts_only_from_the_baseline_on_its_own_model(page, repo, expect):
+    reading = 'case "$2" in test/a) ' + call("read") + ";; *) " + call("grep") + ";; esac\n"
+    editing_on_b = 'if [ "$2" = test/b ]; then ' + call("edit") + "fi\n"
+    set_up(repo, reading + solving_on("test/a"), reading + editing_on_b + solving_on("test/a", "test/b"), tasks=1)
+    page.goto((repo.run("--model test/a,test/b").folder / "report.html").as_uri())
+    expect(page.locator("h1")).to_contain_text("No verdict on working against ref:HEAD holds on both models")
+    expect(page.locator(".rate", has_text="baseline")).to_contain_text(["ref:HEAD@test/a", "ref:HEAD@test/b"])
+
+    listed(page).first.click()
+
+    expect(page.locator(".parting")).to_contain_text(["working@test/b parts from ref:HEAD@test/b here"])
+    expect(page.locator(".parting")).to_have_count(1)
 
 
 def test_filters_narrow_the_grid_and_live_in_the_address(page, address, expect):
