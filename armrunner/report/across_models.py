@@ -39,12 +39,12 @@ def _paragraph(arm: str, by_model: dict[str, Comparison], summary: Summary) -> s
     every = "both models" if len(by_model) == 2 else f"all {len(by_model)} models"
     limits = (", on these tasks only" if first.scope == "these" else "") + ("" if summary.complete else ", so far")
     # A loss in pass rate outweighs the metric, so only "better" is sure to be about it.
-    better = "better" if first.metric == "pass" else f"better in {prose(first.metric)}"
-    words = {finding: better if finding == "better" else finding for finding in found}
+    metric = "" if first.metric == "pass" else f" in {prose(first.metric)}"
+    words = {finding: finding + metric * (finding == "better") for finding in found}
     if set(found) in ({"better"}, {"worse"}):
         return f"**{arm} is {words[next(iter(found))]} than {baseline} on {every}{limits}.**"
     each_finding = "; ".join(f"{words[finding]} on {listed(models)}" for finding, models in found.items())
-    lead = f"**No verdict on {arm} against {baseline} holds on {every}{limits}**: it is {each_finding}."
+    lead = f"**No verdict{metric} on {arm} against {baseline} holds on {every}{limits}**: it is {each_finding}."
     if "inconclusive" in found and len(found.keys() & {"better", "worse"}) == 1:
         return f"{lead} A verdict on one model and none on another does not show that the models differ."
     return lead

@@ -78,8 +78,8 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
         yield from for_each_model(summary, _about_the_tasks)
         if summary.models:
             yield (
-                "Arms are compared only within a model. The p-values allow for the comparisons on all "
-                f"{len(summary.models)} models, and the intervals do not."
+                "Arms are compared only within a model. The p-values allow for the comparisons on every model, "
+                "and the intervals do not."
             )
     if summary.peeked:
         trials = listed(f"{trial.arm} {trial.task}#{trial.attempt}" for trial in summary.peeked)

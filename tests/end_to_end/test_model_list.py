@@ -86,6 +86,15 @@ def test_the_plan_counts_every_models_comparison(repo):
     assert plan.count("(baseline)") == plan.count("a verdict takes at least 7") == 3
 
 
+def test_an_arm_is_declared_without_a_skill_on_each_model(repo, provider):
+    repo.task("t", after=None, toml='[[expect]]\nskill = "pdf"\n')
+    skill = "---\nname: pdf\ndescription: Reads a PDF.\n---\nRead it.\n"
+    repo.commit({"armrunner.toml": f'[arm]\nskills = ["skills"]\n{provider.config}', "skills/pdf/SKILL.md": skill})
+    arguments = "--agent basic --arms default,working --tasks tasks --model mock/a,mock/b --dry-run"
+    plan = repo.run(arguments, env={"MOCK_KEY": provider.server.key}).out
+    assert all(f"cannot compare working@mock/{each} with default@mock/{each}," in plan for each in "ab")
+
+
 def test_check_compares_within_each_model(repo):
     repo.commit({"armrunner.toml": '[arm]\ninstructions = ["rules.md"]\n', "rules.md": "Be brief.\n"})
     repo.write({"rules.md": "Be kind.\n"})
