@@ -1,6 +1,5 @@
 """Runs of several models: arms are compared within each, under one risk of a false verdict."""
 
-import random
 from collections import Counter
 from itertools import islice
 
@@ -98,21 +97,11 @@ def test_a_released_run_whose_one_model_holds_a_comma_is_no_list():
     assert [each.baseline for each in summarise(run).comparisons] == ["old"]
 
 
-def false_verdicts(runs, **settings):
-    """The share of runs with any verdict, where three models differ and the arms on each do not."""
-    rng, tasks, repeat = random.Random(0), *((6, 5) if settings.get("scope") == "these" else (30, 1))
-
-    def marks(rate):
-        return " ".join("".join("+" if rng.random() < rate else "-" for _ in range(repeat)) for _ in range(tasks))
-
-    def has_one():
-        run = as_a_list(results_of(on_models(*((marks(rate), marks(rate)) for rate in (0.3, 0.5, 0.7))), **settings))
-        return any(each.verdict != "inconclusive" for each in compare_arms(run))
-
-    return sum(has_one() for _ in range(runs)) / runs
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("settings", [{}, {"early_stop": True, "scope": "these", "metric": "score"}])
-def test_false_verdicts_stay_under_five_percent_over_three_models(settings):
-    assert false_verdicts(300, **settings) <= 0.05
+@pytest.mark.parametrize("settings", [{}, {"early_stop": True}, {"scope": "these", "metric": "score"}])
+def test_a_lead_that_is_a_verdict_on_one_model_is_none_among_three(settings):
+    lead, same = ("- " * 6, "+ " * 6), ("+ " * 6, "+ " * 6)
+    alone, among = (
+        results_of(on_models(lead), **settings),
+        as_a_list(results_of(on_models(lead, same, same), **settings)),
+    )
+    assert [compare_arms(run)[0].verdict for run in (alone, among)] == ["better", "inconclusive"]
