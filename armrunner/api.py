@@ -107,7 +107,7 @@ def start_run(
     """
     if isinstance(flags, str):
         raise UsageError(f"`flags` takes a list of arguments. Write {flags.split()}.")
-    named = {"arms": arms, "tasks": tasks, "model": model or ()}
+    named = {"arms": arms, "tasks": tasks, "model": ",".join(_listed(model or ())) or ()}
     given = [f"--{name}={each}" for name, value in named.items() for each in _listed(value)]
     remarks = _run_command([*given, *flags], Path(cwd))
     for line in reversed(remarks):

@@ -15,7 +15,7 @@ Names = list[str] | None
 
 Arms = Annotated[Names, _option("Versions to compare. [default,ref:HEAD,working]", metavar="LIST")]
 Tasks = Annotated[Names, _option("Ids, globs, suites or paths. [exact-edit, 2 a family]", metavar="LIST")]
-Model = Annotated[Names, _option("provider/id, or a list. Free: scripted, replay:RUN.", metavar="MODEL")]
+Model = Annotated[str | None, _option("provider/id, or a list. Free: scripted, replay:RUN.", metavar="MODEL")]
 Agent = Annotated[str | None, _option("claude, codex, gemini, opencode, copilot, basic. [pi]", metavar="NAME")]
 Resume = Annotated[bool, _option("Continue the latest run, or the one named.", "--resume")]
 Out = Annotated[str | None, _option("The run folder. [tmp/bench-results/TIME]", metavar="DIR")]

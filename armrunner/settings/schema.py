@@ -85,7 +85,7 @@ class McpServer(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         if not (self.command or self.url):
-            raise ValueError("a server needs a `command`, a `url` or both")
+            raise ValueError("missing the key `command`, or `url` for a server on HTTP")
         if self.url is not None and not self.url.startswith(("http://", "https://")):
             raise ValueError("`url` must start with http:// or https://")
 

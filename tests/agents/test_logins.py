@@ -353,7 +353,7 @@ def test_a_declared_server_gets_no_login(repo, vendor, provider):
     }
     provider.replies = [("Bash", {"command": "env; cat ../state/claude/.credentials.json"})]
 
-    repo.run(arguments(repo, CLAUDE).replace(CLAUDE.model, "mock/m1"))
+    repo.run(arguments(repo, CLAUDE, "--arms default --model mock/m1"))
 
     assert "ANTHROPIC_BASE_URL" in provider.everything_sent
     assert token not in provider.everything_sent

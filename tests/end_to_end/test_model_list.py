@@ -44,7 +44,7 @@ def test_each_model_has_its_own_baseline_in_every_report(repo):
 def test_shards_merge_and_the_list_is_fixed_for_a_resume(repo):
     set_up(repo, solving_on(), solving_on(*MODELS), tasks=2, model=json.dumps(MODELS))
     repo.run("--baseline working --shard 1/2 --out ../one")
-    repo.run("--baseline working --shard 2/2 --out ../two --model test/a --model test/b,test/c")
+    repo.run("--baseline working --shard 2/2 --out ../two --model test/a,test/b,test/c")
     merged = repo.run("merge ../one ../two --out ../all")
     assert [(each["baseline"], each["losses"]) for each in merged.summary["comparisons"]] == [
         (f"working@{model}", ["t-0", "t-1"]) for model in MODELS
@@ -107,7 +107,7 @@ def test_check_compares_within_each_model(repo):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--model test/a --model test/a", "'test/a' is named twice"),
+        ("--model test/a,test/a", "'test/a' is named twice"),
         ("--model test/a,", "has an empty entry"),
         ("--model scripted,test/a", "'scripted' cannot be in a list"),
         ("--model replay:old,test/a", "A replay cannot be in a list"),
