@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, get_args
 from armrunner.agents.credentials.clouds import cloud_credential
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.credentials.sources import endpoint_credential, exported_env
+from armrunner.agents.invocations import Invocation
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_servers
 from armrunner.events import Event, Record
 from armrunner.providers.names import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
@@ -43,6 +45,8 @@ class Context:
     """The workspace's path in the sandbox, if it differs from the real one."""
     credential: Credential = field(default_factory=Credential)
     """The round's credential. Its files are in place, and its variables will be set."""
+    invocation: Invocation | None = None
+    """The command or skill of the arm's that the round's prompt begins with."""
     ports: dict[str, int] = field(default_factory=dict)
     """By name, the port of each HTTP server that is started for the round."""
 
@@ -167,9 +171,13 @@ class Agent(ABC):
         """What to write to the CLI so that the prompt reaches the model as it is."""
         return prompt
 
+    def invoking_stdin(self, prompt: str, invocation: Invocation) -> str:
+        """What to write to the CLI so that it runs the command or skill that the prompt begins with."""
+        return prompt
+
     def bundled_servers(self, arm: Arm) -> list[str]:
-        """The MCP servers that the arm's extensions or plugins bring, as they prefix their tools' names."""
-        return []
+        """The MCP servers that the arm's extensions, plugins or project bring, as they prefix their tools' names."""
+        return project_servers(arm)
 
     def records_in_files(self, context: Context) -> Iterable[Record]:
         """Return the records that the CLI wrote to files and not to its stream. They join the round's trace."""

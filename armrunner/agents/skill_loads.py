@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from armrunner.agents.invocations import INVOKED
 from armrunner.agents.protocol import Translator
 from armrunner.arms.arm import Arm, SkillMark
 from armrunner.events import Event, ModelCall, Record, SkillLoaded, ToolCall, ToolResult
@@ -25,15 +26,20 @@ class WithSkillLoads(Translator):
         self._tool = tool
         self._open_calls: dict[str, ToolCall] = {}
         self._latest: SkillLoaded | None = None
+        self._invoked = ""
+        """The skill that the prompt began with, until the model's first answer shows that it has arrived."""
 
     def translate(self, record: Record) -> Iterator[Event]:
+        if record.get("type") == INVOKED:
+            self._invoked = text(record.get("skill"))
+            return iter(())
         return self._with_loads(self.stream.translate(record))
 
     def close(self, exit_code: int | None) -> Iterator[Event]:
         return self._with_loads(self.stream.close(exit_code))
 
     def begin_round(self) -> None:
-        self._open_calls, self._latest = {}, None
+        self._open_calls, self._latest, self._invoked = {}, None, ""
         self.stream.begin_round()
 
     def is_event(self, record: Record) -> bool:
@@ -53,6 +59,9 @@ class WithSkillLoads(Translator):
             if isinstance(event, SkillLoaded):
                 yield from self._load(event.name, event.call)
                 continue
+            if self._invoked and isinstance(event, ModelCall | ToolCall):
+                yield from self._load(self._invoked, None)
+                self._invoked = ""
             yield event
             if isinstance(event, ModelCall):
                 self._latest = None

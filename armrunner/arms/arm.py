@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.arms.credentials import without_credentials
+from armrunner.arms.project_paths import is_declared
 from armrunner.files.globs import matches_glob
 from armrunner.files.tree import Tree
 from armrunner.providers.names import is_scripted
@@ -100,7 +101,8 @@ class Arm(Struct, frozen=True, kw_only=True):
 
     def declares(self, path: str) -> bool:
         """Whether it would load this path, if its snapshot had it."""
-        return path in self.config.paths or any(matches_glob(path, glob) for glob in self.globs)
+        is_listed = path in self.config.paths or any(matches_glob(path, glob) for glob in self.globs)
+        return is_listed or is_declared(path, self.config.project)
 
     def skill_called(self, listed_name: str) -> str:
         """Return the name in a skill's front matter. An agent may add a plugin's prefix, or go by the folder."""

@@ -1,13 +1,16 @@
 """The files in which two arms' snapshots differ, and when a model would meet each."""
 
 import json
+import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_files import imports_of, project_files
+from armrunner.arms.project_paths import matches_one, reads_of
 from armrunner.arms.skills import skills_of
 from armrunner.arms.snapshots import listing_file
-from armrunner.basic.front_matter import field_of
+from armrunner.basic.front_matter import field_of, split_front_matter
 
 When = Literal["in each request", "on use", "if the arm's code uses it", "never"]
 _PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-styles")
@@ -40,6 +43,9 @@ class _View:
             inner(skill.file): [field_of(skill.front_matter, key) for key in _LISTED_KEYS] for skill in skills_of(arm)
         }
         self.instructions = {inner(arm.locate(path)) for path in config.instructions}
+        always, on_use = _project_paths(arm)
+        self.instructions |= {inner(arm.locate(path)) for path in always}
+        self.project = {inner(arm.locate(path)) for path in on_use}
         self.plugins = [inner(arm.locate(path)) for path in config.plugins]
         self.extensions = [inner(arm.locate(path)) for path in config.extensions]
         self.runs_code = bool(config.mcp or config.extensions or config.setup or arm.command)
@@ -47,17 +53,34 @@ class _View:
     def is_used(self, path: PurePosixPath) -> bool:
         parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in _PLUGIN_PARTS]
         folders = [*parts, *(file.parent for file in self.listed)]
-        return path in self.extensions or any(map(path.is_relative_to, folders))
+        return path in self.extensions or path in self.project or any(map(path.is_relative_to, folders))
 
     def may_be_used(self, path: PurePosixPath) -> bool:
         return self.runs_code or any(map(path.is_relative_to, self.plugins))
+
+
+def _project_paths(arm: Arm) -> tuple[set[str], set[str]]:
+    """The project's files that are in each request, and all that are in the workspace for the model to open."""
+    files, reads = project_files(arm), reads_of(arm.agent)
+    always = {path for path in files if matches_one(path, reads.always)}
+    if reads.takes_the_first:
+        for name in [name for name in reads.always if name in always and "/" not in name][1:]:
+            always.remove(name)
+    always -= {path for path in always if _is_for_some_files(files[path].data)}
+    importers = always if reads.follows_imports else [path for path in always if files[path].kind == "symlink"]
+    imported = imports_of(files if reads.follows_imports else {path: files[path] for path in importers}, importers)
+    return always | (imported & files.keys()), set(files)
+
+
+def _is_for_some_files(rule: bytes) -> bool:
+    return bool(re.search(r"^paths:", split_front_matter(rule.decode(errors="replace"))[0], re.MULTILINE))
 
 
 def _when(path: PurePosixPath, views: list[_View]) -> When:
     ours, theirs = (view.listed.get(path) for view in views)
     if ours != theirs or any(path in view.instructions for view in views):
         return "in each request"
-    if path.stem.upper() in _FOR_PEOPLE and len(path.parts) == 1:
+    if path.stem.upper() in _FOR_PEOPLE and len(path.parts) == 1 and not any(path in view.project for view in views):
         return "never"
     if any(view.is_used(path) for view in views):
         return "on use"

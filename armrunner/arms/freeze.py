@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from armrunner.arms.arm import Arm, Script
 from armrunner.arms.home import read_home
 from armrunner.arms.names import Declaration
+from armrunner.arms.project_files import check_project
+from armrunner.arms.project_settings import refuse_redirects
 from armrunner.arms.skills import skill_marks
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
@@ -64,6 +66,9 @@ def freeze(arm: Arm, source: str, snapshots: Snapshots) -> Arm:
                 f"The arm '{arm.name}' has no {path}. Correct the path; if the file is built or ignored by git, "
                 "give a `setup` command that makes it."
             )
+    if arm.agent != "basic":  # which refuses the key itself
+        check_project(arm, may_lack=source.startswith("ref:"))
+        refuse_redirects(arm)
     return replace(arm, skills=skill_marks(arm))
 
 

@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from armrunner.arms.arm import Arm, SkillMark
+from armrunner.arms.project_files import project_files
+from armrunner.arms.project_paths import reads_of
 from armrunner.basic.front_matter import field_of, split_front_matter
 from armrunner.events import Record
 from armrunner.events.fields import items, mapping, text
+from armrunner.files.tree import folders_of
 
 _SKILL_FILE = "SKILL.md"
 _CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
@@ -54,7 +57,7 @@ _SEARCHES = {
 class Skill(NamedTuple):
     name: str
     entry: str
-    """The entry of the arm's `skills`, `plugins` or `extensions` that brings it."""
+    """The entry of the arm's `skills`, `plugins` or `extensions` that brings it. In a project, its own path."""
     file: Path
     front_matter: str
     body: str
@@ -75,6 +78,7 @@ def skills_of(arm: Arm) -> list[Skill]:
         found |= {file: found.get(file, entry) for file in _skills_in(arm.locate(entry), search)}
     for entry in (*arm.config.plugins, *arm.config.extensions) if search.has_bundles else ():
         found |= {file: found.get(file, entry) for file in _bundled(arm.locate(entry), search)}
+    found |= {file: found.get(file, entry) for file, entry in _in_project(arm, search).items()}
     return [_read(arm, file, entry) for file, entry in found.items()]
 
 
@@ -92,6 +96,15 @@ def skill_marks(arm: Arm) -> list[SkillMark]:
     """Return what a load of each skill is known by. An agent under `[agents]` may use any in its snapshot."""
     anywhere = [_read(arm, file, ".") for file in _everywhere(arm.root)] if arm.command and arm.root else []
     return [SkillMark(skill.name, skill.file.parent.name, _opening(skill)) for skill in anywhere or skills_of(arm)]
+
+
+def _in_project(arm: Arm, search: _Search) -> dict[Path, str]:
+    if not (arm.root and (own := project_files(arm))):
+        return {}
+    files = (file for folder in reads_of(arm.agent).skills for file in _skills_in(arm.locate(folder), search))
+    paths = {file: file.relative_to(arm.root).as_posix() for file in files}
+    # A folder on the way may be a link, which then stands for all that is in it.
+    return {file: path for file, path in paths.items() if not own.keys().isdisjoint({path, *folders_of([path])})}
 
 
 def _opening(skill: Skill) -> list[str]:

@@ -5,10 +5,13 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
+from armrunner.agents.project import overlay_of
 from armrunner.agents.tool_naming import tool_names_of
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_code, project_servers
 from armrunner.errors import UsageError, suggest
 from armrunner.events.tool_names import is_named, is_served_by
+from armrunner.files.globs import matches_any
 from armrunner.settings.expectations import LOADED, Expectation, Occurrences
 from armrunner.store.record import Loadout, RunRecord
 from armrunner.tasks.task import Task
@@ -24,6 +27,7 @@ def with_expectations_checked(record: RunRecord, tasks: Iterable[Task]) -> RunRe
         offers.require(counter, f"The counter '{name}'")
     for task in tasks:
         _check_turns(task, record.arms)
+        _check_reference(task, record.arms)
         for expected in task.expect:
             for named in (expected, *([Expectation(tool=expected.before)] if expected.before else [])):
                 offers.require(named, f"The task '{task.id}'")
@@ -56,6 +60,18 @@ def _check_turns(task: Task, arms: list[Arm]) -> None:
             raise UsageError(
                 f"The agent '{arm.agent}' cannot continue a conversation, which the `turns` of '{task.id}' need. "
                 f"Add a `resume` command under [agents.{arm.agent}]."
+            )
+
+
+def _check_reference(task: Task, arms: list[Arm]) -> None:
+    """An arm that brings its own copy of a file would start nearer to the answer than another, or further from it."""
+    changed = (*(task.reference or {}), *(task.drift.changes if task.drift else ()))
+    paths = [path for path in changed if not matches_any(path, task.ignore)]
+    for arm in arms:
+        if (overlay := overlay_of(arm)) and (taken := overlay.changes_to(paths).keys() & paths):
+            raise UsageError(
+                f"The task '{task.id}' expects a change to {min(taken)}, which the `project` of the arm '{arm.name}' "
+                "replaces. Leave the task out, or take that file out of what it expects."
             )
 
 
@@ -139,4 +155,6 @@ class _Offers:
             return False
         if servers := [server for server in other.config.mcp if is_served_by(name, server)]:
             return any(server in arm.config.mcp for server in servers)
-        return all(map(arm.declares, (*other.config.extensions, *other.config.plugins)))
+        if not arm.config.project and any(is_served_by(name, server) for server in project_servers(other)):
+            return False
+        return all(map(arm.declares, (*other.config.extensions, *other.config.plugins, *project_code(other))))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_code, project_notes
 from armrunner.arms.skills import skills_of
 from armrunner.errors import UsageError, suggest
 from armrunner.events.tool_names import authors_name, is_served_by, plain
@@ -63,7 +64,8 @@ class Preflight:
             self._launch([allowing])
             builtin = [*builtin, *self.request(allowing).tools]
         # Agents reword their tools around a skill or a server, neither of which can replace one.
-        theirs = {*agent.tools_beside_servers, *(() if arm.config.extensions or arm.config.plugins else names)}
+        may_replace = arm.config.extensions or arm.config.plugins or project_code(arm)
+        theirs = {*agent.tools_beside_servers, *(() if may_replace else names)}
         return [tool.name for tool in offered if tool not in builtin and tool.name not in theirs]
 
     def verify(self, arm: Arm) -> Iterator[str]:
@@ -89,6 +91,8 @@ class Preflight:
                 yield f"The arm '{arm.name}' denies '{name}', and has no such tool to deny. Check its spelling."
         self._verify_additions(arm)
         yield from missing_env_paths(arm)
+        yield from project_notes(arm)
+        yield from self._unlisted_project_skills(arm)
 
     def listed_skills(self, arm: Arm) -> list[str]:
         """The skills that the arm's model is told of, the CLI's own included."""
@@ -111,6 +115,13 @@ class Preflight:
                 "skills than the agent will list, name fewer."
             )
         return {skill.entry for skill in skills if skill in shown or skill.may_go_unlisted}
+
+    def _unlisted_project_skills(self, arm: Arm) -> Iterator[str]:
+        """No refusal, as the project's own settings may be what hides them."""
+        listed = self.listed_skills(arm)
+        for skill in skills_of(arm):
+            if skill.entry not in arm.config.paths and skill.name not in listed and not skill.may_go_unlisted:
+                yield f"In the arm '{arm.name}', {arm.agent} does not list the skill in {skill.entry}."
 
     def _verify_additions(self, arm: Arm) -> None:
         own = self.own_tools(arm)
@@ -205,7 +216,7 @@ def _configured(arm: Arm, config: ArmConfig) -> Arm:
 
 
 def _bare(arm: Arm) -> Arm:
-    return _configured(arm, replace(arm.config, mcp={}, **{key: [] for key in PATH_KEYS}))
+    return _configured(arm, replace(arm.config, mcp={}, project=False, **{key: [] for key in PATH_KEYS}))
 
 
 def _without_denials(arm: Arm) -> Arm:

@@ -3,6 +3,7 @@
 from armrunner.analysis.loadouts import Differences
 from armrunner.arms.arm import Arm
 from armrunner.arms.changed_files import changed_files
+from armrunner.arms.project_settings import project_hooks
 from armrunner.report.templating import render
 from armrunner.store.record import Loadout
 
@@ -14,6 +15,14 @@ def describe_loadouts(
 ) -> str:
     base = next(arm for arm in arms if arm.name == baseline)
     files = {arm.name: changed_files(base, arm) for arm in arms if arm.name in diffs}
+    hooks = {arm.name: project_hooks(arm) for arm in arms}
     return render(
-        "loadouts.txt", files=files, arms=arms, baseline=baseline, loadouts=loadouts, diffs=diffs, most=_MOST_DIFF_LINES
+        "loadouts.txt",
+        hooks=hooks,
+        files=files,
+        arms=arms,
+        baseline=baseline,
+        loadouts=loadouts,
+        diffs=diffs,
+        most=_MOST_DIFF_LINES,
     )

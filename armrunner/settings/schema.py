@@ -116,6 +116,8 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     skills: list[str] = []
     plugins: list[str] = []
     instructions: list[str] = []
+    project: list[str] | bool = False
+    """The snapshot's agent configuration, or the listed paths, replaces the workspace's."""
     mcp: dict[str, McpServer] = {}
     builtin_tools: Names | None = None
     disabled_tools: Names = []
@@ -139,7 +141,7 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def loads_anything(self) -> bool:
-        return bool(self.paths or self.mcp)
+        return bool(self.paths or self.mcp or self.project)
 
 
 class ArmFile(ArmConfig, frozen=True, kw_only=True):

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 from pathlib import Path
 
+import msgspec
+
 from armrunner.files.disk import read_tree, write_tree
 from armrunner.files.operations import remove
 from armrunner.files.tree import Changes, Entry
@@ -17,19 +19,22 @@ _LONGEST_KEPT_PATH = 512
 def save_end_state(folder: Path, left: EndState) -> None:
     """Save what a trial left: its changed files, their modes, and the list of what could not be saved."""
     _save_changes(folder, left.changes)
+    if left.replaced:
+        _replaced(folder).write_bytes(msgspec.json.encode(left.replaced))
     if left.modes or left.unkept:
         _extras(folder).write_text(json.dumps({"modes": left.modes, "unkept": left.unkept}, indent=1))
 
 
 def remove_end_state(folder: Path) -> None:
-    for path in (folder, _extras(folder), _listing(folder)):
+    for path in (folder, _extras(folder), _listing(folder), _replaced(folder)):
         remove(path)
 
 
 def read_end_state(folder: Path) -> EndState:
     """Read back what a trial left."""
     extras = json.loads(_extras(folder).read_text()) if _extras(folder).exists() else {}
-    return EndState(read_changes(folder), extras.get("modes", {}), extras.get("unkept", []))
+    replaced = msgspec.json.decode(_replaced(folder).read_bytes(), type=Changes) if _replaced(folder).exists() else {}
+    return EndState(read_changes(folder), extras.get("modes", {}), extras.get("unkept", []), replaced)
 
 
 def _save_changes(folder: Path, changes: Changes) -> None:
@@ -86,6 +91,10 @@ def _saved_turns(folder: Path) -> Iterator[int]:
 
 def _extras(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.extras.json")
+
+
+def _replaced(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.project.json")
 
 
 def _listing(folder: Path) -> Path:

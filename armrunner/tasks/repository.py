@@ -15,6 +15,7 @@ from armrunner.files.cache import SetupError, build_once, cache_key, run_setup
 from armrunner.files.disk import apply_changes, scan
 from armrunner.files.operations import copy_folder, locked, made_writable, make_ignored_folder
 from armrunner.files.temporary import temporary_folder
+from armrunner.files.tree import Changes
 from armrunner.git.command import Git, GitError
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import scratch_repository
@@ -87,10 +88,24 @@ def build_start(
 
 def commit_baseline(folder: Path) -> None:
     """Make the folder a repository whose one commit has the same hash everywhere."""
-    git = Git(folder, _BASELINE_ENV | {"GIT_DIR": f"{folder}/.git", "GIT_INDEX_FILE": f"{folder}/.git/index"})
+    git = _baseline_git(folder)
     git("init", "--quiet", "--template=", "--initial-branch=main")
     git("add", "--all", "--force")
     git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message=Start")
+
+
+def amend_baseline(folder: Path, changes: Changes) -> None:
+    """Make changes that are on disk part of the one commit. It keeps its hash, which some agents tell the model."""
+    git = _baseline_git(folder)
+    for flag, is_there in (("--force-remove", False), ("--add", True)):
+        paths = [os.fsencode(path) + b"\0" for path, entry in changes.items() if bool(entry) == is_there]
+        git("update-index", flag, "--replace", "-z", "--stdin", stdin=b"".join(paths))
+    # Made in every arm, even where nothing changes, as `git log` shows that a commit is replaced.
+    git("replace", "HEAD", git("commit-tree", git("write-tree"), stdin=b"Start\n\n"))
+
+
+def _baseline_git(folder: Path) -> Git:
+    return Git(folder, _BASELINE_ENV | {"GIT_DIR": f"{folder}/.git", "GIT_INDEX_FILE": f"{folder}/.git/index"})
 
 
 def copy_start(start: Path, workspace: Path) -> None:

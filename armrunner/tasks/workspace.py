@@ -4,8 +4,8 @@ import math
 import os
 import stat
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -17,13 +17,15 @@ from anyio import to_thread
 from armrunner.files.disk import FolderTree, Stats, apply_changes, make_readable, read_entry, scan, write_tree
 from armrunner.files.globs import matches_any
 from armrunner.files.operations import remove
-from armrunner.files.tree import Changes, Entry, with_changes
-from armrunner.tasks.repository import commit_baseline, copy_start
+from armrunner.files.tree import Changes, Entry, folders_of, with_changes
+from armrunner.tasks.project_overlay import ChangedFolderTree, Overlay, lay_over
+from armrunner.tasks.repository import amend_baseline, commit_baseline, copy_start
 from armrunner.tasks.task import Task
 
 IGNORED_FILES = "the files that `ignore` leaves out"
 MASKED_FILES = "a file as it was before masking"
 COMMITS = "the agent's commits"
+PROJECT_FILES = "the arm's project files"
 
 _T = TypeVar("_T")
 _FEW_FILES = 20
@@ -44,6 +46,8 @@ class EndState:
     """The permissions of the files that would get others if only the changes were applied."""
     unkept: list[str] = field(default_factory=list)
     """What else it left, in words, that a rebuilt workspace would lack."""
+    replaced: Changes = field(default_factory=dict)
+    """For the changed paths that the arm's project had taken over, what the agent found there."""
 
 
 class WorkspaceTooLargeError(Exception):
@@ -51,7 +55,10 @@ class WorkspaceTooLargeError(Exception):
 
 
 class Workspace:
-    def __init__(self, task: Task, start: str | None, scratch: Path) -> None:
+    def __init__(self, task: Task, start: str | None, scratch: Path, overlay: Overlay | None = None) -> None:
+        self._overlay = overlay
+        self._laid: Changes = {}
+        self._replaced: Changes = {}
         self._task = task
         self._prepared = Path(start) if start else None
         self._is_in_git = bool(start) or task.uncommitted is not None
@@ -63,16 +70,21 @@ class Workspace:
     async def without_blocking(self, work: Callable[[], _T]) -> _T:
         """Run file work in a thread, or directly where the task is small and the agent had no time to write much."""
         task = self._task
-        small = not self._prepared and task.uncommitted is None and len(task.workspace) <= _FEW_FILES
+        small = not (self._prepared or self._overlay) and task.uncommitted is None and len(task.workspace) <= _FEW_FILES
         if small and time.monotonic() - self._made < _BRIEF_SECONDS:
             return work()
         return await to_thread.run_sync(work)
 
     @property
     def start(self) -> Mapping[str, Entry]:
+        """The task's starting files. Of an arm's project, it has only those that the agent has changed."""
+        return self._start_with(self._replaced)
+
+    def _start_with(self, changes: Changes) -> Mapping[str, Entry]:
         if self._prepared:
-            return _prepared_tree(self._prepared)
-        return with_changes(self._task.workspace, self._task.uncommitted or {})
+            tree = _prepared_tree(self._prepared)
+            return ChangedFolderTree(tree, changes) if changes else tree
+        return with_changes(self._task.workspace, (self._task.uncommitted or {}) | changes)
 
     def create(self) -> None:
         if self._prepared:
@@ -83,11 +95,31 @@ class Workspace:
         if self._task.uncommitted is not None:
             commit_baseline(self.path)
             apply_changes(self.path, self._task.uncommitted)
+        if self._overlay:
+            self._laid = self._overlay.changes_to(self.start)
+            lay_over(self.path, self._laid)
+            if self._is_in_git:
+                amend_baseline(self.path, self._laid)
         if self._is_in_git:
             self._commits = self._log_size()
 
+    @contextmanager
+    def without_the_project(self, changes: Changes) -> Iterator[None]:
+        """Put the task's own files back for a check. In a repository, that would show as the agent's change."""
+        touched = changes.keys() | folders_of(changes)
+        laid = {
+            path: entry
+            for path, entry in self._laid.items()
+            if not self._is_in_git and path not in touched and changes.keys().isdisjoint(folders_of([path]))
+        }
+        start = self._start_with({})
+        lay_over(self.path, {path: start.get(path) for path in laid})
+        yield
+        lay_over(self.path, laid)
+
     def rebuild(self, left: EndState) -> Changes:
         """Lay out what a round left. Returns the changes that count by this task."""
+        self._overlay = Overlay(left.replaced) if left.replaced else None
         self.create()
         apply_changes(self.path, left.changes)
         for path, status in scan(self.path).items() if left.modes else ():
@@ -100,11 +132,17 @@ class Workspace:
         if self.path.is_symlink() or not self.path.is_dir():  # the agent did away with it
             remove(self.path)
             self.path.mkdir(parents=True)
-        start, ignore, in_git = self.start, self._task.ignore, self._is_in_git
+        start, ignore, in_git = self._start_with(self._laid), self._task.ignore, self._is_in_git
         present = scan(self.path, unlock=True, skip=".git" if in_git else None)
+        if overlay := self._overlay:
+            own = set(filter(overlay.is_the_clis_own, (*present, *start)))
+            present = {path: status for path, status in present.items() if path not in own}
+            start = self._start_with(self._laid | dict.fromkeys(own))
         touched = {path: status for path, status in present.items() if not self._untouched(path, status)}
         suspects = {path: status for path, status in touched.items() if not matches_any(path, ignore)}
-        allowance = limit + sum(len(entry.data) for entry in self._task.workspace.values())
+        allowance = limit + sum(
+            len(entry.data) for entry in (*self._task.workspace.values(), *self._laid.values()) if entry
+        )
         if sum(status.st_size for status in suspects.values() if stat.S_ISREG(status.st_mode)) > allowance:
             raise WorkspaceTooLargeError
         changes: Changes = {path: None for path in start if path not in present and not matches_any(path, ignore)}
@@ -126,7 +164,10 @@ class Workspace:
         unkept = (
             [IGNORED_FILES] if any(self._would_be_missed(path, present.get(path), start) for path in left_out) else []
         )
-        return EndState(changes, modes, unkept + ([COMMITS] if in_git and self._log_size() != self._commits else []))
+        unkept += [COMMITS] if in_git and self._log_size() != self._commits else []
+        unkept += [PROJECT_FILES] if in_git and self._laid else []
+        self._replaced |= {path: self._laid[path] for path in changes.keys() & self._laid.keys()}
+        return EndState(changes, modes, unkept, dict(self._replaced))
 
     def _rebuilt_mode(self, path: str, entry: Entry, *, changed: bool) -> int:
         if not changed and path in self._copied:

@@ -74,15 +74,15 @@ class AgentOutput:
     def close(self, leftovers: Iterable[Record], exit_code: int | None) -> None:
         """Take in the records that the CLI left in files, and the events that only the round's end reveals."""
         self.waits.end()
-        self._take_from_files(leftovers)
+        self.take_records(leftovers)
         self._count(self.translator.close(exit_code))
 
     def follow(self, new_records: Callable[[], Iterable[Record]]) -> None:
         """Take in the records that a running CLI has written to files since the last look."""
         if self.translator.is_at_work():
-            self._take_from_files(new_records())
+            self.take_records(new_records())
 
-    def _take_from_files(self, records: Iterable[Record]) -> None:
+    def take_records(self, records: Iterable[Record]) -> None:
         for record in records:
             self._count(self.translator.translate(self._write(record)))
 

@@ -74,11 +74,13 @@ class RoundGrader:
             judge_room=spec.judge.room if spec.judge else None,
         )
         skipped = ["check", *(expected.title for expected in task.expect)] if cause else []
-        graded = await grade(task, evidence, context, settled=dict.fromkeys(skipped))
-        if check := graded.findings.get("check"):
-            self.trace.write({"type": CHECK, "passed": not check.fault, "output": self.mask.text(check.output or "")})
         possible = {name: each for name, each in counters.items() if name not in spec.uncounted}
-        metrics = dict.fromkeys(counters) | await take_counters(possible, task, evidence, context, self._warn)
+        with workspace.without_the_project(left.changes):
+            graded = await grade(task, evidence, context, settled=dict.fromkeys(skipped))
+            if check := graded.findings.get("check"):
+                output = self.mask.text(check.output or "")
+                self.trace.write({"type": CHECK, "passed": not check.fault, "output": output})
+            metrics = dict.fromkeys(counters) | await take_counters(possible, task, evidence, context, self._warn)
         if (cause or graded.failure) and shutil.disk_usage(workspace.path).free < _FULL_DISK:
             return Outcome(fault("runner", f"The disk that holds {workspace.path.parents[2]} is full."))
         if self.mask.has_secrets:
@@ -105,10 +107,11 @@ class RoundGrader:
         task = self.spec.task
         changes = self.mask.changes(left.changes, task.reference or {})
         modes = {self.mask.text(path): mode for path, mode in left.modes.items()}
+        left = replace(left, replaced=self.mask.changes(left.replaced, {}))
         if changes == left.changes:
             return graded, replace(left, modes=modes)
         if graded.differences:  # an excerpt could cut a secret short and show the rest
             shown = grade_files(task, evidence.start, changes, drifted=evidence.drifted).differences
             unquoted = [Difference(each.kind, self.mask.text(each.path)) for each in graded.differences]
             graded = with_expectations(task, structs.replace(graded, differences=shown or unquoted))
-        return graded, EndState(changes, modes, [*left.unkept, MASKED_FILES])
+        return graded, EndState(changes, modes, [*left.unkept, MASKED_FILES], left.replaced)

@@ -13,6 +13,7 @@ from anyio import to_thread
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_text
 from armrunner.agents.http_servers import free_ports, with_servers_started
+from armrunner.agents.invocations import INVOKED, invocation_in
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
@@ -81,6 +82,7 @@ class Session:
                 resume=self._rounds > 1,
                 workdir=self._workdir,
                 credential=connection.credential,
+                invocation=invocation_in(prompt, self._spec.arm),
                 ports=free_ports(self._spec.arm),
             )
             launch = self._agent.launch(context)
@@ -90,6 +92,8 @@ class Session:
             with self._confine(job, context, launch, connection.port) as job:
                 self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
                 self._trace.flush()
+                if context.invocation and context.invocation.skill:
+                    output.take_records([{"type": INVOKED, "skill": context.invocation.skill}])
                 should_stop = self._at_each_tick(output, context)
                 ending = await run_job(job, output.on_line, should_stop, self._trace.flush, stop_at_once=is_settled)
         for listener in self.exit_listeners:
@@ -143,7 +147,8 @@ class Session:
         for source in (env, *(server.env for server in context.arm.config.mcp.values())):
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))
-        stdin = self._agent.stdin(prompt).encode()
+        agent, invocation = self._agent, context.invocation
+        stdin = (agent.invoking_stdin(prompt, invocation) if invocation else agent.stdin(prompt)).encode()
         return Job(
             with_servers_started(context, launch.command), self._workspace, env, self._state.parent, self.timeout, stdin
         )

@@ -13,6 +13,7 @@ import anyio
 from anyio import to_thread
 from msgspec import structs
 
+from armrunner.agents.project import configuration_above, overlay_of
 from armrunner.agents.registry import agent_of
 from armrunner.events import ModelCall
 from armrunner.files.operations import remove
@@ -78,8 +79,11 @@ class Trial:
         try:
             if reference and not is_scripted(spec.arm.model) and (reason := await reference.why_ungradable()):
                 return self.never_started(reason, "grader")
+            if reason := configuration_above(spec.arm, scratch):
+                return self.never_started(reason, "arm-not-loaded")
             self._began = True
-            workspace = Workspace(self._spec.task, self._spec.start, Path(tempfile.mkdtemp(prefix="", dir=scratch)))
+            folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
+            workspace = Workspace(spec.task, spec.start, folder, overlay_of(spec.arm))
             with self._open_trace() as file:
                 return self._result(await self._play_rounds(workspace, Trace(file), reference))
         except Exception as error:

@@ -58,6 +58,9 @@ class Basic(Agent):
 
     def check(self, arm: Arm, version: str, *, recovery: bool) -> None:
         refuse_keys(arm, ["plugins"], "basic has no plugins")
+        refuse_keys(
+            arm, ["project"], "basic finds nothing in a project by itself, and takes `instructions` and `skills`"
+        )
         refuse_unknown_builtins(arm, BUILTIN_TOOLS)
         refuse_native_extensions(arm, "basic loads only Python files. Use --agent pi for a Pi extension")
         if uses_agents_own_provider(arm):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from armrunner.arms.freeze import BUILTIN_SCRIPT
+from armrunner.arms.project_paths import reads_of
 from armrunner.commands.init.calls import Calls, plain_calls
 from armrunner.commands.init.files import create_config, create_script
 from armrunner.commands.init.location import folder_to_configure
@@ -17,7 +18,7 @@ from armrunner.errors import Announce, UsageError
 from armrunner.providers.names import SCRIPTED
 from armrunner.report.templating import render
 from armrunner.settings.project import CONFIG_FILE, SCRIPT_FILE, Project
-from armrunner.settings.schema import Config
+from armrunner.settings.schema import ArmConfig, Config
 
 
 class Outcome(NamedTuple):
@@ -40,7 +41,7 @@ def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce
         raise UsageError(f"{config_path} exists, and is never overwritten. Edit it, or delete it first.")
     probe = first_that_loads(project, configs, announce)
     script = probe.config.arm.script or _script_for(probe)
-    calls, evals = plain_calls(probe.tools), own_evals(folder, probe.config.arm)
+    calls, evals = plain_calls(probe.tools), own_evals(folder, _with_skills_named(probe.config))
 
     wrote_config = proposal and create_config(config_path, proposal, replace(probe.config.arm, script=script), evals)
     script_path = project.root / script if script and script != BUILTIN_SCRIPT and not probe.problem else None
@@ -66,6 +67,11 @@ def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce
         arms=arms,
     )
     return Outcome(text, probe.problem)
+
+
+def _with_skills_named(config: Config) -> ArmConfig:
+    homes = reads_of(config.agent).skills if config.arm.project else ()
+    return replace(config.arm, skills=[*config.arm.skills, *homes])
 
 
 def _script_for(probe: Probe) -> str | None:

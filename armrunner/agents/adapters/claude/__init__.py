@@ -15,11 +15,13 @@ from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.endpoints import key_of, uses_agents_own_provider
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
+from armrunner.agents.invocations import Invocation
 from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.providers.names import CLAUDE_FAMILIES, split_model
 from armrunner.settings.schema import McpServer
@@ -85,7 +87,8 @@ class Claude(Agent):
         command.append("--include-hook-events")  # a hook may still run after the result
         command += ["--effort", "low" if context.thinking == "off" else context.thinking]
         command += ["--resume" if context.resume else "--session-id", context.session_id]
-        command += ["--setting-sources", "user"]  # the fresh folder alone, and nothing in or above the workspace
+        # `user` is the fresh folder alone, and nothing in or above the workspace.
+        command += ["--setting-sources", "user,project,local" if arm.config.project else "user"]
         command += _tool_flags(context, folder) + _content_flags(arm, folder)
         env = {
             "CLAUDE_CONFIG_DIR": str(folder),
@@ -99,8 +102,11 @@ class Claude(Agent):
         message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": prompt}}
         return json.dumps(message) + "\n"
 
+    def invoking_stdin(self, prompt: str, invocation: Invocation) -> str:
+        return json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}) + "\n"
+
     def bundled_servers(self, arm: Arm) -> list[str]:
-        return [_safe(name) for name in plugin_servers(arm)]
+        return [_safe(name) for name in (*plugin_servers(arm), *project_servers(arm))]
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return WithSkillLoads(ClaudeTranslator(arm.model), arm, self.skill_route.tool)
@@ -135,7 +141,8 @@ def _model_access(context: Context) -> dict[str, str]:
 def _tool_flags(context: Context, folder: Path) -> list[str]:
     """Return the flags for the arm's tools. Each is permitted by name, as root may not skip permission checks."""
     config, servers = context.arm.config, mcp_servers(context)
-    permitted = [*_BUILTIN_TOOLS, *(f"mcp__{_safe(name)}" for name in (*servers, *plugin_servers(context.arm)))]
+    names = (*servers, *plugin_servers(context.arm), *project_servers(context.arm))
+    permitted = [*_BUILTIN_TOOLS, *(f"mcp__{_safe(name)}" for name in names)]
     # Not --allowedTools, which would also switch on the tools that are off by default.
     settings = write_json(folder / "permissions.json", {"permissions": {"allow": permitted}})
     declared = write_json(folder / "mcp.json", {"mcpServers": {name: _server(s) for name, s in servers.items()}})

@@ -1,5 +1,6 @@
 """Launching Codex: @openai/codex."""
 
+import json
 import re
 import shlex
 from collections.abc import Callable, Iterable
@@ -20,6 +21,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_native_extensions
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_servers
 from armrunner.events import Record
 from armrunner.processes.environment import base_environment
 from armrunner.providers.names import split_model
@@ -77,7 +79,7 @@ class Codex(Agent):
         )
         providers.check(arm)
         plugins.check(arm)
-        tools.check(arm, has_servers=bool(plugins.server_names(arm)))
+        tools.check(arm, has_servers=bool(self.bundled_servers(arm)))
 
     def credential(self, arm: Arm) -> Credential:
         return credentials.find(arm)
@@ -101,15 +103,17 @@ class Codex(Agent):
         if "RUST_LOG" not in (*arm.config.env, *arm.config.pass_env):
             env |= {"RUST_LOG": LOG_FILTER}
             config["shell_environment_policy"] = {"exclude": ["RUST_LOG"]}
+        flags = _read_the_project(context, config) if arm.config.project else []
         write_text(home / "config.toml", tomli_w.dumps(config))
-        command = [self.executable, "exec", "--json", "--skip-git-repo-check"]
-        if arm.config.plugins:  # the only hooks within reach are the arm's own, and nobody is there to approve them
+        command = [self.executable, "exec", "--json", "--skip-git-repo-check", *flags]
+        # The only hooks within reach are the arm's own, and nobody is there to approve them.
+        if arm.config.plugins or arm.config.project:
             command.append("--dangerously-bypass-hook-trust")
         command += ["resume", "--last", "-"] if context.resume else ["-"]
         return Launch(command, env | {"CODEX_HOME": str(home)})
 
     def bundled_servers(self, arm: Arm) -> list[str]:
-        return plugins.server_names(arm)
+        return [*plugins.server_names(arm), *project_servers(arm)]
 
     def records_in_files(self, context: Context) -> Iterable[Record]:
         return rollouts.unread(_home(context))
@@ -121,11 +125,21 @@ class Codex(Agent):
         return _BOOKKEEPING.sub("", output)
 
     def translator(self, arm: Arm, version: str) -> Translator:
-        return WithSkillLoads(CodexTranslator(arm.model, ends_with_hooks=bool(arm.config.plugins)), arm)
+        has_hooks = bool(arm.config.plugins or arm.config.project)
+        return WithSkillLoads(CodexTranslator(arm.model, ends_with_hooks=has_hooks), arm)
 
 
 def _home(context: Context) -> Path:
     return context.state / "codex"
+
+
+def _read_the_project(context: Context, config: dict[str, Any]) -> list[str]:
+    """Trust the workspace, and return the flags for what its own config.toml must not overrule."""
+    del config["project_doc_max_bytes"]
+    config["projects"] = {context.cwd: {"trust_level": "trusted"}}
+    kept = {key: config[key] for key in ("model", "model_reasoning_effort", "approval_policy", "sandbox_mode")}
+    kept |= {f"mcp_servers.{name}.required": True for name in project_servers(context.arm)}
+    return [part for key, value in kept.items() for part in ("-c", f"{key}={json.dumps(value)}")]
 
 
 def _model(context: Context) -> dict[str, Any]:
@@ -164,7 +178,8 @@ def _skills(context: Context) -> dict[str, Any]:
     """Links the arm's skills in, and turns off those that come with Codex or with the workspace."""
     for number, folder in enumerate(skill_paths(context.arm)):
         link_in(folder, _home(context) / "skills" / str(number) / folder.name)
-    others = [path for name in (".agents", ".codex") for path in (context.workspace / name).rglob("SKILL.md")]
+    unwanted = () if context.arm.config.project else (".agents", ".codex")
+    others = [path for name in unwanted for path in (context.workspace / name).rglob("SKILL.md")]
     return {"bundled": {"enabled": False}, "config": [{"path": str(path), "enabled": False} for path in others]}
 
 

@@ -27,6 +27,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.providers.names import is_local, is_scripted
@@ -40,7 +41,6 @@ _BUILTIN_TOOLS = (
     *("task", "read_agent", "write_agent", "list_agents", "fetch_copilot_cli_documentation", *_SHELL_TOOLS),
 )
 _HEADLESS = ("--output-format", "json", "--allow-all", "--no-ask-user")
-_ISOLATION = ("--no-custom-instructions", "--disable-builtin-mcps")
 _QUIET = ("--no-auto-update", "--disable-client-telemetry", "--no-remote-export")
 
 
@@ -83,11 +83,16 @@ class Copilot(Agent):
         arm, folder = context.arm, context.state / "copilot"
         env = providers.configure(context) | link_package(context.state) | compile_cache_env(self.executable)
         # With tool search, Copilot would hold a large server's tools back until the model looks for them.
-        settings = ignore_surroundings(context.workspace) | {"toolSearch": False, "hooks": _instructions(arm, folder)}
+        settings = {"toolSearch": False, "hooks": _instructions(arm, folder)}
+        settings |= {} if arm.config.project else ignore_surroundings(context.workspace)
         write_json(folder / "settings.json", settings | {"skillDirectories": list(map(str, skill_paths(arm)))})
         env |= _configure_servers(context, folder)
         # Copilot resumes a session whose id it knows.
-        command = [self.executable, *_HEADLESS, *_ISOLATION, *_QUIET, f"--session-id={context.session_id}"]
+        command = [self.executable, *_HEADLESS, "--disable-builtin-mcps", *_QUIET, f"--session-id={context.session_id}"]
+        if arm.config.project:
+            env["COPILOT_ALLOW_ALL"] = "true"  # unlike the flag, it also trusts the folder's hooks and servers
+        else:
+            command.append("--no-custom-instructions")
         command += self._tool_lists(arm)
         if context.thinking != "off":
             command += ["--reasoning-effort", context.thinking]
@@ -100,7 +105,8 @@ class Copilot(Agent):
         return Launch(command, env | {"COPILOT_HOME": str(folder)})
 
     def bundled_servers(self, arm: Arm) -> list[str]:
-        return [name for path in arm.config.plugins for name in plugin_servers(arm.locate(path))]
+        bundled = [name for path in arm.config.plugins for name in plugin_servers(arm.locate(path))]
+        return [*bundled, *project_servers(arm)]
 
     def records_in_files(self, context: Context) -> Iterator[Record]:
         for name, error in extension_errors(context.state / "copilot").items():

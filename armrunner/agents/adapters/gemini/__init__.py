@@ -21,6 +21,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.providers.names import split_model
@@ -95,6 +96,8 @@ class Gemini(Agent):
         if context.resume and any(folder.glob("tmp/*/chats/session-*")):
             command += ["--resume", "latest"]
         env |= compile_cache_env(self.executable)
+        if arm.config.project:
+            env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         return Launch(command, env | credentials.HEADLESS | {"GEMINI_DEBUG_LOG_FILE": str(log)})
 
     def stdin(self, prompt: str) -> str:
@@ -105,7 +108,8 @@ class Gemini(Agent):
         return f"/{_VERBATIM_COMMAND}\n{prompt}" if prompt.startswith("/") or "@" in prompt else prompt
 
     def bundled_servers(self, arm: Arm) -> list[str]:
-        return [name for folder in native_extensions(arm) for name in extensions.server_names(folder)]
+        bundled = [name for folder in native_extensions(arm) for name in extensions.server_names(folder)]
+        return [*bundled, *project_servers(arm)]
 
     def records_in_files(self, context: Context) -> Iterator[Record]:
         yield from load_failures(_log(context))
@@ -120,7 +124,9 @@ class Gemini(Agent):
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return WithSkillLoads(
-            GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions)), arm, self.skill_route.tool
+            GeminiTranslator(arm.model, ends_with_hooks=bool(arm.config.extensions or arm.config.project)),
+            arm,
+            self.skill_route.tool,
         )
 
 
@@ -153,7 +159,7 @@ def _settings(context: Context, auth: dict[str, Any]) -> dict[str, Any]:
             name: _server(server, context.state / "servers" / quote(name, safe="")) for name, server in servers.items()
         },
     }
-    if servers or config.extensions:
+    if servers or config.extensions or project_servers(context.arm):
         # The CLI would go on without what failed to load. A hook's exit status 2 stops it before its first request.
         guard = f"! grep -E {shlex.quote(LOAD_FAILURE)} {shlex.quote(str(_log(context)))} >&2 || exit 2"
         settings["hooks"] = {"BeforeAgent": [{"hooks": [{"type": "command", "command": guard}]}]}

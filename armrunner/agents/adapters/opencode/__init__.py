@@ -12,11 +12,13 @@ from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, users_folder, write_text
 from armrunner.agents.installation import installed_version
+from armrunner.agents.invocations import Invocation
 from armrunner.agents.mcp_servers import mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_settings import project_code
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping, text
 from armrunner.scripted.builtin import BuiltinScript, Spelling
@@ -31,6 +33,7 @@ _BUILTIN_TOOLS = (
 _PROBE = Path(__file__).with_name("probe.js")
 _INDEX_FILES = ("index.ts", "index.tsx", "index.js", "index.mjs", "index.cjs")
 _LONGEST_WAIT_SECONDS = 10
+_PROJECT_SWITCHES = [f"OPENCODE_DISABLE_{part}" for part in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")]
 
 
 class OpenCode(Agent):
@@ -83,9 +86,17 @@ class OpenCode(Agent):
             "patience": 0 if context.endpoint else _LONGEST_WAIT_SECONDS,
         }
         env |= credentials.SWITCHED_OFF
+        if arm.config.project:
+            env = {name: value for name, value in env.items() if name not in _PROJECT_SWITCHES}
+            _spare_the_sdk(context)
+        if context.invocation:
+            command += ["--command", context.invocation.name]
         return Launch(
             command + (["--continue"] if context.resume else []), env | {"ARMRUNNER_OPENCODE": json.dumps(orders)}
         )
+
+    def invoking_stdin(self, prompt: str, invocation: Invocation) -> str:
+        return invocation.arguments
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return WithSkillLoads(OpenCodeTranslator(arm.model), arm, self.skill_route.tool)
@@ -110,6 +121,16 @@ def _arm_config(context: Context) -> dict[str, Any]:
         # The probe hides tools, but only a permission takes the list of skills out of the system prompt.
         "permission": {"skill": "deny"} if no_skills else {},
     }
+
+
+def _spare_the_sdk(context: Context) -> None:
+    """OpenCode would install its plugin SDK into .opencode/ in each trial, though only code there can need it."""
+    folder = context.workspace / ".opencode"
+    if context.resume or folder.is_symlink() or not folder.is_dir() or project_code(context.arm):
+        return
+    for place, content in credentials.PLUGIN_SDK.items():
+        if not os.path.lexists(stub := folder / place.removeprefix("home/.config/opencode/")):
+            write_text(stub, content)
 
 
 def _unlisted_builtins(arm: Arm) -> list[str]:

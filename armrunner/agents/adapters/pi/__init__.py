@@ -17,6 +17,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_files import project_files
 from armrunner.errors import UsageError
 from armrunner.events.fields import items, mapping, text
 from armrunner.events.tool_names import plain
@@ -28,6 +29,7 @@ from armrunner.settings.schema import McpServer
 
 _INSTALL = "npm install -g @earendil-works/pi-coding-agent@latest"
 _BUILTIN_TOOLS = ("read", "bash", "edit", "write", "grep", "find", "ls")
+_APPENDED = ".pi/APPEND_SYSTEM.md"
 _PROBE = Path(__file__).with_name("probe.mjs")
 # Each of these shuts out a part of the user's or the workspace's configuration. An empty system prompt
 # keeps Pi's own, and stops it from reading SYSTEM.md.
@@ -70,10 +72,16 @@ class Pi(Agent):
         arm, folder = context.arm, context.state / "pi"
         provider, model_id = split_model(arm.model)
         env = providers.configure(context, folder, legacy=_is_legacy(context.version))
-        command = [self.executable, "--mode", "json", "-p", *_ISOLATION, "--system-prompt", ""]
+        command = [
+            self.executable,
+            "--mode",
+            "json",
+            "-p",
+            *([] if arm.config.project else [*_ISOLATION, "--system-prompt", ""]),
+        ]
         command += ["--model", f"{provider}/{model_id}", "--thinking", context.thinking]
         command += ["--session", str(context.state / "session.jsonl")]
-        for path in [str(arm.locate(path)) for path in arm.config.instructions] or [""]:
+        for path in _appended(context):
             command += ["--append-system-prompt", path]
         for path in arm.config.skills:
             command += ["--skill", str(arm.locate(path))]
@@ -85,7 +93,7 @@ class Pi(Agent):
             extensions.append("builtin:mcp")
             servers = {name: _server(server) for name, server in mcp_servers(context).items()}
             write_json(folder / "mcp.json", {"mcpServers": servers})
-            command.append("--no-approve")
+            command.append("--approve" if arm.config.project else "--no-approve")
             if denied := arm.config.disabled_tools:  # a server's tools arrive too late for the probe to remove
                 command += ["--exclude-tools", ",".join([*denied, *(f"mcp__*__{plain(name)}" for name in denied)])]
         for path in (*extensions, str(_PROBE)):
@@ -96,6 +104,15 @@ class Pi(Agent):
 
     def translator(self, arm: Arm, version: str) -> Translator:
         return WithSkillLoads(PiTranslator(legacy=_is_legacy(version)), arm)
+
+
+def _appended(context: Context) -> list[str]:
+    """What to add to the system prompt. Given anything, even an empty text, Pi looks for no APPEND_SYSTEM.md."""
+    arm = context.arm
+    paths = [str(arm.locate(path)) for path in arm.config.instructions]
+    if not arm.config.project:
+        return paths or [""]
+    return [f"{context.cwd}/{_APPENDED}", *paths] if paths and _APPENDED in project_files(arm) else paths
 
 
 def _is_legacy(version: str) -> bool:

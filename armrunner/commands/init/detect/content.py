@@ -36,7 +36,10 @@ def project_guidance(folder: Folder, agent: str | None) -> Finding | None:
     parts = (instructions and f"instructions in {instructions}", home and f"{_counted(skills)} in {home}/")
     config = ArmConfig(instructions=[instructions] if instructions else [], skills=_by_folder(skills))
     what = " and ".join(filter(None, parts))
-    return Finding("project", what, [config], prefers=agent or _SKILL_HOMES[home], is_for_developers=True)
+    # Naming the files serves an agent that would not find them by itself.
+    return Finding(
+        "project", what, [ArmConfig(project=True), config], prefers=agent or _SKILL_HOMES[home], is_for_developers=True
+    )
 
 
 def _one_for(agent: str | None, owners: dict[str, str]) -> str:

@@ -26,9 +26,14 @@ class Finding:
     """It serves those who work on the repository, and is chosen only if nothing else is found."""
 
     @property
+    def named(self) -> ArmConfig:
+        """The likeliest way to load it that names its files."""
+        return next(config for config in self.configs if not config.project)
+
+    @property
     def places(self) -> list[str]:
         """The paths that are its own. The whole repository is no one's."""
-        return [path for path in self.configs[0].paths if path != "."]
+        return [path for path in self.named.paths if path != "."]
 
     def loads_in(self, agent: str) -> bool:
         return self.needs in (None, agent) or agent in self.also
