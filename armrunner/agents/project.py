@@ -14,7 +14,7 @@ from armrunner.tasks.project_overlay import Overlay
 _OPENCODE_SCHEMA = json.dumps({"$schema": "https://opencode.ai/config.json"})[:-1].encode()
 _FOUND_ABOVE = {
     "claude": (
-        *("CLAUDE.md", "CLAUDE.local.md", ".mcp.json"),
+        *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".mcp.json"),
         *(f".claude/{part}" for part in ("CLAUDE.md", "rules", "skills", "agents", "commands")),
     ),
     "opencode": ("AGENTS.md", "CLAUDE.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude/skills", ".agents"),

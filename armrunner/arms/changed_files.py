@@ -63,9 +63,7 @@ def _project_paths(arm: Arm) -> tuple[set[str], set[str]]:
     """The project's files that are in each request, and all that are in the workspace for the model to open."""
     files, reads = project_files(arm), reads_of(arm.agent)
     always = {path for path in files if matches_one(path, reads.always)}
-    if reads.takes_the_first:
-        for name in [name for name in reads.always if name in always and "/" not in name][1:]:
-            always.remove(name)
+    always -= set([name for name in reads.fallbacks if name in files][1:])
     always -= {path for path in always if _is_for_some_files(files[path].data)}
     importers = always if reads.follows_imports else [path for path in always if files[path].kind == "symlink"]
     imported = imports_of(files if reads.follows_imports else {path: files[path] for path in importers}, importers)

@@ -19,22 +19,23 @@ class Reads(NamedTuple):
     """Its folders of skills."""
     follows_imports: bool = False
     """`@path` in its instructions brings that file in."""
-    takes_the_first: bool = False
-    """Of the instructions at the top, it reads only the first that there is."""
+    fallbacks: tuple[str, ...] = ()
+    """Of these instructions, it reads only the first that there is."""
     writes: tuple[str, ...] = ()
     """What the CLI itself leaves in a project, which is no work of the model's."""
 
 
 READS = {
     "claude": Reads(
-        always=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**"),
+        always=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/rules/**"),
+        fallbacks=("CLAUDE.md", "AGENTS.md"),
         on_use=("**/CLAUDE.md", "**/CLAUDE.local.md", "**/.claude/**", ".mcp.json"),
         skills=(".claude/skills",),
         follows_imports=True,
     ),
     "codex": Reads(
         always=("AGENTS.override.md", "AGENTS.md"),
-        takes_the_first=True,
+        fallbacks=("AGENTS.override.md", "AGENTS.md"),
         on_use=("**/AGENTS.md", "**/AGENTS.override.md", ".codex/**", ".agents/**"),
         skills=(".agents/skills", ".codex/skills"),
     ),
@@ -56,7 +57,7 @@ READS = {
     ),
     "opencode": Reads(
         always=("AGENTS.md", "CLAUDE.md"),
-        takes_the_first=True,
+        fallbacks=("AGENTS.md", "CLAUDE.md"),
         on_use=(
             *("**/AGENTS.md", "**/CLAUDE.md", "opencode.json", "opencode.jsonc"),
             *(".opencode/**", ".agents/**", ".claude/skills/**"),
@@ -66,7 +67,7 @@ READS = {
     ),
     "pi": Reads(
         always=("AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md"),
-        takes_the_first=True,
+        fallbacks=("AGENTS.override.md", "AGENTS.md", "CLAUDE.md"),
         on_use=(".pi/**", ".agents/**"),
         skills=(".pi/skills", ".agents/skills"),
         writes=(".pi/npm/**", ".pi/git/**"),

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from armrunner.arms.arm import Arm
 from armrunner.arms.project_files import OPENCODE_SETTINGS, parse_json, project_files
 from armrunner.arms.project_paths import matches_one
+from armrunner.basic.front_matter import field_of, split_front_matter
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.events.fields import mapping, records, text
@@ -27,6 +28,8 @@ class _Settings(NamedTuple):
     servers: str = "mcpServers"
     code: tuple[str, ...] = ()
     """Files of code that the agent runs as it starts."""
+    choosers: tuple[str, ...] = ()
+    """Sub-agents and commands whose own `model` no flag overrules."""
 
 
 _SETTINGS = {
@@ -43,11 +46,13 @@ _SETTINGS = {
         (".codex/config.toml", ".codex/hooks.json"),
         ("model_provider*", "*_base_url", "model_catalog_json", "profile", "forced_*", "cli_auth_credentials_store"),
         servers="mcp_servers",
+        choosers=(".codex/agents/*.toml",),
     ),
     "copilot": _Settings(
         (".github/copilot/settings*.json", ".github/hooks/*.json", ".github/mcp.json", ".mcp.json", *_CLAUDE_FILES),
         ("env.copilot_*",),
         code=(".github/extensions/*/extension.mjs",),
+        choosers=(".github/agents/**/*.md",),
     ),
     "gemini": _Settings(
         (".gemini/settings.json", ".gemini/.env"),
@@ -60,11 +65,13 @@ _SETTINGS = {
             "code_assist_*",
             "http*_proxy",
         ),
+        choosers=(".gemini/agents/*.md",),
     ),
     "opencode": _Settings(
         OPENCODE_SETTINGS,
         ("provider", "small_model", "agent.*.model", "command.*.model", "*abled_providers"),
         servers="mcp",
+        choosers=(".opencode/agent*/**/*.md", ".opencode/command*/**/*.md"),
         code=(".opencode/plugin*/*.[jt]s", ".opencode/tool*/*.[jt]s"),
     ),
     "pi": _Settings(
@@ -84,14 +91,11 @@ class Hook(NamedTuple):
 
 def refuse_redirects(arm: Arm) -> None:
     """The run would pay one provider and measure another, or send the user's key to the project's server."""
-    patterns = _of(arm).redirects
-    for file, settings in _read(arm).items():
-        for key in _dotted_keys(settings):
-            if any(fnmatchcase(key.lower(), pattern) for pattern in patterns):
-                raise UsageError(
-                    f"In the arm '{arm.name}', {file} sets `{key}`, which would redirect the model or its credential. "
-                    "Remove that setting, or give `project` a list of paths that leaves the file out."
-                )
+    for file, key in _redirects(arm):
+        raise UsageError(
+            f"In the arm '{arm.name}', {file} sets `{key}`, which would redirect the model or its credential. "
+            "Remove that setting, or give `project` a list of paths that leaves the file out."
+        )
 
 
 def project_servers(arm: Arm) -> list[str]:
@@ -127,6 +131,19 @@ def project_notes(arm: Arm) -> Iterator[str]:
     for file, settings in _read(arm).items():
         if plugins := [name for name, is_on in mapping(settings.get("enabledPlugins")).items() if is_on]:
             yield f"In the arm '{arm.name}', {file} enables {plugins[0]}, which no trial has installed. Use `plugins`."
+
+
+def _redirects(arm: Arm) -> Iterator[tuple[str, str]]:
+    for file, settings in _read(arm).items():
+        for key in _dotted_keys(settings):
+            if any(fnmatchcase(key.lower(), pattern) for pattern in _of(arm).redirects):
+                yield file, key
+    for file, entry in project_files(arm).items():
+        if matches_one(file, _of(arm).choosers):
+            front_matter = split_front_matter(entry.data.decode("utf-8-sig", errors="replace"))[0]
+            model = text(_parse(arm, file).get("model")) if file.endswith(".toml") else field_of(front_matter, "model")
+            if model not in ("", "inherit"):
+                yield file, "model"
 
 
 def _of(arm: Arm) -> _Settings:

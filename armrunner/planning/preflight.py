@@ -136,7 +136,11 @@ class Preflight:
         self._launch([without for *_, without in unproven])
         for key, path, without in unproven:
             if _content(self.request(without)) == _content(self.request(arm)):
-                hint = " If it only has hooks, set hooks_only = true." if key in ("extensions", "plugins") else ""
+                hint = (
+                    " If it only has hooks or commands, set hooks_only = true."
+                    if key in ("extensions", "plugins")
+                    else ""
+                )
                 raise UsageError(
                     f"In the arm '{arm.name}', {key} = \"{path}\" adds nothing to what the model is given, so the "
                     f"run would compare the agent with itself. Check that it is built and well-formed.{hint}"

@@ -29,13 +29,14 @@ for line in sys.stdin:
         print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | answer), flush=True)
 """
 START = {"command": "python3", "args": [".agents/server.py"]}
+COPILOT_HOOK = {"type": "command", "bash": """echo '{"additionalContext": "MARK-hook"}'"""}
 SERVERS = {"mcpServers": {"own": START}}
 
 
-def hook(mark):
-    said = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": f"MARK-{mark}"}}
+def hook(event):
+    said = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": "MARK-hook"}}
     command = f"echo {shlex.quote(json.dumps(said))}"
-    return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
+    return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}}
 
 
 PROJECT = {
@@ -49,20 +50,27 @@ PROJECT = {
     ".claude/rules/short.md": "MARK-rule\n",
     ".claude/agents/helper.md": skill("helper", "MARK-helper"),
     ".claude/commands/go.md": "---\ndescription: MARK-go\n---\nGo $ARGUMENTS\n",
-    ".claude/settings.json": json.dumps(hook("hook")),
-    ".codex/hooks.json": json.dumps(hook("hook")),
+    ".claude/settings.json": json.dumps(hook("SessionStart") | {"model": "other"}),
+    ".codex/hooks.json": json.dumps(hook("SessionStart")),
     ".codex/config.toml": (
         'model = "other"\ndeveloper_instructions = "MARK-settings"\n'
         '[mcp_servers.own]\ncommand = "python3"\nargs = [".agents/server.py"]\nrequired = true\n'
     ),
-    ".gemini/settings.json": json.dumps(hook("hook") | SERVERS),
+    ".gemini/settings.json": json.dumps(hook("BeforeAgent") | SERVERS | {"model": {"name": "other"}}),
     ".gemini/commands/kit/go.toml": 'prompt = "MARK-command {{args}}"\n',
+    ".github/copilot/settings.json": json.dumps({"model": "other"}),
+    ".github/hooks/start.json": json.dumps({"version": 1, "hooks": {"sessionStart": [COPILOT_HOOK]}}),
     ".github/copilot-instructions.md": "MARK-copilot\n",
     ".github/instructions/all.instructions.md": "---\napplyTo: '**'\n---\nMARK-scoped\n",
     ".opencode/agents/helper.md": "---\ndescription: MARK-helper\nmode: subagent\n---\nHelp.\n",
     "opencode.json": json.dumps(
-        {"instructions": ["docs/*.md"], "mcp": {"own": {"type": "local", "command": ["python3", *START["args"]]}}}
+        {
+            "model": "mock/other",
+            "instructions": ["docs/*.md"],
+            "mcp": {"own": {"type": "local", "command": ["python3", *START["args"]]}},
+        }
     ),
+    ".pi/settings.json": json.dumps({"defaultProvider": "other", "defaultModel": "other"}),
     ".pi/APPEND_SYSTEM.md": "MARK-settings\n",
     ".pi/mcp.json": json.dumps({"mcpServers": {"own": START | {"exposure": "direct"}}}),
 } | {
@@ -100,7 +108,7 @@ BARE = [
     ),
     Bare(
         "copilot",
-        "copilot --no-auto-update --disable-client-telemetry --disable-builtin-mcps",
+        "copilot --no-auto-update --disable-client-telemetry --disable-builtin-mcps --model m1",
         "/github-tidy now",
         "agents claude copilot scoped import hook server listed-github",
         [],
@@ -199,3 +207,23 @@ def test_a_project_arms_first_request_holds_what_the_bare_clis_does(repo, provid
     assert outcome.only["status"] == "pass", outcome.only["detail"]
     assert [load.name for load in loads_in(outcome, outcome.only)] == bare.loads
     assert "does not list" not in outcome.err + outcome.out
+
+
+def test_init_takes_the_project_and_check_shows_an_imports_change_and_the_hooks(repo):
+    repo.use("claude")
+    settings = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/bin/lint.sh'}]}]}}
+    files = {"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Be brief.\n", "bin/lint.sh": ""}
+    repo.commit(files | {".claude/settings.json": json.dumps(settings)})
+    repo.write({"AGENTS.md": "Be thorough.\n"})
+
+    repo.run("init --agent claude")
+    checked = repo.run("check --arms ref:main,working")
+    repo.at(repo.path.with_name("above")).write({"CLAUDE.md": "", "tmp/.keep": ""})
+    refusal = repo.refusal("check --arms working", env={"TMPDIR": str(repo.path.with_name("above") / "tmp")})
+
+    assert "\nproject = true " in (repo.path / "armrunner.toml").read_text()
+    assert re.search(r"-Be brief\.\s+\+Be thorough\.", checked.out)
+    assert "meets in each request:\n    AGENTS.md\n" in checked.out
+    assert 'Project hooks:  Stop: "$CLAUDE_PROJECT_DIR"/bin/lint.sh (.claude/settings.json)' in checked.out
+    assert "names bin/lint.sh, which is no part of its `project`" in checked.out + checked.err
+    assert "above/CLAUDE.md along with the arm's `project`" in refusal

@@ -217,7 +217,7 @@ def test_a_folder_outside_git_is_refused(repo):
 def test_what_a_repository_offers(repo, files, setup, loads):
     repo.write(files)
 
-    arm = detect(Folder(repo.path, repo.path))[0].configs[0]
+    arm = detect(Folder(repo.path, repo.path))[0].named
 
     assert (arm.setup, arm.paths or next(iter(arm.mcp.values())).command) == (setup, loads)
 
@@ -231,7 +231,7 @@ def test_a_projects_instructions_and_skills_load_together_and_are_the_agents_own
 
     (finding,) = detect(Folder(repo.path, repo.path), agent)
 
-    assert (finding.configs[0].paths, finding.prefers) == (loads, agent or "codex")
+    assert (finding.named.paths, finding.prefers) == (loads, agent or "codex")
 
 
 def test_a_console_script_may_not_be_the_server_so_its_file_is_tried_next(repo):

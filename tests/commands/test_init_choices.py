@@ -21,7 +21,7 @@ def read_file(path: str, start: int = 0) -> str:
 
 
 def chosen(repo, agent=None, kind=None):
-    return propose(Folder(repo.path, repo.path), agent, None, kind).finding.configs[0].paths
+    return propose(Folder(repo.path, repo.path), agent, None, kind).finding.named.paths
 
 
 def test_of_several_plugins_the_one_that_the_branch_changes_is_taken(repo):

@@ -17,7 +17,7 @@ def configuration_of(arm: Arm, record: RunRecord) -> Configuration:
         **asdict(_identity(arm, record)),
         tools=sorted(loadout.tools if loadout else config.builtin_tools or []),
         extensions=_counted(extension=config.extensions, mcp=list(config.mcp), plugin=config.plugins),
-        rules=_counted(instructions=config.instructions, skill=config.skills),
+        rules=_counted(instructions=config.instructions, skill=config.skills, project=["."] if config.project else []),
         runtime_flags=[],
         environment=sorted({*config.env, *config.pass_env}),
         configuration_labels=[arm.name],

@@ -91,6 +91,7 @@ class Copilot(Agent):
         command = [self.executable, *_HEADLESS, "--disable-builtin-mcps", *_QUIET, f"--session-id={context.session_id}"]
         if arm.config.project:
             env["COPILOT_ALLOW_ALL"] = "true"  # unlike the flag, it also trusts the folder's hooks and servers
+            command += ["--model", env["COPILOT_MODEL"]]  # the project's settings may name another
         else:
             command.append("--no-custom-instructions")
         command += self._tool_lists(arm)

@@ -21,6 +21,7 @@ from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys, refuse_unknown_builtins
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_files import project_files
 from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.events import Record
@@ -67,6 +68,8 @@ class Gemini(Agent):
         refuse_keys(arm, ["plugins"], "Gemini CLI has extensions and no plugins")
         refuse_unknown_builtins(arm, _BUILTIN_TOOLS)
         providers.check(arm)
+        if (taken := f".gemini/commands/{_VERBATIM_COMMAND}.toml") in project_files(arm):
+            raise UsageError(f"The arm '{arm.name}' has {taken}, whose name armrunner needs for prompts. Rename it.")
         if _ALIASES.fullmatch(split_model(arm.model)[1]):
             raise UsageError(
                 f"With {arm.model}, Gemini CLI would choose the model. Give a full id, such as google/gemini-3.8-flash."
