@@ -5,6 +5,7 @@ A bundled suite is a package in tasks/ with a `NOTE`, `ids()`, `family(task_id)`
 
 import importlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -95,8 +96,11 @@ class Catalog:
 
 
 def task_files_in(path: Path) -> list[Path]:
-    """The files at or below a path that each hold many tasks."""
-    return [found for found, _ in find_tasks(path) if found.is_file()]
+    """The files at or below a path that each hold many tasks, as far as it can be searched."""
+    files: list[Path] = []
+    with suppress(OSError, UsageError):  # it may be a tasks/ that holds something else
+        files.extend(found for found, _ in find_tasks(path) if found.is_file())
+    return files
 
 
 def unique(task_refs: list[TaskRef]) -> dict[str, TaskRef]:

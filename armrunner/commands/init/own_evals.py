@@ -1,15 +1,17 @@
 """The evals that a repository already has for what the arm loads, and the run that a verdict on them needs."""
 
 import math
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from armrunner.commands.init.detect.folder import Folder
 from armrunner.errors import UsageError
+from armrunner.files.eval_places import may_hold_evals
 from armrunner.settings.schema import ArmConfig
 from armrunner.tasks.catalog import find_tasks
 from armrunner.tasks.evals.owners import home_of
-from armrunner.tasks.formats import many
+from armrunner.tasks.formats import Format, files_found_in, many, plugin_case
 from armrunner.tasks.task import Task
 
 _ENOUGH_TASKS = 20
@@ -45,8 +47,7 @@ class OwnEvals(NamedTuple):
 def own_evals(folder: Folder, arm: ArmConfig) -> OwnEvals:
     places, tasks, unwanted, refusals = dict[str, None](), list[Task](), list[str](), list[str]()
     readable: set[Path] = set()
-    roots = [folder.path, *(folder.path / path for path in arm.paths if path.startswith(".") and path != ".")]
-    for path, kind in dict(found for root in roots for found in find_tasks(root)).items():
+    for path, kind in _candidates(folder).items():
         if not (kind is many or _is_about_the_arm(path, folder, arm)):
             continue
         try:
@@ -64,6 +65,15 @@ def own_evals(folder: Folder, arm: ArmConfig) -> OwnEvals:
         if listed:
             places[path.relative_to(folder.path).as_posix()] = None
     return OwnEvals([*_shortened(list(places), readable, folder), *unwanted] if tasks else [], tasks, refusals)
+
+
+def _candidates(folder: Folder) -> dict[Path, Format]:
+    """By git's list of files, as a walk would enter every ignored folder."""
+    files = [PurePosixPath(name) for name in sorted(folder.files)]
+    cases = [file.parent for file in files if file.name.lower() in ("case.yaml", "prompt.md")]
+    holders = [file.parent for file in files if may_hold_evals(file) or file.match("tasks/*.toml")]
+    found = {path: kind for holder in dict.fromkeys(holders) for path, kind in files_found_in(folder.path / holder)}
+    return found | {path: plugin_case for case in cases if plugin_case.recognises(path := folder.path / case)}
 
 
 def _is_about_the_arm(path: Path, folder: Folder, arm: ArmConfig) -> bool:
@@ -84,6 +94,7 @@ def _shortened(places: list[str], readable: set[Path], folder: Folder) -> list[s
     """The paths, or where they are many, the highest folders in which a search finds no others."""
     for depth in range(1, max(place.count("/") for place in places) + 1) if len(places) > _MOST_LISTED else ():
         tops = list(dict.fromkeys("/".join(place.split("/")[:depth]) for place in places))
-        if {path for top in tops for path, _ in find_tasks(folder.path / top)} <= readable:
-            return [f"./{top}" for top in tops]
+        with suppress(OSError, UsageError):  # then no search of them would work
+            if {path for top in tops for path, _ in find_tasks(folder.path / top)} == readable:
+                return [f"./{top}" for top in tops]
     return [f"./{place}" for place in places]
