@@ -83,6 +83,10 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     killed: int
     """Scored trials that we ended, but for `stop_after`, whose last request may be missing from tokens and cost."""
     reused: int
+    failed_parts: int
+    """The scored trials in which a hook or a handler of the arm's broke."""
+    failed_part: str | None
+    """What the first of those said."""
     met_read_only: int
     """Failed trials in which something could not write where it wanted to."""
     cause: Cause | None
@@ -129,6 +133,8 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         edited_in_shell=mean_of(result.shell_edits > 0 for result in scored if result.reported_events),
         models=sorted({model for result in scored for model in result.models}),
         unverified=sum(not result.model_verified for result in scored),
+        failed_parts=sum(bool(result.failed_parts) for result in trials),
+        failed_part=next((said for result in trials for said in result.failed_parts), None),
         met_read_only=sum(result.met_read_only and not result.passed for result in trials),
         killed=sum(result.killed and not (result.stops_early and _was_graded(result)) for result in scored),
         reused=sum(result.reused_from is not None for result in scored),

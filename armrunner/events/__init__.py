@@ -74,6 +74,12 @@ class SkillLoaded(Struct, frozen=True):
     """The id of the tool call that loaded it, if one did. That call's result holds the skill's text."""
 
 
+class PartFailed(Struct, frozen=True):
+    """A hook or a handler of the arm's broke, and the agent went on without it."""
+
+    message: str
+
+
 class Problem(Struct, frozen=True):
     """Something went wrong."""
 
@@ -104,4 +110,4 @@ class Wait(Struct, frozen=True):
     seconds: float
 
 
-Event = ModelCall | Spend | ToolCall | ToolResult | SkillLoaded | Problem | Finished | Working | Wait
+Event = ModelCall | Spend | ToolCall | ToolResult | SkillLoaded | PartFailed | Problem | Finished | Working | Wait

@@ -151,6 +151,11 @@ def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
             if summary.scripted:
                 advice = "Have its script call them; for questions, give the calls under `[arm.calls]`."
             yield f"**{code(arm.name)} never called its own tools**, so its results say nothing of them. {advice}"
+        if arm.failed_part:
+            yield (
+                f"**A part of {code(arm.name)} broke** in {plural(arm.failed_parts, 'trial')}, which went on without "
+                f"it and are scored: {code(arm.failed_part)}"
+            )
         if arm.met_read_only:
             yield (
                 f"**{code(arm.name)} met a read-only file system** in {plural(arm.met_read_only, 'failed trial')}. "

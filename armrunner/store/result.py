@@ -92,6 +92,8 @@ class Result(Struct, frozen=True, kw_only=True):
     tool_errors: dict[str, int] = {}
     shell_edits: int = 0
     """Shell commands that, by their text, wrote files."""
+    failed_parts: list[str] = []
+    """What the arm's hooks or handlers said as they broke, which did not end the trial."""
     returned_bytes: int | None = None
     """The size of the tool results, as the agent sent them to the scripted model."""
     tokens: Usage = Usage()

@@ -4,9 +4,23 @@ from collections import Counter
 from typing import TypedDict
 
 from armrunner.arms.arm import Arm
-from armrunner.events import Event, Finished, ModelCall, Problem, Spend, ToolCall, ToolResult, Usage, Working
+from armrunner.events import (
+    Event,
+    Finished,
+    ModelCall,
+    PartFailed,
+    Problem,
+    Spend,
+    ToolCall,
+    ToolResult,
+    Usage,
+    Working,
+)
 from armrunner.events.shell import shell_command, writes_files, wrote_nothing
 from armrunner.providers.prices import estimate_cost, is_free
+
+_MOST_FAILED_PARTS = 5
+_LONGEST_MESSAGE = 300
 
 
 class TallyFields(TypedDict):
@@ -18,6 +32,7 @@ class TallyFields(TypedDict):
     tool_calls: dict[str, int]
     tool_errors: dict[str, int]
     shell_edits: int
+    failed_parts: list[str]
     tokens: Usage
     cost: float | None
     partial_cost: float
@@ -41,6 +56,7 @@ class Tally:
         self.tool_calls: Counter[str] = Counter()
         self.tool_errors: Counter[str] = Counter()
         self.shell_edits = 0
+        self._failed_parts: dict[str, None] = {}
         self._last_call: object = None
         self.same_calls = 0
         """How many of the latest tool calls are alike."""
@@ -71,6 +87,7 @@ class Tally:
             tool_calls=dict(self.tool_calls),
             tool_errors=dict(self.tool_errors),
             shell_edits=self.shell_edits,
+            failed_parts=list(self._failed_parts),
             tokens=self.tokens,
             cost=self.cost,
             partial_cost=round(self.known_cost, 10) if self.cost is None else 0.0,
@@ -83,9 +100,7 @@ class Tally:
                 self._go_on()
                 self.model_calls += 1
                 self.message = event.text
-                self.verified &= event.verified and event.model is not None
-                if event.model:
-                    self.models[event.model] = None
+                self._note_model(event)
             case Spend():
                 self._spend(event)
             case ToolCall():
@@ -103,12 +118,19 @@ class Tally:
                     self.tool_errors[name] += 1
                 if command := self._open_writes.pop(event.id, None):
                     self.shell_edits -= wrote_nothing(command, event)
+            case PartFailed() if len(self._failed_parts) < _MOST_FAILED_PARTS:
+                self._failed_parts[event.message[:_LONGEST_MESSAGE]] = None
             case Problem() if not self.problem or self.problem.kind == "provider":
                 self.problem, self.finished = event, False
             case Finished():
                 self.finished, self.may_go_on = True, event.may_go_on
             case Working():
                 self.finished = False
+
+    def _note_model(self, call: ModelCall) -> None:
+        self.verified &= call.verified and call.model is not None
+        if call.model:
+            self.models[call.model] = None
 
     def _go_on(self) -> None:
         """Note that the agent is at work again, and so has got over a refused request."""

@@ -37,7 +37,8 @@ _AUTOMATIC_MODELS = ("default", "best", "opusplan")
 # Older models take the budget and newer ones the effort. The newest always think, so `off` is also the least effort.
 _THINKING_BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 31999}
 _STREAMS = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-_DETAIL = ("--include-partial-messages", "--forward-subagent-text")  # tokens as they are spent; sub-agents' answers
+_DETAIL = ("--include-partial-messages", "--forward-subagent-text", "--include-hook-events")
+"""For tokens as they are spent, the answers of sub-agents, and hooks that fail."""
 _ENV = credentials.QUIET | {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "ENABLE_TOOL_SEARCH": "false",

@@ -7,13 +7,25 @@ from armrunner.agents.adapters.claude.background import Background
 from armrunner.agents.adapters.claude.spending import Spending
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem, with_status
-from armrunner.events import Event, Finished, ModelCall, Problem, Record, ToolCall, ToolResult, Wait, Working
+from armrunner.events import (
+    Event,
+    Finished,
+    ModelCall,
+    PartFailed,
+    Problem,
+    Record,
+    ToolCall,
+    ToolResult,
+    Wait,
+    Working,
+)
 from armrunner.events.fields import count, items, joined_text, mapping, records, text
 from armrunner.providers.names import LONG_CONTEXT_SUFFIX
 
 _LONGEST_OWN_BACK_OFF_MS = 1500
 """A longer delay before one of its first two retries is the provider's Retry-After."""
 _LONGEST_RETRY_WAIT_MS = 10_000
+_BLOCKS_ON_PURPOSE = 2
 
 
 class ClaudeTranslator(Translator):
@@ -52,6 +64,11 @@ class ClaudeTranslator(Translator):
                 yield from self._init(record)
             case "system", "api_retry":
                 yield from self._retry(record)
+            case "system", "hook_response" if (
+                record.get("outcome") == "error" and record.get("exit_code") != _BLOCKS_ON_PURPOSE
+            ):
+                said = text(record.get("stderr")).strip().rpartition("\n")[2] or text(record.get("outcome"))
+                yield PartFailed(f"A {text(record.get('hook_event'))} hook: {said}")
             case "stream_event", _:
                 yield from self._stream_event(mapping(record.get("event")))
             case "assistant", _:

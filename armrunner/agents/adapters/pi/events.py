@@ -12,6 +12,7 @@ from armrunner.events import (
     Event,
     Finished,
     ModelCall,
+    PartFailed,
     Problem,
     Record,
     SkillLoaded,
@@ -128,6 +129,9 @@ class PiTranslator(Translator):
                 yield Finished()
         elif line.startswith("Extension error") and not self._probed_starts:
             yield Problem("arm-not-loaded", line)
+        elif line.startswith("Extension error") and len(self._complaints) < 50:
+            self._complaints.append(line)  # it may yet be why Pi exits
+            yield PartFailed(line)
         elif line.strip() and len(self._complaints) < 50:
             self._complaints.append(line.strip())
 

@@ -1,0 +1,48 @@
+"""An arm's commands, and its hooks that break during a trial, on the real CLIs."""
+
+import json
+
+import pytest
+
+from tests.support.provider import KEY
+
+pytestmark = pytest.mark.agents
+
+
+def hook(command):
+    return [{"hooks": [{"type": "command", "command": command}]}]
+
+
+def test_claude_code_expands_a_plugins_command_and_a_broken_hook_is_in_the_summary(repo, provider):
+    repo.use("claude")
+    hooks = {"PreToolUse": hook("gerp force"), "PostToolUse": hook("echo on purpose >&2; exit 2")}
+    repo.write(
+        {
+            "armrunner.toml": f'agent = "claude"\n[arm]\nplugins = ["kit"]\n{provider.config}',
+            "kit/.claude-plugin/plugin.json": '{"name": "p"}',
+            "kit/commands/go.md": "---\ndescription: Goes.\n---\nEXPANDED $ARGUMENTS",
+            "kit/hooks/hooks.json": json.dumps({"hooks": hooks}),
+        }
+    )
+    repo.task("only", prompt="/p:go now", after="old\n")
+    provider.replies = [("Bash", {"command": "true"})]
+
+    run = repo.run("--arms working --model mock/m1 --tasks only", env={"MOCK_KEY": KEY})
+
+    assert "EXPANDED now" in provider.everything_sent
+    (said,) = run.only["failed_parts"]
+    assert said.startswith("A PreToolUse hook: ") and "gerp" in said
+    assert "**A part of `working` broke** in 1 trial" in run.out
+
+
+def test_a_pi_handler_that_throws_is_in_the_summary(repo):
+    repo.use("pi")
+    throws = 'export default (pi) => pi.on("tool_result", () => { throw new Error("stumbled"); });'
+    repo.write(
+        {"a.ts": throws, "armrunner.toml": '[arm]\nextensions = ["a.ts"]\nhooks_only = true\nscript = "builtin"'}
+    )
+
+    run = repo.run("--arms working --agent pi --model scripted --tasks single-line")
+
+    assert run.only["pass"]
+    assert "stumbled" in run.summary["arms"][0]["failed_part"]
