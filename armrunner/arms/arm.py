@@ -95,6 +95,13 @@ class Arm(Struct, frozen=True, kw_only=True):
         """A scripted trial has none, unless one of its servers runs elsewhere."""
         return not is_scripted(self.model) or any(not server.command for server in self.config.mcp.values())
 
+    @property
+    def reads_snapshot(self) -> bool:
+        """Whether a trial needs the snapshot. A `project` does not, as its files are copied into the workspace."""
+        config = self.config
+        is_named = any("{arm}" in value for value in config.env.values())
+        return bool(self.snapshot and (config.paths or config.mcp or self.command or is_named))
+
     def locate(self, path: str) -> Path:
         """Return where a path from the arm's configuration lies on disk."""
         return (self.root or Path()) / path

@@ -1,6 +1,7 @@
 """Refusing settings that are each valid, but cannot work together."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from armrunner.agents.registry import agent_of
 from armrunner.analysis.gate_rules import DROPS, gates_of
@@ -153,4 +154,28 @@ def unrelated_suite_notes(arms: list[Arm], loadouts: dict[str, Loadout]) -> list
     return [
         "No tasks were chosen, so these are the bundled ones, which only edit text. No arm brings a tool that reads "
         "or edits files, so they may say nothing of what it does. Give --tasks; `armrunner tasks new` starts your own."
+    ]
+
+
+def readable_fix_notes(arms: list[Arm], tasks: Iterable[Task], checkout: Path | None) -> list[str]:
+    """A note where an agent can read another version of the very repository that its task starts from."""
+    starts = {
+        task.id: task.repository.commit
+        for task in tasks
+        if checkout and task.repository and Path(task.repository.source).is_relative_to(checkout)
+    }
+    exposed = [
+        (arm.name, task_id)
+        for arm in arms
+        if arm.snapshot and arm.reads_snapshot and arm.snapshot.source != "bundled"
+        for task_id, commit in starts.items()
+        if not commit.startswith(arm.version)
+    ]
+    if not exposed:
+        return []
+    names = ", ".join(f"'{name}'" for name in dict.fromkeys(name for name, _ in exposed))
+    return [
+        f"The task '{exposed[0][1]}' starts from a commit of this repository, and the agent can read another version "
+        f"of it in the snapshot of {names}, which may hold the solution. Look in the traces for reads there, or take "
+        "tasks from another repository."
     ]

@@ -174,7 +174,7 @@ def needed_files(context: Context, launch: Launch, search_path: str) -> Iterator
     arm = context.arm
     if context.scripted or not arm.command:  # each mount adds to every start
         yield from own_runtime()
-    if arm.snapshot and arm.root:
+    if arm.snapshot and arm.root and arm.reads_snapshot:  # it may hold a repository task's later fix
         yield from (arm.snapshot.folder, *snapshot_runtime(arm.snapshot.folder, arm.root))
     for command in (
         launch.command,

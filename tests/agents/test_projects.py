@@ -227,3 +227,22 @@ def test_init_takes_the_project_and_check_shows_an_imports_change_and_the_hooks(
     assert 'Project hooks:  Stop: "$CLAUDE_PROJECT_DIR"/bin/lint.sh (.claude/settings.json)' in checked.out
     assert "names bin/lint.sh, which is no part of its `project`" in checked.out + checked.err
     assert "above/CLAUDE.md along with the arm's `project`" in refusal
+
+
+def test_a_repository_tasks_later_fix_is_hidden_or_else_the_run_says_so(repo, provider):
+    repo.use("pi")
+    start = repo.commit({"a.txt": "old\n"})
+    repo.write({"tasks/t/task.toml": f'repo = "../.."\ncommit = "{start}"\ncheck = "true"', "tasks/t/prompt.md": "Go."})
+    toml = f'agent = "pi"\n[arm]\nproject = true\n{provider.config}'
+    repo.commit({"armrunner.toml": toml, "AGENTS.md": "Be brief.", "a.txt": "THE LATER FIX\n"})
+    repo.write({"arms/reader.toml": 'env.HERE = "{arm}"'})
+
+    def run(arm):
+        provider.requests.clear()
+        provider.replies = [("bash", {"command": f"cat a.txt {repo.path}/tmp/bench-arms/*/a.txt"})]
+        outcome = repo.run(f"--arms {arm} --model mock/m1 --tasks t --sandbox on", env={"MOCK_KEY": KEY})
+        assert "Be brief." in provider.everything_sent
+        return "THE LATER FIX" in provider.everything_sent, "which may hold the solution" in outcome.out
+
+    assert run("working") == (False, False)
+    assert run("reader") == (True, True)
