@@ -63,7 +63,8 @@ def _skill_names(arm: Arm) -> Iterator[tuple[str, str]]:
         if arm.agent != "claude":
             yield skill.name, skill.name
         elif not field_of(skill.front_matter, "user-invocable").lower().startswith("false"):
-            yield skill.name, skill.name
+            if skill.name not in arm.namesakes:
+                yield skill.name, skill.name
             if skill.entry in arm.config.plugins:
                 plugin = _plugin_name(arm.locate(skill.entry))
                 yield from ((f"{plugin}:{name}", skill.name) for name in (skill.name, skill.file.parent.name))

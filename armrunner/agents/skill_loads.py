@@ -57,7 +57,7 @@ class WithSkillLoads(Translator):
     def _with_loads(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
             if isinstance(event, SkillLoaded):
-                yield from self._load(event.name, event.call)
+                yield from self._load(self._arm.skill_called(event.name), event.call)
                 continue
             if self._invoked and isinstance(event, ModelCall | ToolCall):
                 yield from self._load(self._invoked, None)
@@ -71,9 +71,9 @@ class WithSkillLoads(Translator):
                 for name in self._loaded_by(call, event):
                     yield from self._load(name, call.id)
 
-    def _load(self, listed_name: str, call: str | None) -> Iterator[SkillLoaded]:
+    def _load(self, name: str, call: str | None) -> Iterator[SkillLoaded]:
         """Yield a load, but only once where the agent also announces a file that it has read."""
-        load, latest = SkillLoaded(self._arm.skill_called(listed_name), call), self._latest
+        load, latest = SkillLoaded(name, call), self._latest
         is_repeat = latest and latest.name == load.name and (latest.call == call or None in (latest.call, call))
         if load.name and not is_repeat:
             self._latest = load
@@ -81,7 +81,8 @@ class WithSkillLoads(Translator):
 
     def _loaded_by(self, call: ToolCall, result: ToolResult) -> list[str]:
         if self._tool and call.name == self._tool.name:
-            return [] if result.error else [text(mapping(call.arguments).get(self._tool.argument))]
+            listed_name = text(mapping(call.arguments).get(self._tool.argument))
+            return [] if result.error else [self._arm.skill_called(listed_name)]
         shown = [skill for skill in self._arm.skills if _shows(result.output, skill)]
         # `cat SKILL.md; false` fails, and has shown the skill all the same.
         if not shown or is_edit_tool(call.name) or (result.error and not is_shell_tool(call.name)):

@@ -74,6 +74,8 @@ class Arm(Struct, frozen=True, kw_only=True):
     home: Tree = {}
     """The files that each trial's HOME starts with."""
     skills: list[SkillMark] = []
+    namesakes: list[str] = []
+    """The agent's own skills that share a name with a skill of some arm in the run."""
     globs: list[str] = []
     """The patterns among its declared paths. `config` has what they match in the snapshot."""
 
@@ -115,6 +117,8 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return the name in a skill's front matter. An agent may add a plugin's prefix, or go by the folder."""
         names = {skill.folder: skill.name for skill in self.skills} | {skill.name: skill.name for skill in self.skills}
         listed_name = listed_name.strip().removeprefix("/")
+        if listed_name in self.namesakes:
+            return f"builtin:{listed_name}"
         bare = listed_name.partition(":")[2] or listed_name
         return names.get(listed_name) or names.get(bare, bare)
 
@@ -125,7 +129,8 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
         declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
-        del declared["skills"], declared["globs"]  # they add nothing to the rest, and earlier runs do not have them
+        for key in ("skills", "namesakes", "globs"):  # they add nothing to the rest, and earlier runs do not have them
+            del declared[key]
         declared = {key: value for key, value in declared.items() if value or key not in _ADDED_LATER}
         parts = [declared, self.snapshot and self.snapshot.likeness, script]
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

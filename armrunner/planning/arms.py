@@ -18,6 +18,7 @@ from armrunner.arms.skills import skill_bodies, skill_names
 from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
 from armrunner.gateway.messages import Request
+from armrunner.planning.namesakes import with_namesakes
 from armrunner.planning.preflight import Preflight, with_scripted_model
 from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
 from armrunner.sandbox.sandbox import Sandbox
@@ -77,6 +78,7 @@ def prepare_arms(
 
     preflight = Preflight(arms, versions, settings, sandbox)
     notes += [note for arm in preflight.arms for note in preflight.verify(arm)]
+    arms = with_namesakes(arms, preflight)
     baselines = _baselines(arms, settings)
     requests = {arm.name: preflight.request(arm) for arm in preflight.arms}
     given = {arm.name: ModelInput(requests[arm.name], skill_bodies(arm)) for arm in preflight.arms}
@@ -87,7 +89,8 @@ def prepare_arms(
             loadout_of(requests[arm.name], preflight.own_tools(arm), differences.get(arm.name, {})),
             skills=dict.fromkeys(preflight.listed_skills(arm), "") | skill_names(arm),
         )
-        for arm in preflight.arms
+        for arm in arms
+        if arm.name in requests
     }
     return PreparedArms(arms, baselines, versions, requests, loadouts, differences, notes)
 

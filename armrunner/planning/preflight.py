@@ -56,7 +56,7 @@ class Preflight:
 
     def own_tools(self, arm: Arm) -> list[str]:
         """The tools that the arm adds or replaces."""
-        agent, offered, builtin = agent_of(arm), self.request(arm).tools, self.request(_bare(arm)).tools
+        agent, offered, builtin = agent_of(arm), self.request(arm).tools, self.bare_request(arm).tools
         names = {tool.name for tool in builtin}
         if switched_on := {tool.name for tool in offered}.intersection(agent.switchable_tools) - names:
             # Only the agent's own definitions tell these from tools of the arm's that take their names.
@@ -98,6 +98,10 @@ class Preflight:
         """The skills that the arm's model is told of, the CLI's own included."""
         agent = agent_of(arm)
         return list(ScriptSkills(arm, agent.skill_route, agent.shell_call).listed(self.request(arm)))
+
+    def bare_request(self, arm: Arm) -> Request:
+        """The first request of the arm's agent with nothing loaded."""
+        return self.request(_bare(arm))
 
     def _advice(self, arm: Arm, cause: str) -> str:
         return advice_for(arm, cause, self._sandbox.with_network(arm.needs_network))

@@ -41,6 +41,11 @@ class SkillRoute(NamedTuple):
     read: Callable[[str], tuple[str, dict[str, Any]]] | None = None
     """The call that reads a file. Without one, or where its tool is not on offer, the shell does."""
 
+    def listed(self, request: Request) -> Iterable[ListedSkill]:
+        return self.listed_in(
+            "\n\n".join([request.system, request.user, *(tool.description for tool in request.tools)])
+        )
+
 
 class ScriptSkills(NamedTuple):
     """One arm's skills, for its script."""
@@ -50,8 +55,7 @@ class ScriptSkills(NamedTuple):
     shell_call: Callable[[str], tuple[str, dict[str, Any]]]
 
     def listed(self, request: Request) -> dict[str, ListedSkill]:
-        said = "\n\n".join([request.system, request.user, *(tool.description for tool in request.tools)])
-        return {self.arm.skill_called(skill.name): skill for skill in self.route.listed_in(said)}
+        return {self.arm.skill_called(skill.name): skill for skill in self.route.listed(request)}
 
     def loading_call(self, name: str, request: Request) -> tuple[str, dict[str, Any]]:
         listed, tool, read = self.listed(request), self.route.tool, self.route.read

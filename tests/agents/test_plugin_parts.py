@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.provider import KEY
+from tests.support.skills import loads_in, skill
 
 pytestmark = pytest.mark.agents
 
@@ -46,3 +47,35 @@ def test_a_pi_handler_that_throws_is_in_the_summary(repo):
 
     assert run.only["pass"]
     assert "stumbled" in run.summary["arms"][0]["failed_part"]
+
+
+def test_a_load_of_claude_codes_own_skill_is_no_load_of_a_namesake(repo, provider):
+    repo.use("claude")
+    repo.write(
+        {
+            "armrunner.toml": f'agent = "claude"\n[arm]\nplugins = ["kit"]\n{provider.config}',
+            "arms/loose.toml": 'plugins = []\nskills = ["kit/skills"]',
+            "arms/scripted.toml": 'script = "script.py"',
+            "script.py": 'def run(task, agent):\n    return agent.load_skill("simplify")',
+            "kit/.claude-plugin/plugin.json": '{"name": "p"}',
+            "kit/skills/simplify/SKILL.md": skill("simplify"),
+            "tasks/all.toml": '[tasks.fires]\nprompt = "Go."\nexpect = [{ skill = "simplify" }, { message = "Then simplify" }]',
+        }
+    )
+
+    def load_by_the_bare_name(request):
+        if "Launching skill" not in repr(request):
+            return "Skill", {"skill": "simplify"}
+        return "Then simplify." if "Then simplify." in repr(request) else "Another body came."
+
+    provider.replies = [load_by_the_bare_name] * 6
+
+    run = repo.run("--arms default,working,loose --model mock/m1 --tasks tasks", env={"MOCK_KEY": KEY})
+
+    assert {each["arm"]: ([load.name for load in loads_in(run, each)], each["score"]) for each in run.results} == {
+        "default": (["builtin:simplify"], 0),
+        "working": (["builtin:simplify"], 0),
+        "loose": (["simplify"], 1),
+    }
+    assert run.record["declared_without"] == {"default": ["skill simplify"]}
+    assert repo.run("--arms scripted --model scripted --tasks tasks").only["pass"]
