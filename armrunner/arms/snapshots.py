@@ -156,7 +156,9 @@ class Snapshots:
         graded = {path.partition("/expected/")[0] + "/" for path in listing if "/expected/" in path}
         graded |= {path.removesuffix("task.toml") for path in listing if path.endswith("/task.toml")}
         named = {path.relative_to(checkout).as_posix() for path in self._task_paths if path.is_relative_to(checkout)}
-        folders = {folder.rstrip("/") for folder in prompts & graded} | (named - {"."}) | set(eval_paths(listing))
+        folders = (
+            {folder.rstrip("/") for folder in prompts & graded} | (named - {"."}) | set(eval_paths(listing, checkout))
+        )
         if not folders:
             return listing
         return _without(listing, lambda path: not folders.isdisjoint(accumulate(path.split("/"), "{}/{}".format)))

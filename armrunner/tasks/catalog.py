@@ -15,7 +15,7 @@ from armrunner.files import limits
 from armrunner.settings.flags import configured_settings
 from armrunner.settings.project import Project
 from armrunner.tasks.explicit_edit import dump_for, imported_dump
-from armrunner.tasks.formats import Format, dump, files_found_in, folder, format_of, many
+from armrunner.tasks.formats import Format, dump, files_found_in, folder, format_of, many, plugin_case
 from armrunner.tasks.task import Suite, Task
 
 SUITES = ("exact-edit", "scenarios", "editbench", "questions")
@@ -96,10 +96,10 @@ class Catalog:
 
 
 def task_files_in(path: Path) -> list[Path]:
-    """The files at or below a path that each hold many tasks, as far as it can be searched."""
+    """The files of tasks and the folders of plugin cases at or below a path, as far as it can be searched."""
     files: list[Path] = []
     with suppress(OSError, UsageError):  # it may be a tasks/ that holds something else
-        files.extend(found for found, _ in find_tasks(path) if found.is_file())
+        files.extend(found for found, kind in find_tasks(path) if found.is_file() or kind is plugin_case)
     return files
 
 

@@ -103,3 +103,21 @@ def test_a_reader_that_replaces_the_built_in_one_reads_once_and_can_be_paged(rep
 
     assert run.failures() == {}
     assert {each["task"]: each["tool_calls"]["read_file"] for each in run.results} == {"edit": 1, "pages": 3}
+
+
+@pytest.mark.agents
+def test_the_cases_in_the_folder_that_a_manifest_names_become_the_tasks(repo):
+    repo.use("claude")
+    case = json.dumps({"prompt": "Go.", "graders": [{"type": "tool_used", "tool": "Skill", "input_match": "tidy"}]})
+    manifest = json.dumps({"name": "kit", "experimental": {"evals": "qa/cases"}})
+    cases = dict.fromkeys(["qa/cases/long/a/case.yaml", "qa/cases/short/a/case.yaml", "other/a/case.yaml"], case)
+    repo.commit({".claude-plugin/plugin.json": manifest, "skills/tidy/SKILL.md": SKILL} | cases)
+
+    repo.run("init --agent claude")
+    run = repo.run("--arms working --repeat 1")
+
+    assert config(repo)["tasks"] == ["./qa/cases/long/a", "./qa/cases/short/a"]
+    assert {task["id"]: task["subjects"] for task in run.record["tasks"]} == {
+        "repo-long-a": ["skill tidy"],
+        "repo-short-a": ["skill tidy"],
+    }

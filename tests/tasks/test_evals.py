@@ -218,3 +218,17 @@ def test_a_skill_without_evals_gets_some_to_fill_in(repo):
     file.write_text(file.read_text().replace("FILL IN:", "Do"))
     titles = [task.expect[0].title for task in tasks_in(file)]
     assert titles == ["skill tides", "skill tides", "no skill tides", "no skill tides", "skill tides"]
+
+
+def test_no_plugin_case_is_left_in_the_snapshot_wherever_it_lies(repo):
+    lists_the_arm = 'echo "$(cd "$1"; find . -type f | sort)" > seen'
+    case = json.dumps({"prompt": lists_the_arm, "graders": [{"type": "file_exists", "path": "seen"}]})
+    graded = ["checks/one/prompt.md", "checks/one/graders/a.md", "kit/qa/two/case.yaml", "kit/qa/mocks/reply.json"]
+    kept = ["data/case.yaml", *(f"skills/marking/{name}" for name in ("SKILL.md", "graders/a.md", "prompt.md"))]
+    manifest = {"kit/.claude-plugin/plugin.json": json.dumps({"experimental": {"evals": "./qa/"}})}
+    repo.commit(dict.fromkeys(graded + kept, "") | manifest | {"armrunner.toml": TALKING, "chosen/it/case.yaml": case})
+
+    run = repo.run("--tasks ./chosen")
+
+    seen = (run.folder / run.only["changes"] / "seen").read_text().split()
+    assert seen == sorted(f"./{path}" for path in (*kept, *manifest))

@@ -10,7 +10,7 @@ from armrunner.errors import UsageError
 from armrunner.files.eval_places import may_hold_evals
 from armrunner.settings.schema import ArmConfig
 from armrunner.tasks.catalog import find_tasks
-from armrunner.tasks.evals.owners import home_of
+from armrunner.tasks.evals.owners import home_of, suite_around
 from armrunner.tasks.formats import Format, files_found_in, many, plugin_case
 from armrunner.tasks.task import Task
 
@@ -77,11 +77,13 @@ def _candidates(folder: Folder) -> dict[Path, Format]:
 
 
 def _is_about_the_arm(path: Path, folder: Folder, arm: ArmConfig) -> bool:
-    """Whether the evals lie within something that the arm loads, or in an evals/ folder above it."""
-    evals = next((each for each in path.parents if each.name.lower() == "evals"), None)
-    if path.is_dir() and not evals:
+    """Whether the evals lie within something that the arm loads, or in a folder of evals above it."""
+    around = suite_around(path)
+    if around and not around[1].is_relative_to(folder.path):  # the repository itself lies in a folder named evals
+        around = None
+    if path.is_dir() and not around:
         return False
-    home = PurePosixPath((evals.parent if evals else home_of(path)).relative_to(folder.path))
+    home = PurePosixPath((around[1] if around else home_of(path)).relative_to(folder.path))
     if not (path.is_dir() or path.relative_to(folder.path).as_posix() in folder.files):
         return False
     if path.suffix.lower() == ".xml":

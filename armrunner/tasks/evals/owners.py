@@ -4,6 +4,7 @@ from pathlib import Path
 
 from armrunner.basic.front_matter import field_of, split_front_matter
 from armrunner.files import limits
+from armrunner.files.eval_places import declared_evals
 from armrunner.files.text import read_text
 
 _SKILL_PLACES = (
@@ -18,6 +19,14 @@ _SKILL_PLACES = (
 def home_of(file: Path) -> Path:
     """The folder of the skill or the plugin that an eval file belongs to."""
     return file.parent.parent if file.parent.name.lower() == "evals" else file.parent
+
+
+def suite_around(case: Path) -> tuple[Path, Path] | None:
+    """The folder of evals that a plugin's case lies in, and the folder of the plugin or the skill that they are for."""
+    for folder in case.parents:
+        if (declared := declared_evals(folder)) and case.is_relative_to(declared):
+            return declared, folder
+    return next(((folder, folder.parent) for folder in case.parents if folder.name.lower() == "evals"), None)
 
 
 def skills_at(home: Path) -> list[str]:

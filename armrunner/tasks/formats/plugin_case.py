@@ -12,7 +12,7 @@ from armrunner.files.misnamed import plain_name, refuse_misnamed
 from armrunner.files.text import read_text
 from armrunner.files.tree import Tree
 from armrunner.tasks.evals.cases import expectations_of, ids_for, input_files
-from armrunner.tasks.evals.owners import skills_at
+from armrunner.tasks.evals.owners import skills_at, suite_around
 from armrunner.tasks.evals.plugin_graders import expectation_keys
 from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.task import Suite, Task
@@ -33,10 +33,11 @@ def recognises(path: Path) -> bool:
 
 
 def load(path: Path) -> Contents:
-    evals = next((folder for folder in path.parents if folder.name.lower() == "evals"), path.parent)
-    family = evals.parent.name if evals.name.lower() == "evals" else evals.name
-    (task_id,) = ids_for(family, ["-".join(path.relative_to(evals).parts)])
-    listed = ListedTask(task_id, family, str(path), partial(_task, path, evals, task_id, family))
+    around = suite_around(path)
+    evals, home = around or (path.parent, path.parent.parent)
+    family = home.name if around else evals.name
+    (task_id,) = ids_for(family, ["-".join(path.relative_to(evals).parts) or path.name])
+    listed = ListedTask(task_id, family, str(path), partial(_task, path, evals, home, task_id, family))
     return Contents([listed], Suite(f"{family}/{evals.name}", _cases_in(evals), _NOTE))
 
 
@@ -48,7 +49,7 @@ def _cases_in(evals: Path) -> int:
     )
 
 
-def _task(folder: Path, evals: Path, task_id: str, family: str) -> Task:
+def _task(folder: Path, evals: Path, home: Path, task_id: str, family: str) -> Task:
     refuse_misnamed(folder, ["case.yaml", "prompt.md", "graders/"], typos=False)
     keys, where = _keys(folder), str(folder)
     used = [key for key, value in keys.items() if value and key not in (*_REMARKS, *_LEFT_TO_THE_RUN, *_READ)]
@@ -62,7 +63,7 @@ def _task(folder: Path, evals: Path, task_id: str, family: str) -> Task:
     timeout = keys.get("timeout_seconds")
     if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < 1e9):
         raise UsageError(f"{where}: `timeout_seconds` must be a number above 0.")
-    graders, skills = [*_listed(keys, "graders", dict, where), *_grader_files(folder)], skills_at(evals.parent)
+    graders, skills = [*_listed(keys, "graders", dict, where), *_grader_files(folder)], skills_at(home)
     expect = expectations_of((each for grader in graders for each in expectation_keys(grader, where, skills)), where)
     if not expect:
         raise UsageError(f"{where} has no grader. Add one under graders/.")
