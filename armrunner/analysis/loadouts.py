@@ -39,6 +39,11 @@ def differences_from(baseline: ModelInput, given: ModelInput) -> Differences:
     return found
 
 
+def text_of(request: Request) -> str:
+    """All that a model reads in a request."""
+    return "\n".join([request.system, request.user, *_tool_definitions(request)])
+
+
 def _parts(given: ModelInput) -> dict[str, str]:
     request = given.request
     parts = {f"the body of {path}": body for path, body in given.skill_bodies.items()}

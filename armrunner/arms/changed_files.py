@@ -17,16 +17,43 @@ _PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-sty
 _LISTED_KEYS = ("name", "description", "when_to_use", "disable-model-invocation")
 """What decides how a skill stands in an agent's list of skills."""
 _FOR_PEOPLE = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY")
+_SHORTEST_TELLING_LINE = 12
+_LARGEST_TEXT = 1 << 20
+_WORDS_OF_LINE = re.compile(r"""\s*(?:["']?description["']?\s*[:=]\s*)?["'`]*(.*)""")
+"""A request has a description without its key, and a string without its quotes."""
 
 
-def changed_files(baseline: Arm, arm: Arm) -> dict[str, When]:
-    """By path from the repository's top. It is empty unless both arms are versions of the repository."""
+def changed_files(baseline: Arm, arm: Arm, requests: tuple[str, str] = ("", "")) -> dict[str, When]:
+    """By path from the repository's top. It is empty unless both arms are versions of the repository.
+
+    `requests` has the text of each one's first request, which shows what a hook or a plugin's code puts there.
+    """
     theirs, ours = _listing(baseline), _listing(arm)
     if theirs is None or ours is None:
         return {}
     views = [_View(each) for each in (arm, baseline)]
     paths = sorted(path for path in theirs.keys() | ours.keys() if theirs.get(path) != ours.get(path))
-    return {path: _when(PurePosixPath(path), views) for path in paths}
+    when = {path: _when(PurePosixPath(path), views) for path in paths}
+    # A file that nothing loads may repeat a line of one that is loaded.
+    unsure = [path for path in paths if when[path] not in ("in each request", "never") and requests[0] != requests[1]]
+    return when | {path: "in each request" for path in unsure if _shows_in(requests, baseline, arm, path)}
+
+
+def _shows_in(requests: tuple[str, str], baseline: Arm, arm: Arm, path: str) -> bool:
+    """Whether a line that only one version of the file has is in that version's request alone."""
+    old, new = _lines(baseline, path), _lines(arm, path)
+    sides = ((old - new, *requests), (new - old, *reversed(requests)))
+    return any(line in own and line not in other for lines, own, other in sides for line in lines)
+
+
+def _lines(arm: Arm, path: str) -> set[str]:
+    assert arm.snapshot
+    file = arm.snapshot.folder / path
+    if not file.is_file() or file.stat().st_size > _LARGEST_TEXT:
+        return set()
+    found = (_WORDS_OF_LINE.match(line) for line in file.read_text("utf-8", errors="replace").splitlines())
+    lines = (each[1].rstrip("\"'`,; \t") for each in found if each)
+    return {line for line in lines if len(line) >= _SHORTEST_TELLING_LINE}
 
 
 class _View:
@@ -48,12 +75,15 @@ class _View:
         self.project = {inner(arm.locate(path)) for path in on_use}
         self.plugins = [inner(arm.locate(path)) for path in config.plugins]
         self.extensions = [inner(arm.locate(path)) for path in config.extensions]
-        self.runs_code = bool(config.mcp or config.extensions or config.setup or arm.command)
+        has_code_plugin = any(arm.locate(path).is_file() for path in config.plugins)
+        self.runs_code = bool(config.mcp or config.extensions or config.setup or arm.command or has_code_plugin)
 
     def is_used(self, path: PurePosixPath) -> bool:
         parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in _PLUGIN_PARTS]
         folders = [*parts, *(file.parent for file in self.listed)]
-        return path in self.extensions or path in self.project or any(map(path.is_relative_to, folders))
+        return (
+            path in (*self.extensions, *self.plugins) or path in self.project or any(map(path.is_relative_to, folders))
+        )
 
     def may_be_used(self, path: PurePosixPath) -> bool:
         return self.runs_code or any(map(path.is_relative_to, self.plugins))

@@ -29,5 +29,5 @@ def check(
         differences = {
             name: each for name, each in prepared.differences.items() if prepared.baselines[name] == baseline
         }
-        descriptions.append(describe_loadouts(group, baseline, prepared.loadouts, differences))
+        descriptions.append(describe_loadouts(group, baseline, prepared.loadouts, differences, prepared.requests))
     print(*descriptions, sep="\n", end="")

@@ -75,3 +75,28 @@ def test_a_skill_that_pi_drops_is_refused_and_one_for_users_alone_is_not(repo):
     repo.run("check --arms ref:HEAD")
 
     assert "pi leaves out the skill in skills/torn/SKILL.md." in repo.refusal("check --arms working")
+
+
+@pytest.mark.agents
+def test_what_a_plugins_code_puts_into_the_first_request_is_met_in_each_request(repo):
+    repo.use("opencode")
+    plugin = """
+        import { readFileSync } from "node:fs";
+        const rules = readFileSync(new URL("rules.md", import.meta.url), "utf8");
+        export const Kit = async () => ({ "experimental.chat.system.transform": async (_, out) => { out.system.push(rules); } });
+    """
+    files = dict.fromkeys(["rules.md", "README.md"], "Always greet the user.") | {"helper.js": "// one"}
+    repo.commit(
+        files | {"armrunner.toml": CONFIG.replace("basic", "opencode") + 'plugins = ["kit.js"]', "kit.js": plugin}
+    )
+    repo.write(dict.fromkeys(["rules.md", "README.md"], "Never greet the user.") | {"helper.js": "// two"})
+    repo.write({"kit.js": plugin + "// edited"})
+
+    checked = repo.run("check --arms ref:HEAD,working")
+
+    assert checked.out.partition("  files that differ")[2].split("\n\n")[0].split("\n") == [
+        *(", and that the model meets in each request:", "    rules.md"),
+        *("  files that differ, and that the model meets on use:", "    kit.js"),
+        *("  files that differ, and that the model meets if the arm's code uses it:", "    helper.js"),
+        *("  files that differ, and that the model never meets:", "    README.md"),
+    ]
