@@ -48,14 +48,21 @@ _COMMANDS = {
 
 
 def invocation_in(prompt: str, arm: Arm) -> Invocation | None:
-    if arm.command or arm.agent not in _COMMANDS or not (opening := _OPENING.fullmatch(prompt)):
+    if not (opening := _OPENING.fullmatch(prompt)):
         return None
+    known = invocable(arm)
+    return Invocation(opening[1], opening[2], known[opening[1]]) if opening[1] in known else None
+
+
+def invocable(arm: Arm) -> dict[str, str | None]:
+    """Each name that a prompt can invoke, with the skill's own name if it is a skill."""
+    if arm.command or arm.agent not in _COMMANDS:
+        return {}
     where = _COMMANDS[arm.agent]
     commands: dict[str, str | None] = dict.fromkeys(_command_names(arm, where))
     skills = dict(_skill_names(arm)) if where.runs_skills else {}
     # Of a skill and a command with one name, Claude Code takes the skill and OpenCode the command.
-    known = commands | skills if arm.agent == "claude" else skills | commands
-    return Invocation(opening[1], opening[2], known[opening[1]]) if opening[1] in known else None
+    return commands | skills if arm.agent == "claude" else skills | commands
 
 
 def _skill_names(arm: Arm) -> Iterator[tuple[str, str]]:

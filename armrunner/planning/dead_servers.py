@@ -23,6 +23,7 @@ from armrunner.settings.schema import McpServer
 from armrunner.trial.session import needed_files
 
 _SECONDS = 10
+_ANY_PORT = "8000"
 _LINES_SHOWN = 8
 _LONGEST_LINE = 300
 _STACK_FRAME = re.compile(r"\s+at |Traceback \(most recent")
@@ -37,7 +38,7 @@ def advice_for(arm: Arm, cause: str, sandbox: Sandbox) -> str:
         lines.append(f"A snapshot holds only what git does. {fix} install or build what is missing.")
     lines += missing_env_paths(arm)
     lines += [
-        f"To see why, run it by hand; a sound server waits for input: {_as_typed(server, arm)}"
+        f"To see why, run it by hand; a sound server {'listens' if server.url else 'waits for input'}: {_as_typed(server, arm)}"
         for server in arm.without_credentials().config.mcp.values()
         if server.command
     ]
@@ -97,6 +98,8 @@ async def _complaint(arm: Arm, name: str, sandbox: Sandbox, folder: Path) -> lis
 
 def _as_typed(server: McpServer, arm: Arm) -> str:
     def quoted(word: str) -> str:
-        return shlex.quote(word.replace("{arm}", str(arm.root)).replace("{workspace}", "."))
+        return shlex.quote(
+            word.replace("{arm}", str(arm.root)).replace("{workspace}", ".").replace("{port}", _ANY_PORT)
+        )
 
     return " ".join([*(f"{name}={quoted(value)}" for name, value in server.env.items()), *map(quoted, server.command)])

@@ -15,7 +15,13 @@ from armrunner.planning.replay import ReplaySource
 from armrunner.planning.reuse import Reusable, find_reusable, is_extension
 from armrunner.planning.sandbox import sandbox_for, sandbox_for_trials
 from armrunner.planning.tasks import DISAGREEMENTS, choose_tasks, default_sample, load_tasks
-from armrunner.planning.validation import check_script, check_settings, readable_fix_notes, unrelated_suite_notes
+from armrunner.planning.validation import (
+    check_script,
+    check_settings,
+    readable_fix_notes,
+    unknown_command_notes,
+    unrelated_suite_notes,
+)
 from armrunner.providers.names import SCRIPTED, is_local
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.flags import Flags, check_trial_count, configured_settings, with_flags
@@ -80,6 +86,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     notes = [*prepared.notes, *([replay.note(settings.repeat)] if replay else [])]
     for arm in [] if replay else prepared.arms:
         check_script(arm, selected.tasks.values())
+    notes += unknown_command_notes(prepared.arms, selected.tasks.values())
     notes += readable_fix_notes(prepared.arms, selected.tasks.values(), project.checkout)
     if "tasks" not in flags and settings.tasks == Settings().tasks and not smoke:
         notes += unrelated_suite_notes(prepared.arms, prepared.loadouts)

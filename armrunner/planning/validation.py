@@ -1,8 +1,10 @@
 """Refusing settings that are each valid, but cannot work together."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from armrunner.agents.invocations import invocable
 from armrunner.agents.registry import agent_of
 from armrunner.analysis.gate_rules import DROPS, gates_of
 from armrunner.analysis.metrics import GRADES, check_metrics
@@ -18,6 +20,9 @@ from armrunner.scripted.questions import calls_for
 from armrunner.settings.schema import ArmConfig, Settings
 from armrunner.store.record import Loadout
 from armrunner.tasks.task import Task
+
+_COMMAND = re.compile(r"/([\w:-]+)(?:\s|$)")
+"""A first word that is no path."""
 
 
 def check_settings(settings: Settings, *, diagnostic: bool) -> None:
@@ -178,4 +183,15 @@ def readable_fix_notes(arms: list[Arm], tasks: Iterable[Task], checkout: Path | 
         f"The task '{exposed[0][1]}' starts from a commit of this repository, and the agent can read another version "
         f"of it in the snapshot of {names}, which may hold the solution. Look in the traces for reads there, or take "
         "tasks from another repository."
+    ]
+
+
+def unknown_command_notes(arms: list[Arm], tasks: Iterable[Task]) -> list[str]:
+    """A note for each command that a prompt begins with and no arm has, where the arms do have others."""
+    asked = {found[1]: task.id for task in tasks for prompt in task.prompts if (found := _COMMAND.match(prompt))}
+    known = sorted({name for arm in arms for name in invocable(arm)}) if asked else []
+    return [
+        f"The task '{task_id}' begins with /{name}, which no arm has, so it arrives as plain text. {suggest(name, known)}"
+        for name, task_id in asked.items()
+        if known and name not in known
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.report.across_models import for_each_model
-from armrunner.report.formatting import code, dollars, listed, plural, prose
+from armrunner.report.formatting import code, dollars, listed, plural, prose, with_code_spans
 from armrunner.report.left_out import left_out_by_design
 from armrunner.store.record import RunRecord
 from armrunner.store.trial_limits import TrialLimits
@@ -12,7 +12,9 @@ from armrunner.store.trial_limits import TrialLimits
 
 def caveats(summary: Summary, record: RunRecord) -> list[str]:
     notes = [
-        prose(note) for note in (record.no_sandbox, *record.notes, *(suite.note for suite in record.suites)) if note
+        with_code_spans(note)
+        for note in (record.no_sandbox, *record.notes, *(suite.note for suite in record.suites))
+        if note
     ]
     return [
         *_about_the_ending(summary),
@@ -44,7 +46,7 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         )
     if not summary.complete:
         pending, errors = sum(arm.pending for arm in summary.arms if not summary.saving), len(summary.errors)
-        cause = f"{prose(summary.stop.detail)} " if summary.stop else ""
+        cause = f"{with_code_spans(summary.stop.detail)} " if summary.stop else ""
         yield (
             f"**This run is incomplete**: {plural(pending, 'trial')} not run, {plural(errors, 'error')}. "
             f"{cause}Continue it with `--resume`."
@@ -54,7 +56,7 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         if pending and any(comparison.verdict for comparison in summary.comparisons):
             yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
     elif summary.stop and summary.stop.reason == "errors":
-        yield prose(summary.stop.detail)
+        yield with_code_spans(summary.stop.detail)
     if summary.retried:
         yield (
             f"Tries that were run again after an error or an interruption: {summary.retried}. "
@@ -130,6 +132,7 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
 
 def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
     lacking = {arm for arm, subjects in record.declared_without.items() if subjects}
+    needs_tools = not all(task.needs_no_tool for task in record.tasks)
     yield from identical_arms(summary.identical_arms)
     for what in ("agent",) if summary.models else ("agent", "model"):
         if len({getattr(arm, what) for arm in summary.arms}) > 1:
@@ -138,6 +141,7 @@ def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
     for arm in summary.arms:
         if (
             arm.loadout
+            and needs_tools
             and arm.scored > arm.passed
             and arm.name not in lacking
             and not (arm.tool_calls or summary.scripted)

@@ -27,6 +27,12 @@ def prose(text: str) -> str:
     return re.sub(r"[\\`*\[\]<|~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
+def with_code_spans(text: str) -> str:
+    """As `prose`, for one of our own messages, which put keys and commands in backticks."""
+    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", text)
+    return "".join(code(part) if index % 2 else prose(part) for index, part in enumerate(parts))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -32,6 +32,7 @@ class TaskInfo(Struct, frozen=True):
     subjects: list[str | None] = []
     """For each of its expectations, the tool or the skill that it is about. Empty without `[[expect]]` entries."""
     stops_early: bool = False
+    needs_no_tool: bool = False
     prompt: str | None = None
     """The start of the prompt, where an expectation is about a skill."""
 
@@ -46,6 +47,7 @@ class TaskInfo(Struct, frozen=True):
             is_question=task.calls is not None,
             subjects=[*released, *(expected.subject for expected in task.expect)] if task.expect else [],
             stops_early=task.stop_after is not None,
+            needs_no_tool=task.needs_no_tool,
             prompt=task.prompt[:_PROMPT_KEPT] if any(expected.skill for expected in task.expect) else None,
         )
 

@@ -120,6 +120,13 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.answer.equals or "\n".join(self.answer.contains) or None
 
     @property
+    def needs_no_tool(self) -> bool:
+        """Whether a message alone could pass, with no file to look at first."""
+        is_only_words = all(each.message or each.judge or each.max == 0 for each in self.expect)
+        has_files = self.workspace or self.repository or self.reference or self.check or self.harbor
+        return is_only_words and not has_files
+
+    @property
     def expected(self) -> Tree:
         return with_changes(self.workspace, self.reference or {})
 

@@ -73,6 +73,7 @@ def test_a_server_is_started_on_a_port_of_its_own_and_reads_the_arms_home(repo, 
         ("http://", "", "must start with http://"),
         ('"house"', '".."', "is no folder in this repository"),
         ("{arm}/server.py", "{arm}/gone.py", "can't open file"),
+        ("{arm}/server.py", "{arm}/gone.py", "/gone.py 8000\n"),
     ],
 )
 def test_a_server_or_a_home_that_cannot_work_is_refused(repo, old, new, complaint):

@@ -34,6 +34,11 @@ def test_claude_code_expands_a_plugins_command_and_a_broken_hook_is_in_the_summa
     (said,) = run.only["failed_parts"]
     assert said.startswith("A PreToolUse hook: ") and "gerp" in said
     assert "**A part of `working` broke** in 1 trial" in run.out
+    assert "arrives as plain text" not in run.out
+
+    repo.task("only", prompt="/p:goo now", after="old\n")
+    planned = repo.run("--arms working --model mock/m1 --tasks only --dry-run", env={"MOCK_KEY": KEY})
+    assert "/p:goo, which no arm has, so it arrives as plain text. Did you mean 'p:go'?" in planned.out
 
 
 def test_a_pi_handler_that_throws_is_in_the_summary(repo):

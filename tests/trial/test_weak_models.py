@@ -67,3 +67,14 @@ def test_the_summary_says_when_the_tasks_are_too_hard_or_too_easy_to_tell(repo):
 
     repo.commit({"agent.sh": answer() + SOLVE})
     assert "Every trial passed" in repo.run().out
+
+
+def test_a_task_that_takes_only_words_calls_for_no_tool_and_a_note_keeps_its_code_spans(repo, provider):
+    case = '{"prompt": "Greet me.", "graders": [{"type": "regex", "pattern": "Hello"}]}'
+    repo.write({"armrunner.toml": provider.config, "evals/greets/case.yaml": case})
+
+    outcome = repo.run("--agent basic --model mock/m1 --arms default --tasks ./evals", env={"MOCK_KEY": KEY})
+
+    assert outcome.only["failure"] == "unmet"
+    assert "never called any tool" not in outcome.out
+    assert "these cases' `plugins`, `runs`" in outcome.out
