@@ -38,7 +38,8 @@ def advice_for(arm: Arm, cause: str, sandbox: Sandbox) -> str:
         lines.append(f"A snapshot holds only what git does. {fix} install or build what is missing.")
     lines += missing_env_paths(arm)
     lines += [
-        f"To see why, run it by hand; a sound server {'listens' if server.url else 'waits for input'}: {_as_typed(server, arm)}"
+        f"To see why, run it by hand; a sound server {'listens' if server.url else 'waits for input'}: "
+        + _as_typed(server, arm)
         for server in arm.without_credentials().config.mcp.values()
         if server.command
     ]

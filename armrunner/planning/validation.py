@@ -191,7 +191,8 @@ def unknown_command_notes(arms: list[Arm], tasks: Iterable[Task]) -> list[str]:
     asked = {found[1]: task.id for task in tasks for prompt in task.prompts if (found := _COMMAND.match(prompt))}
     known = sorted({name for arm in arms for name in invocable(arm)}) if asked else []
     return [
-        f"The task '{task_id}' begins with /{name}, which no arm has, so it arrives as plain text. {suggest(name, known)}"
+        f"The task '{task_id}' begins with /{name}, which no arm has, so it arrives as plain text. "
+        + suggest(name, known)
         for name, task_id in asked.items()
         if known and name not in known
     ]

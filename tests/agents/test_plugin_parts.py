@@ -64,7 +64,8 @@ def test_a_load_of_claude_codes_own_skill_is_no_load_of_a_namesake(repo, provide
             "script.py": 'def run(task, agent):\n    return agent.load_skill("simplify")',
             "kit/.claude-plugin/plugin.json": '{"name": "p"}',
             "kit/skills/simplify/SKILL.md": skill("simplify"),
-            "tasks/all.toml": '[tasks.fires]\nprompt = "Go."\nexpect = [{ skill = "simplify" }, { message = "Then simplify" }]',
+            "tasks/fires/prompt.md": "Go.",
+            "tasks/fires/task.toml": 'expect = [{ skill = "simplify" }, { message = "Then simplify" }]',
         }
     )
 

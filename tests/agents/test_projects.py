@@ -240,7 +240,7 @@ def test_a_repository_tasks_later_fix_is_hidden_or_else_the_run_says_so(repo, pr
     def run(arm):
         provider.requests.clear()
         provider.replies = [("bash", {"command": f"cat a.txt {repo.path}/tmp/bench-arms/*/a.txt"})]
-        outcome = repo.run(f"--arms {arm} --model mock/m1 --tasks t --sandbox on", env={"MOCK_KEY": KEY})
+        outcome = repo.run(f"--arms {arm} --model mock/m1 --tasks t --sandbox bwrap", env={"MOCK_KEY": KEY})
         assert "Be brief." in provider.everything_sent
         return "THE LATER FIX" in provider.everything_sent, "which may hold the solution" in outcome.out
 

@@ -83,7 +83,9 @@ def test_what_a_plugins_code_puts_into_the_first_request_is_met_in_each_request(
     plugin = """
         import { readFileSync } from "node:fs";
         const rules = readFileSync(new URL("rules.md", import.meta.url), "utf8");
-        export const Kit = async () => ({ "experimental.chat.system.transform": async (_, out) => { out.system.push(rules); } });
+        export const Kit = async () => ({
+            "experimental.chat.system.transform": async (_, out) => void out.system.push(rules),
+        });
     """
     files = dict.fromkeys(["rules.md", "README.md"], "Always greet the user.") | {"helper.js": "// one"}
     repo.commit(
