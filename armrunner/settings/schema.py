@@ -40,6 +40,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     sandbox: Literal["auto", "bwrap", "off"] = "auto"
     readable: list[str] = []
     """Paths that the sandbox shows, to every arm and check, besides what it finds by itself."""
+    gateway: Literal["auto", "on", "off"] = "auto"
+    """Whether a provider is reached through the gateway: where it can be, always or never."""
+    couple: bool = True
+    """Through the gateway, the arms of a block share a response for as long as their requests are the same."""
+    recording: str | None = None
+    """An earlier run whose responses serve too, up to the fork."""
     max_output_mb: Amount = 2048
     max_workspace_mb: Amount = 256
     metric: Metric = "pass"
@@ -70,6 +76,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def trials_per_block(self) -> int:
         return len(self.arms) * (len(self.models) or 1)
+
+    @property
+    def is_coupled(self) -> bool:
+        return self.couple and self.gateway != "off"
 
     @property
     def cluster(self) -> str | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import jsonlines
 import msgspec
+from msgspec.structs import replace
 
 from armrunner.errors import UsageError
 from armrunner.files.operations import locked, write_atomically
@@ -111,12 +112,16 @@ class RunFolder:
             table = json.loads(read_text(path))
             if msgspec.convert(table, _Versioned).schema > SCHEMA:
                 raise UsageError(f"{path} was written by a later armrunner. Upgrade to open it.")
-            return msgspec.convert(table, RunRecord)
+            record = msgspec.convert(table, RunRecord)
         except (ValueError, msgspec.ValidationError) as error:
             raise UsageError(f"{path} is damaged: {error}. Restore it, or start a new run.") from error
+        if "gateway" in table["settings"]:
+            return record
+        # It began without a gateway, and its later trials must be measured as its earlier ones were.
+        return replace(record, settings=replace(record.settings, gateway="off", couple=False))
 
     def write_record(self, record: RunRecord) -> None:
-        record = msgspec.structs.replace(record, arms=[arm.without_credentials() for arm in record.arms])
+        record = replace(record, arms=[arm.without_credentials() for arm in record.arms])
         write_atomically(self.path / RECORD, json.dumps(msgspec.to_builtins(record), indent=2) + "\n")
         self.__dict__.pop("_file_names", None)
 

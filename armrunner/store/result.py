@@ -102,6 +102,16 @@ class Result(Struct, frozen=True, kw_only=True):
     """The part of the cost that was reported, where `cost` is unknown."""
     cost_estimated: bool = False
     """The cost comes from a price table, not from the agent."""
+    gateway: bool = False
+    """Whether `tokens`, `cost`, `models` and `model_calls` were read from the provider's own responses."""
+    paid: float | None = None
+    """What was billed for the trial: its cost without the shared calls. Read it as `billed`, as old lines lack it."""
+    shared_calls: int = 0
+    """Model calls that were answered with a response that another trial paid for."""
+    shared_tokens: int = 0
+    shared_cost: float = 0
+    requests_digest: str | None = None
+    """Equal for two coupled trials whose agents sent the model the same requests. None without coupling."""
     judge: JudgeSpend | None = None
     """None where this run paid no judge for the trial."""
     awaits_judge: bool = False
@@ -132,6 +142,18 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def block(self) -> BlockKey:
         return self.task, self.attempt
+
+    @property
+    def billed(self) -> float | None:
+        """The US dollars that this run paid for the try. None is unknown."""
+        if self.reused_from:
+            return 0.0
+        return self.paid if self.shared_calls else self.cost
+
+    @property
+    def known_billed(self) -> float:
+        """`billed`, or where that is unknown, the part of it that is known."""
+        return max(self.partial_cost - self.shared_cost, 0.0) if self.billed is None else self.billed
 
     @property
     def graded_rounds(self) -> list[Round]:
