@@ -232,3 +232,19 @@ def test_no_plugin_case_is_left_in_the_snapshot_wherever_it_lies(repo):
 
     seen = (run.folder / run.only["changes"] / "seen").read_text().split()
     assert seen == sorted(f"./{path}" for path in (*kept, *manifest))
+
+
+def test_the_skills_own_text_is_an_input_only_where_the_prompt_asks_for_it(repo):
+    repo.write({"folder/references/ports.md": "Dover", "folder/evals/a.csv": "1"})
+    cases = [
+        {"prompt": "Go.", "files": ["references/ports.md"], "expected_output": "E"},
+        {"prompt": "Go.", "files": ["./SKILL.md", "a.csv"], "expected_output": "E"},
+        {"prompt": "Review SKILL.md", "files": ["SKILL.md"], "expected_output": "E"},
+    ]
+
+    tasks = tasks_in(skill_with(repo, "evals.json", cases))
+    (alone,) = tasks_in(skill_with(repo, "evals.json", cases[:1]))
+
+    assert [list(task.workspace) for task in tasks] == [[], ["a.csv"], ["SKILL.md"]]
+    assert [task.prompt for task in tasks[:2]] == ["Go.", "Go.\n\nInput files: a.csv\n"]
+    assert list(alone.workspace) == ["references/ports.md"]

@@ -23,8 +23,20 @@ _SOUNDS_LIKE_GRADING = re.compile(
     r"expect|assert|must|should|accept|forbid|requir|grad|check|rubric|criteri|valid|turns"
 )
 _ABOUT_THE_SKILL = re.compile(r"\bskills?\b|\b(references|scripts)/", re.IGNORECASE)
+_OWN_SKILL = re.compile(r"(skills/[^/]+/)?SKILL\.md")
 _TEXT_KEYS = ("text", "description", "assertion", "statement")
 _REMARK_KEYS = (*_TEXT_KEYS, "id", "name", "type", "kind", "category", "trap", "note", "notes", "why", "weight")
+
+
+def background_of(cases: list[Table], file: Path) -> frozenset[PurePosixPath]:
+    """The skill's own text, where the cases list it under `files` to say what backs their answers.
+
+    As an input, it would give every arm the checkout's version of the skill.
+    """
+    lists = (files if isinstance(files := case.get("files"), list) else [files] for case in cases)
+    paths = {PurePosixPath(name) for files in lists for name in files if isinstance(name, str)}
+    skills = [path for path in paths if _OWN_SKILL.fullmatch(str(path)) and (home_of(file) / path).is_file()]
+    return frozenset([*skills, *(path.with_name("references") for path in skills)])
 
 
 @dataclass(frozen=True)
@@ -34,14 +46,19 @@ class SkillCase:
     skill: str | None
     """The skill that the file is about, if that is known."""
     where: str
+    background: frozenset[PurePosixPath]
+    """See `background_of`."""
 
     def task(self, task_id: str, family: str) -> Task:
         self._refuse_unknown_graders()
-        keys, workspace = self.keys, self._workspace()
+        keys = self.keys
         prompt = next((keys[key] for key in _PROMPT_KEYS if isinstance(keys.get(key), str) and keys[key].strip()), None)
         if not prompt:
             raise UsageError(f"{self.where} has no prompt. Add one as `prompt`.")
-        if unnamed := [path for path in self._file_names() if path not in prompt]:
+        inputs = self._inputs(prompt)
+        workspace = self._workspace(inputs)
+        names = [each if isinstance(each, str) else each["path"] for each in inputs]
+        if unnamed := [path for path in names if path not in prompt]:
             prompt = f"{prompt.rstrip()}\n\nInput files: {', '.join(unnamed)}\n"
         expect = expectations_of([*self._about_the_skill(), *self._statements()], self.where)
         if not expect:
@@ -119,9 +136,19 @@ class SkillCase:
             )
         return {"judge": text, "weight": weight}
 
-    def _workspace(self) -> Tree:
+    def _inputs(self, prompt: str) -> list[Any]:
+        def is_background(name: object) -> bool:
+            return (
+                isinstance(name, str)
+                and name not in prompt
+                and any(map(PurePosixPath(name).is_relative_to, self.background))
+            )
+
+        return [each for each in self._listed("files") if not is_background(each)]
+
+    def _workspace(self, inputs: list[Any]) -> Tree:
         files: Tree = {}
-        for each in self._listed("files"):
+        for each in inputs:
             match each:
                 case str():
                     files |= input_files(each, (home_of(self.file), self.file.parent), self.where)
@@ -134,9 +161,6 @@ class SkillCase:
         if any(path.endswith(self.file.name) and entry.data == self.file.read_bytes() for path, entry in files.items()):
             raise UsageError(f"{self.where}: `files` would hand the agent {self.file.name} itself. Name fewer.")
         return files
-
-    def _file_names(self) -> list[str]:
-        return [each if isinstance(each, str) else each["path"] for each in self._listed("files")]
 
     def _listed(self, key: str) -> list[Any]:
         value = self.keys.get(key)

@@ -13,7 +13,7 @@ from armrunner.files.misnamed import plain_name
 from armrunner.files.text import opening_of, read_text
 from armrunner.tasks.evals.cases import ids_for
 from armrunner.tasks.evals.owners import home_of, skills_at
-from armrunner.tasks.evals.skill_case import SkillCase
+from armrunner.tasks.evals.skill_case import SkillCase, background_of
 from armrunner.tasks.formats import Contents, ListedTask
 from armrunner.tasks.task import Suite
 
@@ -45,8 +45,11 @@ def load(path: Path) -> Contents:
     family = skill or home_of(path).name
     stem = re.sub(r"[-_.]?evals?(?![a-z])", "", plain_name(path.name).removesuffix(".json")).strip("-_.")
     ids = ids_for(f"{family}-{stem}", (next((case[key] for key in _LABELS if key in case), None) for case in cases))
+    background = background_of(cases, path)
     tasks = [
-        ListedTask(task_id, family, where, partial(SkillCase(case, path, skill, where).task, task_id, family))
+        ListedTask(
+            task_id, family, where, partial(SkillCase(case, path, skill, where, background).task, task_id, family)
+        )
         for number, (task_id, case) in enumerate(zip(ids, cases, strict=True), 1)
         for where in [f"{path}, case {number}"]
     ]
