@@ -43,6 +43,11 @@ def package(**fields):
     return {"package.json": json.dumps(fields)}
 
 
+def marketplace(*sources, **metadata):
+    listed = {"metadata": metadata, "plugins": [{"source": source} for source in sources]}
+    return {".claude-plugin/marketplace.json": json.dumps(listed)}
+
+
 def test_a_skill_runs_with_the_printed_command(repo):
     repo.write({"skills/tidy/SKILL.md": SKILL, "AGENTS.md": "Run the tests."})
 
@@ -200,6 +205,15 @@ def test_a_folder_outside_git_is_refused(repo):
             f"{PIP} 'mcp-server-git>=1'",
             ["{arm}/.venv/bin/mcp-server-git"],
         ),
+        (marketplace("./src") | {"src/agents/a.md": "", "CLAUDE.md": ""}, None, ["src"]),
+        (
+            marketplace({"repo": "a/b"}, "gone", "kit", pluginRoot="./all") | {"all/kit/commands/a.md": ""},
+            None,
+            ["all/kit"],
+        ),
+        (marketplace("./", "../other") | {"skills/a/SKILL.md": SKILL}, None, ["skills"]),
+        ({"src/skills/a/SKILL.md": SKILL, "vendor/skills/b/SKILL.md": SKILL}, None, ["src/skills"]),
+        ({"skills/sea/a/SKILL.md": SKILL, "skills/sky/b/SKILL.md": SKILL}, None, ["skills/sea", "skills/sky"]),
         ({"SKILL.md": SKILL, "tests/fake.py": IMPORT}, None, ["."]),
         ({".claude/skills/tidy/SKILL.md": SKILL}, None, [".claude/skills"]),
         ({"a/SKILL.md": SKILL, "a/scripts/demo.py": IMPORT, "try.py": "from fastmcp import Client"}, None, ["a"]),

@@ -121,3 +121,21 @@ def test_the_cases_in_the_folder_that_a_manifest_names_become_the_tasks(repo):
         "repo-long-a": ["skill tidy"],
         "repo-short-a": ["skill tidy"],
     }
+
+
+@pytest.mark.parametrize(
+    ("source", "installs"),
+    [
+        ("from mcp.server.fastmcp import FastMCP", "'mcp>=1' 'mcp<2'"),
+        ("from mcp.server import Server\n@app.list_tools()", "'mcp>=1' 'mcp<2'"),
+        ("from mcp.server import MCPServer", "'mcp>=1'"),
+        ("from fastmcp import FastMCP\napp = FastMCP()", "'mcp>=1'"),
+        ("try:\n from mcp.server import MCPServer\nexcept:\n from mcp.server.fastmcp import FastMCP", "'mcp>=1'"),
+    ],
+)
+def test_a_server_gets_the_version_of_the_sdk_that_it_is_written_for(repo, source, installs):
+    repo.write({"server.py": source, "pyproject.toml": '[project]\ndependencies = ["mcp>=1"]'})
+
+    setup = propose(Folder(repo.path, repo.path), "basic", None).finding.named.setup
+
+    assert setup.endswith(f"pip install {installs}")

@@ -1,5 +1,6 @@
 """Skills and instructions: text for the model, with nothing to build."""
 
+import re
 from pathlib import PurePosixPath
 
 from armrunner.commands.init.detect.finding import Finding
@@ -22,6 +23,7 @@ _SKILL_HOMES = {
 
 def published_skills(folder: Folder) -> Finding | None:
     skills = ["."] if SKILL_FILE in folder.files else _skills_under(folder, "skills") or _skills_under(folder, ".")
+    skills = skills or _deeper_skills(folder)
     return Finding("skills", _counted(skills), [ArmConfig(skills=_by_folder(skills))]) if skills else None
 
 
@@ -50,6 +52,13 @@ def _one_for(agent: str | None, owners: dict[str, str]) -> str:
 def _skills_under(folder: Folder, home: str) -> list[str]:
     skills = (PurePosixPath(name).parent for name in folder.files if name.endswith(f"/{SKILL_FILE}"))
     return [str(skill) for skill in skills if str(skill.parent) == home]
+
+
+def _deeper_skills(folder: Folder) -> list[str]:
+    """Those in `src/skills/NAME` or `skills/TOPIC/NAME`, but not an agent's own, a test's or another skill's."""
+    skills = (PurePosixPath(name).parent for name in folder.sources((f"/{SKILL_FILE}",)))
+    placed = (str(skill) for skill in skills if re.fullmatch(r"(src/skills|skills/[^/.][^/]*)/[^/]+", str(skill)))
+    return [skill for skill in placed if not folder.is_in_a_skill(skill)]
 
 
 def _by_folder(skills: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What is made for one agent: Pi packages, plugins and Gemini extensions."""
 
+import json
 import posixpath
 import re
 
@@ -8,11 +9,13 @@ from msgspec.structs import replace
 from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
 from armrunner.commands.init.detect.setups import node_setup
-from armrunner.events.fields import mapping, text
+from armrunner.events.fields import items, mapping, text
 from armrunner.settings.packages import USES_PI, is_pi_package
 from armrunner.settings.schema import ArmConfig
 
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+_MARKETPLACE = ".claude-plugin/marketplace.json"
+_PLUGIN_PARTS = ("skills/", "commands/", "agents/", "hooks/hooks.json", ".mcp.json")
 CODEX_MANIFEST = ".codex-plugin/plugin.json"
 GEMINI_MANIFEST = "gemini-extension.json"
 _DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies")
@@ -38,7 +41,9 @@ def project_pi_extensions(folder: Folder) -> Finding | None:
 
 def claude_plugins(folder: Folder) -> list[Finding]:
     """One for each, as a marketplace holds several."""
-    return _plugins(folder, CLAUDE_MANIFEST, "a Claude plugin", "claude", also=("codex", "copilot"))
+    with_manifests = _plugins(folder, CLAUDE_MANIFEST, "a Claude plugin", "claude", also=("codex", "copilot"))
+    others = [_plugin(folder, prefix, CLAUDE_MANIFEST, "a Claude plugin", "claude") for prefix in _only_listed(folder)]
+    return [*with_manifests, *others]
 
 
 def codex_plugins(folder: Folder) -> list[Finding]:
@@ -58,18 +63,43 @@ def opencode_plugin(folder: Folder) -> Finding | None:
 
 
 def _plugins(folder: Folder, name: str, what: str, agent: str, also: tuple[str, ...] = ()) -> list[Finding]:
-    findings = []
     prefixes = (manifest.removesuffix(name) for manifest in folder.sources((name,)))
-    for prefix in sorted(prefixes, key=lambda prefix: (prefix.count("/"), prefix.rstrip("/"))):
-        manifest = prefix + name
-        # A monorepo's build is of no use to a plugin that runs none of its files.
-        starters = (folder.text(prefix + each) for each in (name, ".mcp.json", "hooks/hooks.json"))
-        needs_setup = not prefix or any("PLUGIN_ROOT" in each for each in starters)
-        config = ArmConfig(setup=node_setup(folder) if needs_setup else None, plugins=[prefix.rstrip("/") or "."])
-        has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(manifest)
-        configs = _configs(config, has_hooks=has_hooks)
-        findings.append(Finding("plugin", f"{what} in {prefix}" if prefix else what, configs, needs=agent, also=also))
-    return findings
+    ordered = sorted(prefixes, key=lambda prefix: (prefix.count("/"), prefix.rstrip("/")))
+    return [_plugin(folder, prefix, name, what, agent, also=also) for prefix in ordered]
+
+
+def _plugin(folder: Folder, prefix: str, name: str, what: str, agent: str, *, also: tuple[str, ...] = ()) -> Finding:
+    # A monorepo's build is of no use to a plugin that runs none of its files.
+    starters = (folder.text(prefix + each) for each in (name, ".mcp.json", "hooks/hooks.json"))
+    needs_setup = not prefix or any("PLUGIN_ROOT" in each for each in starters)
+    config = ArmConfig(setup=node_setup(folder) if needs_setup else None, plugins=[prefix.rstrip("/") or "."])
+    has_hooks = f"{prefix}hooks/hooks.json" in folder.files or '"hooks"' in folder.text(prefix + name)
+    configs = _configs(config, has_hooks=has_hooks)
+    return Finding("plugin", f"{what} in {prefix}" if prefix else what, configs, needs=agent, also=also)
+
+
+def _only_listed(folder: Folder) -> list[str]:
+    """The folders that a marketplace offers as plugins, and that have no manifest of their own.
+
+    The top is never one, as only a manifest could give it the same name in every snapshot.
+    """
+    try:
+        marketplace = mapping(json.loads(folder.text(_MARKETPLACE)))
+    except (ValueError, RecursionError):
+        return []
+    root = text(mapping(marketplace.get("metadata")).get("pluginRoot"))
+    sources = filter(None, (text(mapping(entry).get("source")) for entry in items(marketplace.get("plugins"))))
+    prefixes = dict.fromkeys(
+        f"{posixpath.normpath(posixpath.join(top, each))}/" for each in sources for top in ("", root)
+    )
+    return [
+        prefix
+        for prefix in prefixes
+        if prefix + CLAUDE_MANIFEST not in folder.files
+        and any(
+            name.startswith(prefix) and name.removeprefix(prefix).startswith(_PLUGIN_PARTS) for name in folder.files
+        )
+    ]
 
 
 def gemini_extension(folder: Folder) -> Finding | None:

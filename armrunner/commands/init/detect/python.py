@@ -17,6 +17,11 @@ from armrunner.settings.schema import ArmConfig, McpServer
 _IMPORTS_SDK = (
     r"^\s*(from|import) (mcp|fastmcp)\.server\b|^\s*from mcp import .*(?<!Stdio)[sS]erver|\bFastMCP(\[.*\])?\("
 )
+_ONLY_IN_SDK_1 = re.compile(
+    r"^\s*((from|import) mcp\.server\.fastmcp\b|from mcp\.server import .*FastMCP|@[\w.]+\.list_tools\(\))",
+    re.MULTILINE,
+)
+_ONLY_IN_SDK_2 = re.compile(r"^\s*from mcp\.server\S* import .*\bMCPServer\b|\bon_list_tools=", re.MULTILINE)
 _TOOL_FILE = re.compile(r"(\w+[-_])?tools?\.py|tools/[^_/][^/]*\.py")
 _DOCUMENTED_FUNCTION = r'^(async )?def [a-z]\w*\([^#]*?\)( -> .+)?:\n\s+r?"""'
 _STARTS_ITSELF = re.compile(r"__main__|^\w+\.run\(", re.MULTILINE)
@@ -28,7 +33,7 @@ def own_server(folder: Folder) -> Finding | None:
     sources = [name for name in folder.sources((".py",), _IMPORTS_SDK) if not folder.is_in_a_skill(name)]
     if not sources:
         return None
-    setup = python_setup(folder)
+    setup = python_setup(folder, _sdk_limits([folder.text(name) for name in sources]))
     servers = [_from_source(sources, folder, f"{PYTHON_PROGRAMS}/python" if setup else "python3")]
     if programs := folder.pyproject.programs:  # likelier, but it may be the greeting that `uv init` leaves
         servers.insert(0, McpServer([f"{PYTHON_PROGRAMS}/{likeliest_program(programs)}"]))
@@ -55,6 +60,12 @@ def server_dependency(folder: Folder) -> Finding | None:
 def import_env(top: str) -> dict[str, str]:
     """The variables that make `python -m` and `-c` import from the snapshot, and not from the workspace."""
     return {"PYTHONPATH": str(PurePosixPath("{arm}", top)), "PYTHONSAFEPATH": "1"}
+
+
+def _sdk_limits(sources: list[str]) -> list[str]:
+    """A server for version 1 of the SDK often asks for `mcp>=1`, and does not start on what pip then takes."""
+    is_for_1 = any(map(_ONLY_IN_SDK_1.search, sources)) and not any(map(_ONLY_IN_SDK_2.search, sources))
+    return ["mcp<2"] if is_for_1 else []
 
 
 def _from_source(sources: list[str], folder: Folder, python: str) -> McpServer:

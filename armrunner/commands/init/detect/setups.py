@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Sequence
 
 from armrunner.commands.init.detect.folder import Folder
 from armrunner.events.fields import mapping
@@ -30,8 +31,11 @@ def node_setup(folder: Folder, *, for_dev_dependency: bool = False) -> str | Non
     return f"{install} && {install.split()[0]} run build" if builds else install
 
 
-def python_setup(folder: Folder) -> str | None:
-    """The command that makes .venv in the snapshot. None if there is nothing to install."""
+def python_setup(folder: Folder, limits: Sequence[str] = ()) -> str | None:
+    """The command that makes .venv in the snapshot. None if there is nothing to install.
+
+    `limits` are further requirements, for where no lock file decides the versions.
+    """
     if "uv.lock" in folder.files and shutil.which("uv"):
         return "uv sync --frozen"
     if "poetry.lock" in folder.files and shutil.which("poetry"):
@@ -40,4 +44,4 @@ def python_setup(folder: Folder) -> str | None:
     if folder.pyproject.has_build_system or folder.pyproject.programs or "setup.py" in folder.files:
         wanted.append(".")
     wanted = wanted or folder.pyproject.dependencies
-    return f"{_NEW_VENV} && .venv/bin/pip install {shlex.join(wanted)}" if wanted else None
+    return f"{_NEW_VENV} && .venv/bin/pip install {shlex.join([*wanted, *limits])}" if wanted else None
