@@ -17,6 +17,9 @@ _PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-sty
 _LISTED_KEYS = ("name", "description", "when_to_use", "disable-model-invocation")
 """What decides how a skill stands in an agent's list of skills."""
 _FOR_PEOPLE = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY")
+_TRANSLATED_README = re.compile(r"README[._-][\w-]+\.md")
+_TEST = re.compile(r"(^|/)(tests?/|__tests__/|test_[^/]*\.py$)|[._](test|spec)\.\w+$")
+"""A test quotes the names and descriptions that it checks."""
 _SHORTEST_TELLING_LINE = 12
 _LARGEST_TEXT = 1 << 20
 _WORDS_OF_LINE = re.compile(r"""\s*(?:["']?description["']?\s*[:=]\s*)?["'`]*(.*)""")
@@ -36,6 +39,7 @@ def changed_files(baseline: Arm, arm: Arm, requests: tuple[str, str] = ("", ""))
     when = {path: _when(PurePosixPath(path), views) for path in paths}
     # A file that nothing loads may repeat a line of one that is loaded.
     unsure = [path for path in paths if when[path] not in ("in each request", "never") and requests[0] != requests[1]]
+    unsure = [path for path in unsure if when[path] == "on use" or not _TEST.search(path)]
     return when | {path: "in each request" for path in unsure if _shows_in(requests, baseline, arm, path)}
 
 
@@ -104,11 +108,17 @@ def _is_for_some_files(rule: bytes) -> bool:
     return bool(re.search(r"^paths:", split_front_matter(rule.decode(errors="replace"))[0], re.MULTILINE))
 
 
+def _is_for_people(path: PurePosixPath) -> bool:
+    """A README or the like at the top, in any language, or the repository's CI."""
+    is_note = path.stem.upper() in _FOR_PEOPLE or _TRANSLATED_README.fullmatch(path.name) is not None
+    return (is_note and len(path.parts) == 1) or path.is_relative_to(".github/workflows")
+
+
 def _when(path: PurePosixPath, views: list[_View]) -> When:
     ours, theirs = (view.listed.get(path) for view in views)
     if ours != theirs or any(path in view.instructions for view in views):
         return "in each request"
-    if path.stem.upper() in _FOR_PEOPLE and len(path.parts) == 1 and not any(path in view.project for view in views):
+    if _is_for_people(path) and not any(path in view.project for view in views):
         return "never"
     if any(view.is_used(path) for view in views):
         return "on use"

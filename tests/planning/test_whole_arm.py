@@ -102,3 +102,37 @@ def test_what_a_plugins_code_puts_into_the_first_request_is_met_in_each_request(
         *("  files that differ, and that the model meets if the arm's code uses it:", "    helper.js"),
         *("  files that differ, and that the model never meets:", "    README.md"),
     ]
+
+
+def test_a_skill_at_the_top_does_not_take_in_translated_readmes_or_ci(repo):
+    files = dict.fromkeys([".github/workflows/ci.yml", "README.zh-CN.md", "security-rules.md"], "one")
+    repo.commit(files | {"armrunner.toml": CONFIG + 'skills = ["."]', "SKILL.md": skill("a")["skills/a/SKILL.md"]})
+    repo.write(dict.fromkeys(files, "two"))
+
+    checked = repo.run("check --arms ref:HEAD,working")
+
+    assert checked.out.partition("  files that differ")[2].split("\n\n")[0].split("\n") == [
+        *(", and that the model meets on use:", "    security-rules.md"),
+        *(
+            "  files that differ, and that the model never meets:",
+            "    .github/workflows/ci.yml",
+            "    README.zh-CN.md",
+        ),
+    ]
+
+
+def test_a_test_that_quotes_a_description_is_not_said_to_be_in_the_request(repo):
+    def version(text):
+        quoting = dict.fromkeys(["tests/tools.py", "tools.test.ts", "words.txt"], f'"{text}",')
+        return quoting | {"tools.py": f'def ping() -> str:\n    """{text}"""\n'}
+
+    repo.commit(version("Answers at once.") | {"armrunner.toml": CONFIG + 'extensions = ["tools.py"]'})
+    repo.write(version("Answers in a while."))
+
+    checked = repo.run("check --arms ref:HEAD,working")
+
+    assert checked.out.partition("  files that differ")[2].split("\n\n")[0].split("\n") == [
+        *(", and that the model meets in each request:", "    tools.py", "    words.txt"),
+        *("  files that differ, and that the model meets if the arm's code uses it:", "    tests/tools.py"),
+        "    tools.test.ts",
+    ]
