@@ -14,6 +14,7 @@ from armrunner.basic.front_matter import field_of, split_front_matter
 
 When = Literal["in each request", "on use", "if the arm's code uses it", "never"]
 _PLUGIN_PARTS = ("commands", "agents", "hooks", "skills", "prompts", "output-styles")
+_PI_PACKAGE_PARTS = ("skills", "prompts")
 _LISTED_KEYS = ("name", "description", "when_to_use", "disable-model-invocation")
 """What decides how a skill stands in an agent's list of skills."""
 _FOR_PEOPLE = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY")
@@ -79,11 +80,12 @@ class _View:
         self.project = {inner(arm.locate(path)) for path in on_use}
         self.plugins = [inner(arm.locate(path)) for path in config.plugins]
         self.extensions = [inner(arm.locate(path)) for path in config.extensions]
+        self.parts = _PI_PACKAGE_PARTS if arm.agent == "pi" else _PLUGIN_PARTS
         has_code_plugin = any(arm.locate(path).is_file() for path in config.plugins)
         self.runs_code = bool(config.mcp or config.extensions or config.setup or arm.command or has_code_plugin)
 
     def is_used(self, path: PurePosixPath) -> bool:
-        parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in _PLUGIN_PARTS]
+        parts = [bundle / part for bundle in (*self.plugins, *self.extensions) for part in self.parts]
         folders = [*parts, *(file.parent for file in self.listed)]
         return (
             path in (*self.extensions, *self.plugins) or path in self.project or any(map(path.is_relative_to, folders))

@@ -136,3 +136,19 @@ def test_a_test_that_quotes_a_description_is_not_said_to_be_in_the_request(repo)
         *("  files that differ, and that the model meets if the arm's code uses it:", "    tests/tools.py"),
         "    tools.test.ts",
     ]
+
+
+@pytest.mark.agents
+def test_another_agents_hooks_are_no_part_of_a_pi_package(repo):
+    repo.use("pi")
+    files = dict.fromkeys(["hooks/hooks.json", "skills/a/more.md"], "one")
+    toml = CONFIG.replace("basic", "pi") + 'extensions = ["."]'
+    repo.commit(files | skill("a") | {"armrunner.toml": toml, "package.json": '{"pi": {"skills": ["skills"]}}'})
+    repo.write(dict.fromkeys(files, "two"))
+
+    checked = repo.run("check --arms ref:HEAD,working")
+
+    assert checked.out.partition("  files that differ")[2].split("\n\n")[0].split("\n") == [
+        *(", and that the model meets on use:", "    skills/a/more.md"),
+        *("  files that differ, and that the model meets if the arm's code uses it:", "    hooks/hooks.json"),
+    ]
