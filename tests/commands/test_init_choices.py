@@ -139,3 +139,12 @@ def test_a_server_gets_the_version_of_the_sdk_that_it_is_written_for(repo, sourc
     setup = propose(Folder(repo.path, repo.path), "basic", None).finding.named.setup
 
     assert setup.endswith(f"pip install {installs}")
+
+
+def test_evals_in_a_format_that_is_not_read_are_named(repo):
+    repo.write({"skills/tidy/SKILL.md": SKILL, "evals/promptfooconfig.yaml": "", "evals/tidy/eval.yaml": ""})
+
+    started = repo.run("init")
+
+    assert "Left out: armrunner does not read the format of evals/promptfooconfig.yaml and 1 more." in started.out
+    assert "no evals for it here that can be run" in started.out

@@ -1,6 +1,7 @@
 """The evals that a repository already has for what the arm loads, and the run that a verdict on them needs."""
 
 import math
+import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _ENOUGH_TASKS = 20
 """With fewer, a verdict on tasks in general would take a near sweep."""
 _BLOCKS_WANTED = 40
 _MOST_LISTED = 6
+_OTHER_FORMAT = re.compile(r"(.*/)?promptfooconfig\.\w+|(.*/)?evals/(.*/)?eval\.ya?ml")
 
 
 class OwnEvals(NamedTuple):
@@ -45,7 +47,7 @@ class OwnEvals(NamedTuple):
 
 
 def own_evals(folder: Folder, arm: ArmConfig) -> OwnEvals:
-    places, tasks, unwanted, refusals = dict[str, None](), list[Task](), list[str](), list[str]()
+    places, tasks, unwanted, refusals = dict[str, None](), list[Task](), list[str](), _in_other_formats(folder)
     readable: set[Path] = set()
     for path, kind in _candidates(folder).items():
         if not (kind is many or _is_about_the_arm(path, folder, arm)):
@@ -65,6 +67,16 @@ def own_evals(folder: Folder, arm: ArmConfig) -> OwnEvals:
         if listed:
             places[path.relative_to(folder.path).as_posix()] = None
     return OwnEvals([*_shortened(list(places), readable, folder), *unwanted] if tasks else [], tasks, refusals)
+
+
+def _in_other_formats(folder: Folder) -> list[str]:
+    """A line on the evals of other tools, such as promptfoo, so that they are not passed over in silence."""
+    if not (names := [name for name in folder.files if _OTHER_FORMAT.fullmatch(name)]):
+        return []
+    more = f" and {len(names) - 1} more" if names[1:] else ""
+    return [
+        f"armrunner does not read the format of {names[0]}{more}. Write those cases as tasks, or as evals/evals.json."
+    ]
 
 
 def _candidates(folder: Folder) -> dict[Path, Format]:
