@@ -23,7 +23,7 @@ NO_SCRIPT = "none"
 
 
 class Spent(Struct, frozen=True):
-    """The dollars spent on every try, retries included."""
+    """The dollars spent on every try, retries included. A shared response counts for the trial that paid."""
 
     known: float | None
     unknown_trials: int
@@ -173,10 +173,13 @@ def mean_of(values: Iterable[float | None]) -> float | None:
 
 def spent(lines: Iterable[Result]) -> Spent:
     billed = [line for line in lines if not line.reused_from and not line.never_reached_the_model]
-    costs = [line.cost for line in billed if line.cost is not None]
-    partial = sum(line.partial_cost for line in billed)
-    known = round(sum(costs) + partial, 10) if costs or partial or not billed else None
-    return Spent(known, len(billed) - len(costs), any(line.cost_estimated for line in billed))
+    costs = [line.billed for line in billed if line.billed is not None]
+    known = round(sum(line.known_billed for line in billed), 10)
+    return Spent(
+        known if costs or known or not billed else None,
+        len(billed) - len(costs),
+        any(line.cost_estimated for line in billed),
+    )
 
 
 def _was_graded(result: Result) -> bool:

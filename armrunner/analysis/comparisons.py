@@ -1,7 +1,10 @@
 """Comparing each arm with the baseline."""
 
+import math
+
 from msgspec import Struct
 
+from armrunner.analysis.coupling import Forks, forks_of
 from armrunner.analysis.differences import Efficiency, MeanDifference, efficiency_of, mean_difference_of
 from armrunner.analysis.fail_causes import Cause, commonest_cause
 from armrunner.analysis.judging import Judged, judge_group
@@ -10,7 +13,6 @@ from armrunner.analysis.metrics import GRADES, SPENDING, metric_named, ran_to_th
 from armrunner.analysis.resolution import Resolution, pair_of, resolution_of
 from armrunner.analysis.results import MEASURES, Match, RunResults
 from armrunner.stats.noise import noise
-from armrunner.stats.pairs import Pair
 from armrunner.stats.verdict import Judgement, Verdict
 from armrunner.store.result import Result
 
@@ -77,7 +79,14 @@ class Comparison(Struct, frozen=True, kw_only=True):
     score: MeanDifference | None
     counters: dict[str, MeanDifference]
     """Those that both arms have a figure for."""
+    forked: int | None
+    """The blocks in which the two arms' requests came to differ. None where they were not coupled."""
+    forks: Forks | None
+    no_difference: bool
+    """No block forked, and each came out alike in its grades and in the metric. `low` and `high` bound the gap."""
     stopped_at: int | None
+    within: float | None
+    """The `may-drop` limit that the early stop showed the gap in the metric to lie within, short of a verdict."""
     resolvable_gap: float | None
     tasks_to_settle: int | None
     repeats_to_settle: int | None
@@ -144,6 +153,8 @@ def _comparison(
     efficiency = {name: efficiency_of(list(by_task.values()), metric_named(name, settings)) for name in MEASURES}
     scored = [result for match in matches for result in match] or _unmatched(run_results, sides)
     nothing_passed = not any(result.passed for result in scored)
+    forks = forks_of(matches)
+    is_alike = forks == Forks(len(matches), forked=0, graded_apart=0) and _all_tie(by_metric[settings.metric])
     return Comparison(
         arm=arm,
         baseline=run_results.baselines[arm],
@@ -170,7 +181,11 @@ def _comparison(
         spending=main if judged and settings.metric in SPENDING else None,
         score=means["score"],
         counters={name: each for name in settings.metrics if (each := means[name])},
+        forked=forks.forked if forks else None,
+        forks=forks,
+        no_difference=judged and is_alike and not nothing_passed,
         stopped_at=main.stopped_at if judged else None,
+        within=main.within if judged else None,
         resolvable_gap=resolution.gap,
         tasks_to_settle=resolution.more_tasks,
         repeats_to_settle=resolution.repeats,
@@ -178,8 +193,13 @@ def _comparison(
         losses=sorted(task for task, pair in pairs.items() if pair.difference < 0),
         failed_by_both=sorted(task for task, pair in pairs.items() if not (pair.candidate or pair.baseline)),
         efficiency={name: each for name, each in efficiency.items() if each},
-        steadiness=_steadiness(pairs),
+        steadiness=_steadiness(by_metric["pass"]),
     )
+
+
+def _all_tie(judged: Judged) -> bool:
+    blocks = [block for each in judged.by_task.values() for block in each]
+    return bool(blocks) and all(math.isclose(*block) for block in blocks)
 
 
 def _unmatched(run_results: RunResults, sides: tuple[str, str]) -> list[Result]:
@@ -201,8 +221,10 @@ def _overall(metric: str, verdict: Verdict, passes: Judgement, nothing_passed: b
     return "inconclusive" if nothing_passed or may_have_lost else verdict
 
 
-def _steadiness(pairs: dict[str, Pair]) -> Steadiness | None:
-    tasks, found = list(pairs), noise(list(pairs.values()))
+def _steadiness(passes: Judged) -> Steadiness | None:
+    tasks, by_task = list(passes.by_task), passes.by_task.values()
+    split_blocks = [sum(ours != theirs for ours, theirs in blocks) for blocks in by_task if passes.forking < 1]
+    found = noise(list(map(pair_of, by_task)), split_blocks)
     if not found:
         return None
     return Steadiness(

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from armrunner.analysis.coupling import is_unforked
 from armrunner.analysis.judging import Judged
 from armrunner.analysis.metrics import Metric, ran_to_the_end
 from armrunner.analysis.resolution import Resolution, resolution_of
@@ -83,7 +84,8 @@ def efficiency_of(tasks: list[list[Match]], measure: Metric) -> Efficiency | Non
         return None
     totals = [(sum(ours for ours, _ in blocks), sum(theirs for _, theirs in blocks)) for blocks in measured]
     blocks = [block for each in measured for block in each]
-    ratio = paired_ratio(blocks if measure.method.by_block else totals)
+    coupled = any(is_unforked(match) for matches in tasks for match in matches)
+    ratio = paired_ratio(blocks if measure.method.by_block else totals, coupled=coupled)
     return Efficiency(
         sum(ours for ours, _ in totals),
         sum(theirs for _, theirs in totals),

@@ -9,7 +9,8 @@ from armrunner.errors import UsageError, suggest
 from armrunner.settings.expectations import Counter
 from armrunner.settings.schema import Settings
 
-DROPS = ("may-drop", "score-may-drop")
+DROPS = {"may-drop": "pass", "score-may-drop": "score"}
+"""The gates on a possible loss, each with the grade that it guards."""
 _NUMBER = r"(\d+\.?\d*)"
 
 
@@ -25,6 +26,18 @@ class Gate(NamedTuple):
 
 def gates_of(settings: Settings) -> list[Gate]:
     return [_parse(rule, settings.metrics) for rule in settings.fail_on]
+
+
+def margins_of(settings: Settings) -> dict[str, float]:
+    """By grade, the tightest `may-drop` limit. An early stop may end the run once the gap is within each.
+
+    Empty beside `worse`, which asks about a loss of any size, and so needs the whole run.
+    """
+    gates = gates_of(settings)
+    if any(gate.subject == "worse" for gate in gates):
+        return {}
+    limits = {grade: [gate.limit for gate in gates if gate.subject == drop] for drop, grade in DROPS.items()}
+    return {grade: min(each) for grade, each in limits.items() if each}
 
 
 def _parse(rule: str, counters: dict[str, Counter]) -> Gate:

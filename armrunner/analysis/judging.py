@@ -3,6 +3,8 @@
 from statistics import fmean
 from typing import NamedTuple
 
+from armrunner.analysis.coupling import is_unforked
+from armrunner.analysis.gate_rules import margins_of
 from armrunner.analysis.looks import Looks
 from armrunner.analysis.metrics import GRADES, Metric, metric_named
 from armrunner.analysis.results import Match, RunResults
@@ -23,6 +25,8 @@ class Judged(NamedTuple):
     rivals: int
     """How many arms share the risk."""
     sequential: bool
+    forking: float
+    """The share of the blocks that forked, or were never coupled."""
 
     @property
     def blocks(self) -> int:
@@ -47,14 +51,24 @@ def judge_group(run_results: RunResults, matched: dict[str, dict[str, list[Match
         arm: {task: found for task, matches in by_task.items() if (found := metric.amounts(matches))}
         for arm, by_task in matched.items()
     }
+    forking = {arm: _forking(by_task) for arm, by_task in matched.items()}
     observed = [
-        Observed(list(by_task.values()), Looks(run_results, arm, metric).all() if sequential else [])
+        Observed(list(by_task.values()), Looks(run_results, arm, metric).all() if sequential else [], forking[arm] < 1)
         for arm, by_task in amounts.items()
     ]
-    judgements = judge(observed, metric.method, sequential=sequential, cut_short=cut_short)
+    stop, is_watched = run_results.record.stop, name == settings.metric and list(matched) == run_results.candidates
+    by_choice = is_watched and stop is not None and stop.reason == "settled"
+    method = metric.method._replace(margin=margins_of(settings).get(name))
+    judgements = judge(observed, method, sequential=sequential, cut_short=cut_short, by_choice=by_choice)
     judged = {}
     for arm, seen, judgement in zip(amounts, observed, judgements, strict=True):
         first_attempts = bool(judgement.stopped_at or cut_short) and not metric.method.by_block
         basis = list(seen.looks if first_attempts else seen.tasks)
-        judged[arm] = Judged(metric, judgement, amounts[arm], basis, first_attempts, len(matched), sequential)
+        judged[arm] = Judged(
+            metric, judgement, amounts[arm], basis, first_attempts, len(matched), sequential, forking[arm]
+        )
     return judged
+
+
+def _forking(by_task: dict[str, list[Match]]) -> float:
+    return fmean([not is_unforked(match) for matches in by_task.values() for match in matches] or [1])

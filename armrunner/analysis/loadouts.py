@@ -10,6 +10,7 @@ from armrunner.store.record import Loadout
 
 Differences = dict[str, list[str]]
 """Each part that differs, with the lines of a diff where both arms have that part."""
+_BODY = "the body of "
 
 
 class ModelInput(NamedTuple):
@@ -39,6 +40,11 @@ def differences_from(baseline: ModelInput, given: ModelInput) -> Differences:
     return found
 
 
+def in_the_first_request(differences: list[str]) -> list[str]:
+    """Without the skills' bodies, which reach the model only once it loads them."""
+    return [each for each in differences if not each.startswith(f"changes {_BODY}")]
+
+
 def text_of(request: Request) -> str:
     """All that a model reads in a request."""
     return "\n".join([request.system, request.user, *_tool_definitions(request)])
@@ -46,7 +52,7 @@ def text_of(request: Request) -> str:
 
 def _parts(given: ModelInput) -> dict[str, str]:
     request = given.request
-    parts = {f"the body of {path}": body for path, body in given.skill_bodies.items()}
+    parts = {f"{_BODY}{path}": body for path, body in given.skill_bodies.items()}
     for tool in request.tools:
         parts[f"the description of {tool.name}"] = tool.description
         parts[f"the schema of {tool.name}"] = json.dumps(tool.schema, indent=1, sort_keys=True, ensure_ascii=False)

@@ -30,7 +30,7 @@ def resolution_of(judged: Judged, *, early_stop: bool) -> Resolution:
         return Resolution()
     if judged.metric.name == "pass":
         units = [[block] for blocks in tasks for block in blocks] if method.by_block else tasks
-        gap, more = _for_passes([pair_of(unit) for unit in units], judged.rivals, early_stop)
+        gap, more = _for_passes([pair_of(unit) for unit in units], judged.forking, judged.rivals, early_stop)
     else:
         sample = sample_of(tasks, method.scale, by_block=method.by_block)
         strict = judged.sequential or sample.rarely_ties  # either holds the final test to 4%
@@ -46,14 +46,16 @@ def repeats_for(blocks: int, tasks: int) -> int:
     return math.ceil(blocks / tasks)
 
 
-def _for_passes(sample: list[Pair], rivals: int, sequential: bool) -> tuple[float | None, int | None]:
+def _for_passes(sample: list[Pair], forking: float, rivals: int, sequential: bool) -> tuple[float | None, int | None]:
     """The gap that a run of this size can see, and how many more units it would take to see the observed one."""
     repeats = round(sum(pair.repeats for pair in sample) / len(sample))
-    # With no difference seen there is no noise to go by, so the usual amount is assumed.
+    # With no difference seen there is no noise to go by, so the usual amount is assumed wherever the arms forked.
     seen = sample if any(pair.difference for pair in sample) else []
 
     def gap(more: int) -> float | None:
-        return resolvable_gap(len(sample) + more, repeats, seen, comparisons=rivals, sequential=sequential)
+        return resolvable_gap(
+            len(sample) + more, repeats, seen, forking=forking, comparisons=rivals, sequential=sequential
+        )
 
     more = tasks_to_settle(sample, comparisons=rivals, sequential=sequential)
     # The two approximations part ways in small runs, where the more cautious one is nearer the truth.

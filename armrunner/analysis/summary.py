@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from armrunner.analysis.arms import ArmSummary, Spent, mean_of, spent, summarise_arm
 from armrunner.analysis.comparisons import Comparison, compare_arms
+from armrunner.analysis.coupling import Sharing, sharing_of
 from armrunner.analysis.doubtful_blocks import Doubts, doubts_about
 from armrunner.analysis.expectations import (
     ExpectationOutcome,
@@ -27,7 +28,7 @@ from armrunner.store.record import Stop
 
 
 class Saving(Struct, frozen=True):
-    """The trials that an early stop saved, and their price at each arm's mean cost."""
+    """The trials that an early stop saved, and their price at the mean that each arm was billed."""
 
     trials: int
     dollars: float | None
@@ -60,6 +61,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     models: list[ModelPart] | UnsetType = UNSET
     """Only with several. Each then has its own baseline and `paired`, and `baseline` is the name that those share."""
     spent: Spent
+    sharing: Sharing | None
     judge: JudgeSummary | None = None
     """Its spend is not in `spent`."""
     arms: list[ArmSummary]
@@ -162,6 +164,7 @@ def summarise(run_results: RunResults) -> Summary:
         baseline=run_results.baseline,
         models=models,
         spent=spent(run_results.lines),
+        sharing=sharing_of(run_results.lines),
         judge=summarise_judge(run_results),
         arms=arms,
         paired=None if models else paired(run_results, arms),
@@ -206,6 +209,7 @@ def _saving(run_results: RunResults) -> Saving:
     blocks = run_results.record.pending_blocks(set(run_results.latest))
     saved = Counter((arm, stops_early[block.task]) for block in blocks for arm in block.arms)
     scored = [result for result in run_results.latest.values() if result.is_scored]
-    means = {kind: mean_of(each.cost for each in scored if (each.arm, each.stops_early) == kind) for kind in saved}
+    prices = [((each.arm, each.stops_early), each.cost if each.reused_from else each.billed) for each in scored]
+    means = {kind: mean_of(price for its_kind, price in prices if its_kind == kind) for kind in saved}
     known = [saved[kind] * mean for kind, mean in means.items() if mean is not None]
     return Saving(saved.total(), sum(known) if len(known) == len(saved) else None)

@@ -62,8 +62,8 @@ class TerminalProgress:
 
     def _count(self, result: Result, *, final: bool) -> None:
         self._tallies[result.arm][result.status] += final
-        if result.cost is not None and not result.reused_from:
-            self._spent[result.arm] = self._spent.get(result.arm, 0) + result.cost
+        if result.billed is not None and not result.reused_from:
+            self._spent[result.arm] = self._spent.get(result.arm, 0) + result.billed
 
     def _display(self) -> "RenderableType":
         from rich.console import Group

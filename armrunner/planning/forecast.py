@@ -6,13 +6,17 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from armrunner.analysis.results import MEASURES
+from armrunner.analysis.coupling import forks_at_once
+from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.errors import UsageError
 from armrunner.planning.judge import JudgeForecast, forecast_judge
 from armrunner.planning.plan import Plan, concurrency_of
-from armrunner.planning.reach import Reach, reaches
+from armrunner.planning.reach import ASSUMED_FORKING, Reach, reaches
+from armrunner.providers.names import is_scripted
 from armrunner.providers.prices import is_free
+from armrunner.report.coupling import first_causes
 from armrunner.settings.schema import Thinking
+from armrunner.store.record import RunRecord
 from armrunner.store.result import Result
 from armrunner.store.runs import all_runs
 
@@ -24,6 +28,20 @@ _Trial = tuple[_Setup, str, str, bool]
 """Its setup, arm and task, and whether a `stop_after` ends it."""
 
 
+class CouplingForecast(Struct, frozen=True):
+    """What sharing responses can do for the plan."""
+
+    cannot_help: dict[str, str]
+    """By candidate, how its first request differs from the baseline's."""
+    may_help: list[str]
+    """The other candidates."""
+    gap: float | None
+    """The largest of their resolvable gaps, if the share `forking` of the blocks fork."""
+    least_cost: float | None
+    """The cost if no block forks. None where that is unknown, or cannot be."""
+    forking: float = ASSUMED_FORKING
+
+
 class Forecast(Struct, frozen=True):
     trials: int
     concurrency: int | None
@@ -31,10 +49,12 @@ class Forecast(Struct, frozen=True):
     reach: Reach | None
     """That of the candidate with the least to compare."""
     cost: float | None
+    """With no response shared."""
     seconds: float | None
     earlier_trials: int
     """How many earlier trials the cost and the time rest on."""
     judge: JudgeForecast | None = None
+    coupling: CouplingForecast | None = None
 
 
 def needs_confirmation(plan: Plan) -> bool:
@@ -54,15 +74,34 @@ def forecast(plan: Plan) -> Forecast:
         for arm in block.arms
     ]
     seconds = _expected(trials, history, "time")
+    cost = 0.0 if all(is_free(arm.model) for arm in record.arms) else _expected(trials, history, "cost")
     concurrency = concurrency_of(record)
     return Forecast(
         trials=len(trials),
         concurrency=concurrency,
         reach=next(iter(reaches(record)), None),
-        cost=0.0 if all(is_free(arm.model) for arm in record.arms) else _expected(trials, history, "cost"),
+        cost=cost,
         seconds=seconds and seconds / min(concurrency or 1, len(trials)),
         earlier_trials=sum(len(history[setup]) for setup in set(setups.values())),
         judge=forecast_judge(record, plan.tasks, plan.done),
+        coupling=_coupling(record, cost),
+    )
+
+
+def _coupling(record: RunRecord, cost: float | None) -> CouplingForecast | None:
+    """None where nothing is coupled."""
+    if not record.settings.is_coupled or any(is_scripted(arm.model) for arm in record.arms):
+        return None
+    if not (found := reaches(record)):
+        return None
+    gaps = {each.arm: each.coupled_gap for each in found if not each.forks_at_once}
+    may_never_fork = not any(forks_at_once(record, *sides) for sides in RunResults(record, []).baselines.items())
+    share_paid = 0 if record.settings.recording else 1 / len(record.settings.arms)
+    return CouplingForecast(
+        least_cost=cost * share_paid if cost and may_never_fork else None,
+        cannot_help={each.arm: first_causes(each.forks_at_once) for each in found if each.forks_at_once},
+        may_help=list(gaps),
+        gap=max(filter(None, gaps.values())) if gaps and all(gaps.values()) else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from armrunner.analysis.coupling import forks_at_once
 from armrunner.analysis.metrics import GRADES, metric_named
 from armrunner.analysis.resolution import repeats_for
 from armrunner.analysis.results import RunResults
@@ -11,6 +12,8 @@ from armrunner.store.record import RunRecord
 
 _BLOCKS_ADVISED = 40
 """The fewest blocks that can give a verdict need a clean sweep, so more are advised."""
+ASSUMED_FORKING = 0.1
+"""No plan can know how many blocks will fork. This share serves as an example."""
 
 
 class Reach(Struct, frozen=True):
@@ -26,7 +29,11 @@ class Reach(Struct, frozen=True):
     fewest_units: int
     """How many must differ for a verdict."""
     resolvable_gap: float | None
-    """In pass rate, under the assumed noise."""
+    """In pass rate, under the assumed noise, if every block forks."""
+    coupled_gap: float | None
+    """The same if only `ASSUMED_FORKING` of them do. None where that cannot be, or so few cannot give a verdict."""
+    forks_at_once: list[str]
+    """Why its first request differs from the baseline's, if it does."""
 
     @property
     def can_give_a_verdict(self) -> bool:
@@ -46,8 +53,14 @@ def reaches(record: RunRecord) -> list[Reach]:
     for arm in run_results.candidates:
         graded = run_results.compared_tasks((arm, run_results.baselines[arm]))
         tasks = sum(map(metric.applies_to, graded))
-        gap = resolvable_gap(len(graded) * units_a_task, repeats, comparisons=rivals, sequential=settings.early_stop)
-        found.append(Reach(arm, len(graded), tasks, tasks * units_a_task, fewest, gap))
+        size, causes = len(graded) * units_a_task, forks_at_once(record, arm, run_results.baselines[arm])
+        gap, coupled_gap = (
+            resolvable_gap(size, repeats, forking=forking, comparisons=rivals, sequential=settings.early_stop)
+            for forking in (1.0, ASSUMED_FORKING)
+        )
+        if causes or not settings.is_coupled or (coupled_gap or 1) > ASSUMED_FORKING:  # a gap needs as many forks
+            coupled_gap = None
+        found.append(Reach(arm, len(graded), tasks, tasks * units_a_task, fewest, gap, coupled_gap, causes))
     return sorted(found, key=lambda reach: reach.units)
 
 

@@ -40,10 +40,17 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         )
     if summary.saving:
         money = "" if summary.saving.dollars is None else f" and about {dollars(summary.saving.dollars)}"
-        yield (
-            f"The run stopped early, once the verdict was safe, which saved {plural(summary.saving.trials, 'trial')}"
-            f"{money}. An estimate taken at an early stop runs high; the interval allows for that."
-        )
+        saved = f"which saved {plural(summary.saving.trials, 'trial')}{money}"
+        if any(each.candidate and not each.stopped_at for each in summary.comparisons):
+            yield (
+                f"The run stopped early, once the gap was within the `may-drop` limit, {saved}. A smaller gap may "
+                "remain; the interval allows for the stop."
+            )
+        else:
+            yield (
+                f"The run stopped early, once the verdict was safe, {saved}. An estimate taken at an early stop runs "
+                "high; the interval allows for that."
+            )
     if not summary.complete:
         pending, errors = sum(arm.pending for arm in summary.arms if not summary.saving), len(summary.errors)
         cause = f"{with_code_spans(summary.stop.detail)} " if summary.stop else ""

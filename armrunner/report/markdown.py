@@ -4,6 +4,7 @@ from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.tasks import cells
 from armrunner.report.caveats import caveats
+from armrunner.report.coupling import about_coupling
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
 from armrunner.report.uneven_trials import uneven_trials
@@ -20,6 +21,7 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         record=run_results.record,
         headlines=headlines(summary),
         caveats=caveats(summary, run_results.record),
+        coupling=about_coupling(summary, run_results.record),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
         paragraph=paragraph,

@@ -14,7 +14,8 @@ def what_would_settle_passes(comparison: Comparison, rivals: int) -> str:
     seen = f"This run could have seen a gap of about {100 * comparison.resolvable_gap:.0f} points"
     steady = not (comparison.steadiness and comparison.steadiness.flips) or comparison.scope == "any"
     if steady and not (comparison.wins or comparison.losses):
-        seen += f" (if an arm differs from itself on {percent(ASSUMED_FLIP_RATE)} of {_units(comparison)})"
+        where = "the blocks that fork" if comparison.forks else _units(comparison)
+        seen += f" (if an arm differs from itself on {percent(ASSUMED_FLIP_RATE)} of {where})"
     return f"{seen}{_if_real(comparison, comparison.scope)}"
 
 

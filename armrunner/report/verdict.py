@@ -1,5 +1,7 @@
 """The answer, in words. Sentences are Markdown."""
 
+import math
+
 from armrunner.analysis.arms import ArmSummary
 from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.differences import Efficiency, MeanDifference
@@ -56,9 +58,14 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         return f"{lead} {advice(comparison.cause, scripted=summary.scripted)}"
     if comparison.verdict is None:
         return _without_verdict(comparison, summary)
+    if comparison.no_difference:
+        return _no_difference(comparison, summary, max(-comparison.low, comparison.high))
     answer = {"better": f"{arm} is better than", "worse": f"{arm} is worse than"}.get(
         comparison.verdict, f"Inconclusive: {arm} cannot be told apart from"
     )
+    if comparison.within:
+        answer = f"{arm} is within {100 * comparison.within:g} points of"
+    is_open = comparison.verdict == "inconclusive" and not comparison.within
     rate = f"{points(comparison.difference)} points in pass rate"
     interval = f"95% interval {points(comparison.low)} to {points(comparison.high)}"
     rivals = sum(other.candidate == comparison.candidate for other in summary.comparisons)
@@ -66,14 +73,14 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         blocks = comparison.basis.blocks if comparison.basis else 0
         evidence = _evidence(comparison, comparison.tasks, blocks) + ("" if summary.complete else " so far")
         sentence = f"**{answer} {baseline}{_on_these(comparison)}**: {rate} ({interval}; {evidence})"
-        settling = f" {what_would_settle_passes(comparison, rivals)}" if comparison.verdict == "inconclusive" else ""
+        settling = f" {what_would_settle_passes(comparison, rivals)}" if is_open else ""
         return f"{sentence}{_at_a_cost(comparison)}.{settling}"
     if comparison.difference < 0 and comparison.metric not in GRADES:
         return _loss_first(comparison, f"{rate} ({interval}; {_p_value(comparison.pass_p or 0)})")
     sentence = f"**{answer} {baseline} in {prose(comparison.metric)}{_on_these(comparison)}**: {_change(comparison)}"
     which = f", which is {comparison.pass_verdict}" if comparison.pass_verdict != "inconclusive" else ""
     settling = what_would_settle_spending(comparison)
-    if comparison.verdict == "inconclusive" and (found := comparison.in_the_metric):
+    if is_open and (found := comparison.in_the_metric):
         settling = f" {what_would_settle_a_mean(comparison, found, rivals)}"
     cost = _at_a_cost(comparison, " in total")
     return f"{sentence}{cost}{' and' if cost else ', at'} {rate} ({interval}){which}.{settling}"
@@ -105,6 +112,24 @@ def _replayed(tally: ReplayTally) -> str:
     sentence = f"**In this replay, {code(tally.arm)} {finding} {plural(tally.replayed, 'recorded outcome')}**"
     divergence = f"{plural(tally.diverged, 'trial')} diverging" if tally.diverged else "no divergence"
     return f"{sentence}, with {divergence}.{f' Changed: {listed(dict.fromkeys(changed))}.' if changed else ''}"
+
+
+def _no_difference(comparison: Comparison, summary: Summary, bound: float) -> str:
+    """The paragraph for arms that never forked. Its bound is the interval's, so it counts the scope's units."""
+    arms = f"{code(comparison.arm)} and {code(comparison.baseline)}"
+    lead = f"**No difference between {arms}{_on_these(comparison)}{'' if summary.complete else ' so far'}**"
+    blocks = plural(comparison.forks.blocks if comparison.forks else 0, "block")
+    units = plural(comparison.tasks, "task")
+    if comparison.scope == "these" and comparison.basis:
+        units = plural(comparison.basis.blocks, "block")
+    what = "pass rate or score" if summary.shows_score else "pass rate"
+    if summary.shows_score and comparison.score:
+        bound = max(bound, -(comparison.score.low or 0), comparison.score.high or 0)
+    return (
+        f"{lead}: in {blocks} they never forked, and were graded alike. Any gap in {what} is within "
+        f"{math.ceil(1000 * bound) / 10:.1f} points (95% interval, from {units}). If they should differ, add a task "
+        "that reaches the change."
+    )
 
 
 def _loss_first(comparison: Comparison, loss: str) -> str:

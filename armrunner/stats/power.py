@@ -28,28 +28,36 @@ def fewest_differing(*, comparisons: int = 1, sequential: bool = False) -> int:
 
 
 def resolvable_gap(
-    tasks: int, repeats: int, pairs: Sequence[Pair] = (), *, comparisons: int = 1, sequential: bool = False
+    tasks: int,
+    repeats: int,
+    pairs: Sequence[Pair] = (),
+    *,
+    forking: float = 1.0,
+    comparisons: int = 1,
+    sequential: bool = False,
 ) -> float | None:
     """The smallest true gap, as a fraction, that gets a verdict in 80% of runs of this size.
 
-    The noise is that of `pairs`, or `ASSUMED_FLIP_RATE` without them. None where no result could give a
-    verdict.
+    The noise is that of `pairs`, or `ASSUMED_FLIP_RATE` without them, in the share of blocks that is `forking`.
+    None where no result could give a verdict.
     """
     fewest = fewest_differing(comparisons=comparisons, sequential=sequential)
     if repeats < 1 or tasks < fewest:
         return None
-    flip_rate, task_variance = _sources_of_variance(scored(pairs))
+    flip_rate, task_variance = _sources_of_variance(scored(pairs), forking)
     level = _level(comparisons, sequential)
+    # The assumed noise and the gap both lie in the blocks that fork. Noise that was seen may have other causes.
+    reached = 1.0 if pairs or not forking else forking
 
     def seen(gap: float) -> bool:
         # A gap falls on the tasks that can move: all of them if all are coin tosses, few if none is noisy.
         moving = min(1.0, 2 * flip_rate + gap)
         # An arm that moves towards always or never passing grows steadier.
-        from_noise = flip_rate * max(0.0, 1 - 2 * gap**2) / repeats
+        from_noise = flip_rate * max(0.0, 1 - 2 * (gap / reached) ** 2) / repeats
         mean_square = min(1.0, max(task_variance + from_noise + gap**2 / moving, gap / repeats))
         differing = min(moving + task_variance, mean_square * repeats, 1.0)
         enough_differ = _chance_of_at_least(fewest, tasks, differing) >= POWER
-        return enough_differ and _has_power(tasks, gap, mean_square, 1 / repeats, level)
+        return enough_differ and _has_power(tasks, gap, mean_square, 1 / repeats, level, reached)
 
     return boundary(seen, false_at=0.0, true_at=1.0, halvings=20)
 
@@ -107,17 +115,17 @@ def _level(comparisons: int, sequential: bool) -> float:
     return (ALPHA - EARLY_ALPHA if sequential else ALPHA) / comparisons
 
 
-def _sources_of_variance(pairs: Sequence[Pair]) -> tuple[float, float]:
+def _sources_of_variance(pairs: Sequence[Pair], forking: float) -> tuple[float, float]:
     """The variance of a task's difference: the part that repeats divide, and the part that they leave."""
     if len(pairs) < 2:
-        return ASSUMED_FLIP_RATE, 0.0
+        return ASSUMED_FLIP_RATE * forking, 0.0
     variance = sample_variance([pair.difference for pair in pairs])
     dilution = fmean([1 / pair.repeats for pair in pairs])
     measured = noise(pairs)
     if measured is None:
         return variance, 0.0
     # The two parts must add up to the variance seen, or the gap would be overstated on average.
-    flip_rate = min(measured.noise_flips / measured.tasks, variance / dilution)
+    flip_rate = min(forking * measured.noise_flips / measured.tasks, variance / dilution)
     return flip_rate, max(0.0, variance - flip_rate * dilution)
 
 
@@ -125,16 +133,19 @@ def _chance_of_at_least(count: int, tries: int, chance: float) -> float:
     return 1 - sum(math.comb(tries, i) * chance**i * (1 - chance) ** (tries - i) for i in range(count))
 
 
-def _has_power(tasks: float, gap: float, mean_square: float, step: float, level: float) -> bool:
+def _has_power(tasks: float, gap: float, mean_square: float, step: float, level: float, reached: float = 1.0) -> bool:
     """The normal approximation to the sign-flip test, for differences d that are multiples of `step`.
 
     There is a verdict when sum(d) passes a bar of z * sqrt(sum(d²)) + step / 2. The last term allows
-    for the test's discreteness; a whole step proves too cautious in simulation.
+    for the test's discreteness; a whole step proves too cautious in simulation. Only the share `reached`
+    of the tasks can differ at all.
     """
     z = _NORMAL.inv_cdf(1 - level / 2)
     spread = math.sqrt(tasks * mean_square)
     # The bar rises and falls with the sum, so the margin between them varies less than the sum does.
     slope = z / (2 * spread)
-    variance = max(0.0, mean_square - gap**2)
-    margin_variance = tasks * variance * ((1 - 2 * slope * gap) ** 2 + 2 * slope**2 * variance)
+    mean, square = gap / reached, mean_square / reached
+    variance = max(0.0, square - mean**2)
+    among_those = variance * ((1 - 2 * slope * mean) ** 2 + 2 * slope**2 * variance)
+    margin_variance = tasks * reached * (among_those + (1 - reached) * (mean - slope * square) ** 2)
     return tasks * gap - (z * spread + step / 2) >= _NORMAL.inv_cdf(POWER) * math.sqrt(margin_variance)

@@ -14,14 +14,15 @@ class Ratio(msgspec.Struct, frozen=True):
 
     value: float
     low: float | None
-    """None, like `high`, unless each arm's total comes from at least two tasks."""
+    """None, like `high`, unless each arm's total comes from at least two tasks, and coupled arms differ on one."""
     high: float | None
 
 
-def paired_ratio(pairs: Sequence[tuple[float, float]]) -> Ratio | None:
+def paired_ratio(pairs: Sequence[tuple[float, float]], *, coupled: bool = False) -> Ratio | None:
     """The ratio of totals over each task's (candidate, baseline), with a jackknife on the log scale.
 
     None where the baseline's total is zero, whatever the candidate's: show the two totals instead.
+    `coupled` says that some blocks did not fork, so that the arms may differ on only a few tasks.
     """
     candidate_total = math.fsum(candidate for candidate, _ in pairs)
     baseline_total = math.fsum(baseline for _, baseline in pairs)
@@ -32,6 +33,11 @@ def paired_ratio(pairs: Sequence[tuple[float, float]]) -> Ratio | None:
     if not all(candidate > 0 and baseline > 0 for candidate, baseline in without_each):
         return Ratio(value, None, None)
     logs = [math.log(candidate / baseline) for candidate, baseline in without_each]
+    if coupled:
+        # A few differences show too little of their spread, so the largest is made up again, once each way.
+        if not (largest := max(abs(log - math.log(value)) for log in logs)):
+            return Ratio(value, None, None)
+        logs += [math.log(value) - largest, math.log(value) + largest]
     variance = sample_variance(logs)
     if not variance:
         return Ratio(value, value, value)

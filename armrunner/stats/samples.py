@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from armrunner.stats.breakage import breakage_interval
 from armrunner.stats.interval import Interval, t_interval
 from armrunner.stats.sequential import spending_difference
 from armrunner.stats.signflip import round_to_steps
@@ -44,8 +45,11 @@ def difference_of(blocks: Blocks, scale: Scale) -> float:
     return 0.0 if math.isclose(ours, theirs, rel_tol=1e-12) else (ours - theirs) / len(blocks)
 
 
-def sample_of(tasks: Sequence[Blocks], scale: Scale, *, by_block: bool = False) -> Sample:
-    """The sample from each task's blocks. Every task weighs the same, also where the block is the unit."""
+def sample_of(tasks: Sequence[Blocks], scale: Scale, *, by_block: bool = False, coupled: bool = False) -> Sample:
+    """The sample from each task's blocks. Every task weighs the same, also where the block is the unit.
+
+    `coupled` says that some blocks did not fork, so that spending may differ in only a few.
+    """
     tasks = [blocks for blocks in tasks if blocks]
     if not tasks:
         return Sample(0, [], [], 0.0, _WHOLE_RANGE, rarely_ties=False)
@@ -53,15 +57,16 @@ def sample_of(tasks: Sequence[Blocks], scale: Scale, *, by_block: bool = False) 
     units: list[tuple[Blocks, int]] = [(blocks, len(blocks)) for blocks in tasks]
     if by_block:
         units = [([block], len(blocks)) for blocks in tasks for block in blocks]
-    differences = [difference_of(unit, scale) * (len(units) * len(unit) / (len(tasks) * k)) for unit, k in units]
+    weights = [len(units) * len(unit) / (len(tasks) * k) for unit, k in units]
+    differences = [difference_of(unit, scale) * weight for (unit, _), weight in zip(units, weights, strict=True)]
     if scale == "share":
         repeats = math.lcm(*{k for _, k in units})
         whole = [_lead_in_grains(unit) * (repeats // k) for unit, k in units]
         mean = sum(whole) / (_GRAINS * repeats * len(tasks))
         fractional = any(0 < ours < 1 or 0 < theirs < 1 for blocks in tasks for ours, theirs in blocks)
-        interval = _share_interval(differences, [unit for unit, _ in units])
+        interval = _share_interval(differences, [unit for unit, _ in units], max(weights))
         return Sample(len(tasks), differences, whole, mean, interval, rarely_ties=fractional)
-    interval = _spending_interval(differences) if scale == "spending" else _count_interval(differences)
+    interval = _spending_interval(differences, coupled) if scale == "spending" else _count_interval(differences)
     return Sample(len(tasks), differences, round_to_steps(differences), fmean(differences), interval, rarely_ties=True)
 
 
@@ -76,16 +81,18 @@ def _lead_in_grains(blocks: Blocks) -> int:
     return round((ours - theirs) * _GRAINS)
 
 
-def _share_interval(differences: list[float], units: list[Blocks]) -> Interval:
-    """A paired t interval with one made-up win and one made-up loss, so that it never has zero width."""
+def _share_interval(differences: list[float], units: list[Blocks], largest: float) -> Interval:
+    """A paired t interval with one made-up win and one made-up loss, widened to allow for unseen breakage."""
     # If no arm ever wavers, the next task to differ will do so on every repeat, not on one.
     flip = fmean([1 / len(unit) for unit in units]) if any(len(set(unit)) > 1 for unit in units) else 1.0
-    interval = t_interval([*differences, flip, -flip])
-    return Interval(max(interval.low, -1.0), min(interval.high, 1.0))
+    usual, rare = t_interval([*differences, flip, -flip]), breakage_interval(differences, largest)
+    return Interval(max(min(usual.low, rare.low), -1.0), min(max(usual.high, rare.high), 1.0))
 
 
-def _spending_interval(differences: list[float]) -> Interval:
-    return t_interval(differences) if len(differences) > 1 else _WHOLE_RANGE
+def _spending_interval(differences: list[float], coupled: bool) -> Interval:
+    if len(differences) < 2:
+        return _WHOLE_RANGE
+    return _count_interval(differences) if coupled else t_interval(differences)
 
 
 def _count_interval(differences: list[float]) -> Interval:

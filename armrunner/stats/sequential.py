@@ -7,7 +7,7 @@ most 1/W, however often one looks.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from armrunner.stats.interval import CONFIDENCE, Interval
@@ -62,6 +62,30 @@ class Evidence:
         return self.p(comparisons) <= EARLY_ALPHA
 
 
+class Closeness:
+    """The running evidence that the mean difference lies within `margin` of zero, for differences from -1 to 1.
+
+    These are the bets of `confidence_sequence` against the two means at the margin. Each is held to `EARLY_ALPHA`.
+    """
+
+    def __init__(self, margin: float) -> None:
+        self._margin = margin
+        self._counts: Counter[float] = Counter()
+        self.settled = False
+        """Once true, it stays true."""
+
+    def add(self, *differences: float) -> None:
+        """Take in the differences, and only then look at the evidence."""
+        if self.settled:
+            return
+        self._counts.update(differences)
+        self.settled = all(
+            _log_wealth([(side * d, count) for d, count in self._counts.items()], -self._margin)
+            >= math.log(len(_STAKES) / EARLY_ALPHA)
+            for side in (1, -1)
+        )
+
+
 def spending_difference(candidate: float, baseline: float) -> float:
     """One task's difference in cost or tokens, from -1 to 1. Negative where the candidate spent less."""
     if not (0 <= candidate < math.inf and 0 <= baseline < math.inf):
@@ -83,11 +107,15 @@ def _lower_bound(differences: Sequence[float]) -> float:
     log_needed = math.log(len(_BETS) / (1 - CONFIDENCE))
 
     def ruled_out(mean: float) -> bool:
-        payoffs = [((d - mean) / (1 + abs(mean)), count) for d, count in counts]
-        wealth = [sum([count * math.log1p(stake * payoff) for payoff, count in payoffs]) for stake in _STAKES]
-        return _log_sum(wealth) >= log_needed
+        return _log_wealth(counts, mean) >= log_needed
 
     return boundary(ruled_out, false_at=fmean(differences), true_at=-1.0, halvings=18)
+
+
+def _log_wealth(counts: Iterable[tuple[float, int]], mean: float) -> float:
+    """Of all the bets that the true mean is above `mean`, given how often each difference was seen."""
+    payoffs = [((d - mean) / (1 + abs(mean)), count) for d, count in counts]
+    return _log_sum([sum([count * math.log1p(stake * payoff) for payoff, count in payoffs]) for stake in _STAKES])
 
 
 def _log_sum(logs: Sequence[float]) -> float:

@@ -6,10 +6,11 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from armrunner.stats.interval import Interval
 from armrunner.stats.samples import Blocks, Sample, Scale, difference_of, sample_of
-from armrunner.stats.sequential import EARLY_ALPHA, Evidence, confidence_sequence
+from armrunner.stats.sequential import EARLY_ALPHA, Closeness, Evidence, confidence_sequence
 from armrunner.stats.signflip import sign_flip_p
 
 ALPHA = 0.05
@@ -40,6 +41,8 @@ class Judgement(msgspec.Struct, frozen=True):
     verdict: Verdict
     stopped_at: int | None
     """The count of units at which the evidence became enough to stop."""
+    within: float | None = None
+    """The margin that the looks showed the difference to lie within, where the run ended with no verdict."""
 
 
 class Observed(NamedTuple):
@@ -52,6 +55,8 @@ class Observed(NamedTuple):
     Where the task is the unit, that is one task's first attempt. Where the block is, it is one block of every task:
     partway through them, tasks whose effects cancel would look like a lead.
     """
+    coupled: bool = False
+    """Some of its blocks did not fork."""
 
 
 class Method(NamedTuple):
@@ -61,6 +66,8 @@ class Method(NamedTuple):
     less_is_better: bool = False
     by_block: bool = False
     """The block is the unit, so a verdict speaks only of the tasks at hand."""
+    margin: float | None = None
+    """For a share: the run may also stop once the difference is shown to be no larger than this, either way."""
 
     def evidence(self) -> Evidence:
         return Evidence(bounded=self.scale != "count")
@@ -74,6 +81,8 @@ class _Watched(NamedTuple):
 
     differences: list[float]
     stopped_at: int | None
+    within_at: int | None
+    """The count of units at which the difference was shown to lie within the margin."""
     p: float
     """Valid whenever it is read."""
     lead: float
@@ -81,16 +90,24 @@ class _Watched(NamedTuple):
 
 
 def judge(
-    candidates: Sequence[Observed], method: Method, *, sequential: bool = False, cut_short: bool = False
+    candidates: Sequence[Observed],
+    method: Method,
+    *,
+    sequential: bool = False,
+    cut_short: bool = False,
+    by_choice: bool = False,
 ) -> list[Judgement]:
     """Judge each candidate against the baseline.
 
     `sequential` says that the run was allowed to stop early. `cut_short` says that it did so while some
-    candidates were unsettled: they never reached the planned end, so they get no final test.
+    candidates were unsettled: they never reached the planned end, so they get no final test. `by_choice` says
+    that the looks ended it, and not a budget or an interruption.
     """
-    samples = [sample_of(each.tasks, method.scale, by_block=method.by_block) for each in candidates]
+    samples = [
+        sample_of(each.tasks, method.scale, by_block=method.by_block, coupled=each.coupled) for each in candidates
+    ]
     if sequential:
-        return _judge_with_looks(candidates, samples, method, cut_short=cut_short)
+        return _judge_with_looks(candidates, samples, method, cut_short=cut_short, by_choice=by_choice)
     p_values = holm([(_MARGIN if each.rarely_ties else 1) * sign_flip_p(each.whole_differences) for each in samples])
     return [_conclude(each, method, p, each.interval, each.mean) for each, p in zip(samples, p_values, strict=True)]
 
@@ -105,7 +122,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _judge_with_looks(
-    candidates: Sequence[Observed], samples: Sequence[Sample], method: Method, *, cut_short: bool
+    candidates: Sequence[Observed], samples: Sequence[Sample], method: Method, *, cut_short: bool, by_choice: bool
 ) -> list[Judgement]:
     watched = [_watch(each.looks, method, len(candidates)) for each in candidates]
     # A settled candidate is already rejected, so it passes its share of the risk on to the others.
@@ -119,9 +136,10 @@ def _judge_with_looks(
     for observed, whole, seen, final_p in zip(candidates, samples, watched, final_p_values, strict=True):
         if seen.stopped_at or cut_short:
             sample = whole if method.by_block else sample_of(observed.looks, method.scale)
-            judgements.append(
-                _conclude(sample, method, seen.p, _anytime_interval(seen, method), seen.lead, seen.stopped_at)
-            )
+            # Other runs go on to the final test, so one that chose to stop has only the looks' part of the risk.
+            p = min(1.0, seen.p * ALPHA / EARLY_ALPHA) if by_choice and not seen.stopped_at else seen.p
+            found = _conclude(sample, method, p, _anytime_interval(seen, method), seen.lead, seen.stopped_at)
+            judgements.append(replace(found, within=method.margin) if _is_within(found, seen, method) else found)
         else:
             # Adding the risk that the looks used is the same as testing at what is left of it.
             judgements.append(_conclude(whole, method, min(1.0, final_p + EARLY_ALPHA), whole.interval, whole.mean))
@@ -136,7 +154,24 @@ def _watch(looks: Sequence[Blocks], method: Method, comparisons: int) -> _Watche
         if stopped_at is None:
             count, lead = count + len(differences), evidence.lead
             stopped_at = count if evidence.settled(comparisons) else None
-    return _Watched(list(chain.from_iterable(by_look)), stopped_at, evidence.p(comparisons), lead)
+    within_at = None if method.margin is None else _within_at(by_look, method.margin)
+    return _Watched(list(chain.from_iterable(by_look)), stopped_at, within_at, evidence.p(comparisons), lead)
+
+
+def _within_at(by_look: Sequence[Sequence[float]], margin: float) -> int | None:
+    closeness, count = Closeness(margin), 0
+    for differences in by_look:
+        closeness.add(*differences)
+        count += len(differences)
+        if closeness.settled:
+            return count
+    return None
+
+
+def _is_within(found: Judgement, seen: _Watched, method: Method) -> bool:
+    """The interval always takes in the estimate, which units that ended late can move past the margin."""
+    is_near = abs(found.difference or 0) <= (method.margin or 0)
+    return bool(seen.within_at) and is_near and found.verdict == "inconclusive"
 
 
 def _anytime_interval(seen: _Watched, method: Method) -> Interval:
@@ -147,11 +182,9 @@ def _anytime_interval(seen: _Watched, method: Method) -> Interval:
         bound = max(map(abs, seen.differences)) or 1.0
         interval = confidence_sequence([d / bound for d in seen.differences])
         return Interval(interval.low * bound, interval.high * bound)
-    at_end = confidence_sequence(seen.differences)
-    if seen.stopped_at in (None, len(seen.differences)):
-        return at_end
-    at_stop = confidence_sequence(seen.differences[: seen.stopped_at])
-    return Interval(max(at_stop.low, at_end.low), min(at_stop.high, at_end.high))
+    counts = {seen.stopped_at, seen.within_at, len(seen.differences)} - {None}
+    intervals = [confidence_sequence(seen.differences[:count]) for count in counts]
+    return Interval(max(each.low for each in intervals), min(each.high for each in intervals))
 
 
 def _conclude(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from armrunner.stats.rates import Estimate
 from armrunner.stats.ratios import Ratio
 from armrunner.stats.samples import Blocks
+from armrunner.stats.sequential import Closeness
 from armrunner.stats.verdict import Judgement, Method, Observed, judge
 
 PASSES = Method("share")
@@ -16,21 +17,28 @@ def at_the_end(tasks: Sequence[Blocks], method: Method) -> Judgement:
 
 
 def with_the_early_stop(tasks: Iterable[Blocks], method: Method) -> Judgement:
-    """The run ends at the look that settles it. Where the task is the unit, no task is drawn after that."""
+    """The run ends at the look that settles it, or that puts it within the method's margin.
+
+    Where the task is the unit, no task is drawn after that.
+    """
     if method.by_block:
         tasks = list(tasks)
-    evidence = method.evidence()
+    evidence, stopped = method.evidence(), False
+    closeness = None if method.margin is None else Closeness(method.margin)
     seen: list[Blocks] = []
     looks: list[Blocks] = []
     for blocks in zip(*tasks, strict=False) if method.by_block else tasks:
         seen.append(blocks)
         looks.append(blocks if method.by_block else blocks[:1])
-        evidence.add(*method.differences(looks[-1]))
-        if evidence.settled(1):
+        differences = method.differences(looks[-1])
+        evidence.add(*differences)
+        if closeness:
+            closeness.add(*differences)
+        if stopped := evidence.settled(1) or bool(closeness and closeness.settled):
             break
     if method.by_block:
-        seen = [blocks[: len(looks)] if evidence.settled(1) else blocks for blocks in tasks]
-    return judge([Observed(seen, looks)], method, sequential=True)[0]
+        seen = [blocks[: len(looks)] if stopped else blocks for blocks in tasks]
+    return judge([Observed(seen, looks)], method, sequential=True, cut_short=stopped, by_choice=stopped)[0]
 
 
 def covers(result: Estimate | Judgement | Ratio | None, truth: float) -> bool:

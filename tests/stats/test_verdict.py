@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from armrunner.stats.breakage import breakage_interval
 from armrunner.stats.pairs import Pair
 from armrunner.stats.verdict import Judgement, holm
 from tests.support.judging import judge, judge_spending
@@ -61,6 +62,12 @@ def test_single_tries_give_mcnemars_exact_test():
     assert (judgement.low, judgement.high) == t_bounds([1] * 13 + [-1] * 4 + [0] * 27)
 
 
+def test_the_made_up_tasks_differ_by_one_repeat():
+    pairs = [Pair(2, 0, 2), Pair(1, 0, 2), Pair(0, 2, 2), Pair(1, 2, 2)] * 40
+    judgement = one(pairs)
+    assert (judgement.low, judgement.high) == t_bounds([*(pair.difference for pair in pairs), 1 / 2, -1 / 2])
+
+
 def test_unequal_repeats():
     pairs = [Pair(3, 1, 3), Pair(1, 0, 2), WIN, Pair(1, 2, 4), Pair(5, 2, 5), Pair(2, 1, 3), Pair(2, 2, 2)]
     differences = [2 / 3, 1 / 2, 1, -1 / 4, 3 / 5, 1 / 3, 0]
@@ -68,7 +75,13 @@ def test_unequal_repeats():
     judgement = one([*pairs, Pair(0, 0, 0)])
     assert judgement.tasks == 7
     assert judgement.difference == pytest.approx(np.mean(differences))
-    assert (judgement.low, judgement.high) == t_bounds([*differences, flip, -flip])
+    # So few tasks may have missed one that breaks outright, which the t interval alone would rule out.
+    usual, rare = (
+        stats.ttest_1samp([*differences, flip, -flip], 0).confidence_interval(),
+        breakage_interval(differences),
+    )
+    assert (judgement.low, judgement.high) == pytest.approx((rare.low, rare.high))
+    assert rare.low < usual.low < usual.high < rare.high
     expected = stats.permutation_test((differences,), np.mean, permutation_type="samples")
     assert judgement.p == pytest.approx(expected.pvalue)
 

@@ -26,7 +26,7 @@ def describe(options: BisectOptions, ending: Ending, shown_path: Callable[[Path]
     search = ending.search
     lead = search.lead() if search else None
     lines = [line for step in ending.steps for line in step.run_results.lines]
-    costs = [line.cost for line in lines if line.cost is not None]
+    costs = [line.known_billed for line in lines if line.billed is not None or line.known_billed]
     return render(
         "bisect.txt",
         options=options,
@@ -40,7 +40,7 @@ def describe(options: BisectOptions, ending: Ending, shown_path: Callable[[Path]
         errors={error.task: error for step in ending.steps[:2] for error in step.errors},
         trials=len(lines),
         cost=sum(costs) if costs else None,
-        unpriced=sum(line.cost is None and not line.never_reached_the_model for line in lines),
+        unpriced=sum(line.billed is None and not line.never_reached_the_model for line in lines),
         short=short,
         chance=_chance,
         shown_path=shown_path,

@@ -14,6 +14,7 @@ from armrunner.analysis.paired import side_by_side
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.report.caveats import caveats
+from armrunner.report.coupling import about_coupling
 from armrunner.report.formatting import printable
 from armrunner.report.page.contents import Contents, embedded_contents, written_contents
 from armrunner.report.page.data import as_script_data, grid_of
@@ -71,6 +72,7 @@ def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: d
         letters=letters,
         headlines=headlines(summary),
         caveats=caveats(summary, run_results.record),
+        coupling=about_coupling(summary, run_results.record),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
         # Only the marks that our own sentences use: no HTML, link or image can come of a name.

@@ -1,0 +1,70 @@
+"""What came of coupling: how many blocks forked, what sharing saved, and where it cannot help."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from armrunner.analysis.arms import Spent
+from armrunner.analysis.loadouts import in_the_first_request
+from armrunner.analysis.results import Match
+from armrunner.store.record import RunRecord
+from armrunner.store.result import Result
+
+
+class Forks(Struct, frozen=True):
+    """The blocks in which two arms were coupled and scored."""
+
+    blocks: int
+    forked: int
+    graded_apart: int
+    """Blocks that did not fork, and were graded differently all the same."""
+
+
+class Sharing(Struct, frozen=True):
+    """The model calls that were answered without being paid for again."""
+
+    calls: int
+    tokens: int
+    saved: Spent
+
+
+def is_coupled(match: Match) -> bool:
+    return None not in (match[0].requests_digest, match[1].requests_digest)
+
+
+def is_unforked(match: Match) -> bool:
+    return is_coupled(match) and match[0].requests_digest == match[1].requests_digest
+
+
+def forks_of(matches: Sequence[Match]) -> Forks | None:
+    """None where the two arms were not coupled."""
+    if not (coupled := sum(map(is_coupled, matches))):
+        return None
+    unforked = [match for match in matches if is_unforked(match)]
+    return Forks(coupled, coupled - len(unforked), sum(_grade(ours) != _grade(theirs) for ours, theirs in unforked))
+
+
+def sharing_of(lines: Iterable[Result]) -> Sharing | None:
+    if not (shared := [line for line in lines if line.shared_calls and not line.reused_from]):
+        return None
+    dollars, unknown = round(sum(line.shared_cost for line in shared), 10), sum(line.cost is None for line in shared)
+    return Sharing(
+        calls=sum(line.shared_calls for line in shared),
+        tokens=sum(line.shared_tokens for line in shared),
+        saved=Spent(dollars if dollars or not unknown else None, unknown, any(line.cost_estimated for line in shared)),
+    )
+
+
+def forks_at_once(record: RunRecord, arm: str, baseline: str) -> list[str]:
+    """What makes the arm's first request differ from the baseline's, as far as is known before the run."""
+    ours, theirs = (
+        {"agent": each.agent, "model": each.model, "thinking level": each.thinking or record.settings.thinking}
+        for each in (record.arm(arm), record.arm(baseline))
+    )
+    if others := [f"has another {what}" for what in ours if ours[what] != theirs[what]]:
+        return others
+    return in_the_first_request(record.preflight[arm].differences) if arm in record.preflight else []
+
+
+def _grade(result: Result) -> tuple[object, ...]:
+    return result.passed, result.score, [each.met for each in result.expectations]
