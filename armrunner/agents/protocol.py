@@ -49,6 +49,8 @@ class Context:
     """The command or skill of the arm's that the round's prompt begins with."""
     ports: dict[str, int] = field(default_factory=dict)
     """By name, the port of each HTTP server that is started for the round."""
+    seen_state: Path | None = None
+    """Where the agent finds `state`. Adapters use real paths: the session rewrites them in the launch and its files."""
 
     @property
     def cwd(self) -> str:
@@ -58,7 +60,7 @@ class Context:
     @property
     def session_id(self) -> str:
         """An id for the conversation, which is the same in each round of a trial."""
-        return str(uuid.uuid5(uuid.NAMESPACE_URL, str(self.state)))
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, str(self.seen_state or self.state)))
 
     def expand(self, template: str) -> str:
         """Fill in {arm}, {workspace}, {state} and {model}."""

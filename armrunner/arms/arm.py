@@ -14,6 +14,8 @@ from armrunner.files.tree import Tree
 from armrunner.providers.names import is_scripted
 from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider, Thinking
 
+SNAPSHOT_NAME = "tooling"
+"""What a snapshot's folder is called where every arm's has the same path."""
 _ADDED_LATER = ("thinking", "program", "home")
 """Fields that count only where they are set, so that earlier runs' arms keep their identity."""
 
@@ -108,6 +110,17 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return where a path from the arm's configuration lies on disk."""
         return (self.root or Path()) / path
 
+    def seen_at(self, folder: str | Path | None) -> "Arm":
+        """The arm with its snapshot's paths as they were for an agent that found it in that folder."""
+        if not (self.snapshot and folder):
+            return self
+        root = Path(folder) / Path(self.snapshot.root).relative_to(self.snapshot.folder)
+        return replace(self, snapshot=replace(self.snapshot, root=str(root), key=Path(folder).name))
+
+    def neutral_name(self, folder_name: str) -> str:
+        """A folder's name, unless it is the snapshot's own, which would tell the arms apart."""
+        return SNAPSHOT_NAME if self.snapshot and folder_name == self.snapshot.key else folder_name
+
     def declares(self, path: str) -> bool:
         """Whether it would load this path, if its snapshot had it."""
         is_listed = path in self.config.paths or any(matches_glob(path, glob) for glob in self.globs)
@@ -115,7 +128,8 @@ class Arm(Struct, frozen=True, kw_only=True):
 
     def skill_called(self, listed_name: str) -> str:
         """Return the name in a skill's front matter. An agent may add a plugin's prefix, or go by the folder."""
-        names = {skill.folder: skill.name for skill in self.skills} | {skill.name: skill.name for skill in self.skills}
+        names = {name: skill.name for skill in self.skills for name in (self.neutral_name(skill.folder), skill.folder)}
+        names |= {skill.name: skill.name for skill in self.skills}
         listed_name = listed_name.strip().removeprefix("/")
         if listed_name in self.namesakes:
             return f"builtin:{listed_name}"

@@ -20,6 +20,7 @@ from armrunner.files.archives import pack, unpack
 from armrunner.files.cache import build_once, cache_key, is_built, run_setup
 from armrunner.files.eval_places import eval_paths
 from armrunner.files.operations import write_atomically
+from armrunner.files.times import CACHE_LAYOUT, backdate_build, reset_times
 from armrunner.git.command import Git
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import Listing, scratch_repository
@@ -91,7 +92,7 @@ class Snapshots:
                 listing = _without(scratch.read_working_tree(_is_own_output), _is_own_output)
             tree = scratch.write_tree(listing)
             shown = _without(self._without_tasks(listing, checkout), partial(_is_made_by_init, package))
-            key = cache_key(_digest(shown), package, setup)
+            key = cache_key(_digest(shown), package, setup, CACHE_LAYOUT)
             folder = self._project.snapshots / key
             likeness = cache_key(_digest(_without(shown, partial(_is_declaration, package))), package, setup)
 
@@ -126,7 +127,7 @@ class Snapshots:
         for path in files:
             digest.update(os.fsencode(path.relative_to(bundled.ROOT)) + hashlib.sha256(path.read_bytes()).digest())
         tree = digest.hexdigest()
-        folder = self._project.snapshots / cache_key(tree, setup)
+        folder = self._project.snapshots / cache_key(tree, setup, CACHE_LAYOUT)
 
         def build(lock: int) -> None:
             shutil.copytree(bundled.ROOT / "arms", folder / "arms", ignore=shutil.ignore_patterns("__pycache__"))
@@ -138,16 +139,18 @@ class Snapshots:
             version=f"bundled-{tree[:8]}",
             tree=tree,
             key=folder.name,
-            likeness=folder.name,
+            likeness=cache_key(tree, setup),
             root=str(folder),
         )
 
     def _set_up(self, source: str, setup: str | None, folder: Path, package: str, lock: int) -> None:
+        reset_times(folder)
         if setup:
             # For a cluster, whose workers run `setup` themselves. By then the working tree may have moved on.
             folder.with_suffix(".tar").write_bytes(_without_declarations(folder, package))
             self._announce(f"Setting up {source}: {setup}")
             run_setup(setup, folder, within=package, lock=lock, owner=f"'{source}'")
+            backdate_build(folder)
         record_fingerprint(folder)
 
     def _without_tasks(self, listing: Listing, checkout: Path) -> Listing:
@@ -191,12 +194,14 @@ def unpack_snapshot(
     snapshot: Snapshot, setup: str | None, fetch: Callable[[], bytes], cache: Path, *, repair: bool
 ) -> Snapshot:
     """Set up another machine's snapshot in our cache. With `repair`, one that was written to is made again."""
-    folder, package = cache / cache_key(snapshot.likeness), _package_of(snapshot)
+    folder, package = cache / cache_key(snapshot.likeness, CACHE_LAYOUT), _package_of(snapshot)
 
     def build(lock: int) -> None:
         unpack(fetch(), folder)
+        reset_times(folder)
         if setup:
             run_setup(setup, folder, within=package, lock=lock, owner=f"'{snapshot.source}'")
+            backdate_build(folder)
         record_fingerprint(folder)
 
     build_once(folder, build, needs_rebuild=lambda folder: repair and was_written_to(folder))

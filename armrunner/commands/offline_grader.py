@@ -68,7 +68,9 @@ class OfflineGrader:
             context = Context(
                 sandbox, reference_cannot_run, check_folder=prepared.check_folder, judge_room=self._judge_room
             )
-            async with rebuilt_evidence(task, start, self._scratch, left, message, drifted=drifted) as evidence:
+            async with rebuilt_evidence(
+                task, start, self._scratch, sandbox, left, message, drifted=drifted
+            ) as evidence:
                 if played:
                     evidence = replace(
                         evidence,

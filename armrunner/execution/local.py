@@ -1,13 +1,15 @@
 """Running trials on this machine."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
 from msgspec.structs import replace
 
 from armrunner.analysis.results import RunResults
+from armrunner.arms.copies import SnapshotCopies
+from armrunner.arms.tampering import tampering_note
 from armrunner.errors import Announce
 from armrunner.execution.backend import RecordResult, Slot, Try, spec_of
 from armrunner.execution.interrupted import may_have_cost
@@ -17,19 +19,24 @@ from armrunner.planning.plan import LOCAL_CONCURRENCY, Plan, concurrency_of
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import RunFolder
 from armrunner.store.judging import JudgeFiles, answers_in
-from armrunner.store.result import Key, Result
+from armrunner.store.result import BlockKey, Key, Result
 from armrunner.store.schedule import Block
 from armrunner.tasks.preparation import Prepared, prepare_task
 from armrunner.trial.judge import Judge
 from armrunner.trial.judge_call import make_judge
 from armrunner.trial.judged_result import judge_again
+from armrunner.trial.shared_path import SharedPath, shared_path, takes_turns
 from armrunner.trial.trial import Trial
 
 
 class LocalBackend:
-    """Gives each trial a slot of its own, so the arms of a block run side by side where slots allow."""
+    """Gives each trial a slot of its own, so the arms of a block run side by side where slots allow.
+
+    Arms that must take turns at one path share a slot.
+    """
 
     _scratch: Path
+    _copies: SnapshotCopies
     _judge: Judge | None = None
 
     def __init__(
@@ -40,6 +47,7 @@ class LocalBackend:
         self._run_results = run_results
         self._announce = announce
         self._references: dict[str, ReferenceCheck] = {}
+        self._shared_paths: dict[BlockKey, SharedPath | None] = {}
         self._prepared = _prepare_tasks(plan, pending, announce)
         self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY
 
@@ -48,13 +56,20 @@ class LocalBackend:
         with guarded_scratch() as self._scratch:
             if setup := self._plan.record.judge:
                 self._judge = make_judge(setup, self._plan.record.settings, self._plan.sandbox, self._scratch)
+            self._copies = SnapshotCopies(self._scratch)
             yield
+            for arm in self._plan.record.arms:
+                if arm.snapshot and self._copies.were_written_to(arm.snapshot):
+                    self._note(tampering_note(arm.name))
 
     def split(self, block: Block) -> list[list[Key]]:
-        return [[key] for key in block.trials]
+        return [block.trials] if takes_turns(self._plan.record, self._plan.sandbox) else [[key] for key in block.trials]
 
-    def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
-        return nullcontext(self)
+    @asynccontextmanager
+    async def slot(self, keys: list[Key]) -> AsyncIterator[Slot]:
+        with shared_path(self._plan.record, self._plan.sandbox, self._scratch, self._copies) as shared:
+            self._shared_paths[keys[0][1:]] = shared
+            yield self
 
     async def run(self, key: Key, record_result: RecordResult) -> Try:
         prepared = self._prepared[key[1]]
@@ -69,7 +84,7 @@ class LocalBackend:
             )
         reference = self._references[key[1]]
         try:
-            result = await trial.run(self._scratch, reference)
+            result = await trial.run(self._scratch, reference, self._shared_paths[key[1:]])
             return Try(result, retryable=not reference.is_broken)
         except anyio.get_cancelled_exc_class():
             if may_have_cost(interrupted := trial.interrupted(), self._plan.record):
@@ -89,8 +104,11 @@ class LocalBackend:
 
     def _warn(self, warning: str) -> None:
         self._announce(f"Warning: {warning}")
+        self._note(warning)
+
+    def _note(self, note: str) -> None:
         record = self._run_results.record
-        self._run_results.record = replace(record, notes=list(dict.fromkeys([*record.notes, warning])))
+        self._run_results.record = replace(record, notes=list(dict.fromkeys([*record.notes, note])))
 
 
 def _prepare_tasks(plan: Plan, pending: list[Block], announce: Announce) -> dict[str, Prepared | SetupError]:

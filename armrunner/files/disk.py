@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
+from operator import attrgetter
 from pathlib import Path
 
 from armrunner.files.operations import made_writable, remove
@@ -11,6 +12,7 @@ from armrunner.files.tree import Entry, Tree
 
 Stats = dict[str, os.stat_result]
 _LISTABLE = stat.S_IRUSR | stat.S_IXUSR
+_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
 def scan(folder: Path, *, unlock: bool = False, skip: str | None = None) -> Stats:
@@ -43,6 +45,11 @@ def scan(folder: Path, *, unlock: bool = False, skip: str | None = None) -> Stat
             elif path != skip:
                 found[path] = child
     return found
+
+
+def is_unchanged(then: os.stat_result | None, now: os.stat_result) -> bool:
+    """Whether a file is as it was, judged without reading it. An agent cannot set a change time."""
+    return then is not None and _stamp(then) == _stamp(now)
 
 
 def read_entry(path: Path, status: os.stat_result) -> Entry:

@@ -95,7 +95,9 @@ class ReferenceCheck:
     async def _run(self, seconds: float) -> None:
         task, found = self._task, None
         solution, answer = EndState(task.reference or {}), task.known_answer or ""
-        async with rebuilt_evidence(task, self._start, self._scratch, solution, answer) as evidence:
+        async with rebuilt_evidence(
+            task, self._start, self._scratch, self._context.sandbox, solution, answer
+        ) as evidence:
             with anyio.move_on_after(seconds):
                 self._found = found = await grade_check(task, evidence, self._context)
         if not (found and found.fault) or self.is_broken:

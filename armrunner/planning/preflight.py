@@ -18,12 +18,13 @@ from armrunner.gateway.messages import Request
 from armrunner.planning.dead_servers import advice_for, missing_env_paths
 from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.providers.names import SCRIPTED, is_scripted, same_model, split_model
-from armrunner.sandbox.sandbox import Sandbox
+from armrunner.sandbox.sandbox import FIXED_TRIAL, Sandbox
 from armrunner.scripted.skills import ScriptSkills
 from armrunner.settings.schema import PATH_KEYS, ArmConfig, Provider, Settings
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles
 from armrunner.tasks.task import edit_task
+from armrunner.trial.site import FIXED_SNAPSHOT
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.trial import Trial
 
@@ -241,14 +242,17 @@ def _leaving_one_out(arm: Arm) -> Iterator[tuple[str, str, Arm]]:
 
 def _comparable(request: Request, scratch: Path, arm: Arm) -> Request:
     """The request without what differs from one launch to the next: folders, ids and the time."""
-    folders = (
-        re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(each))) for each in (scratch, short_path(scratch / "_").parent)
+    real, short, fixed = (
+        re.sub(r"\\?[^A-Za-z0-9\\]", ".", re.escape(str(each)))
+        for each in (scratch, short_path(scratch / "_").parent, FIXED_TRIAL)
     )
-    trial_folder = re.compile(f"({'|'.join(folders)}).[a-z0-9_-]{{8}}")
+    trial_folder = re.compile(f"({real}|{short}).[a-z0-9_-]{{8}}|{fixed}")
 
     def steady(text: str) -> str:
         text = agent_of(arm).comparable_prompt(trial_folder.sub("{trial}", text))
-        return text.replace(str(arm.root), "{arm}") if arm.root else text
+        for root in filter(None, (arm.root, arm.seen_at(FIXED_SNAPSHOT).root)):
+            text = text.replace(str(root), "{arm}")
+        return text
 
     tools = [replace(tool, description=steady(tool.description)) for tool in request.tools]
     return replace(request, system=steady(request.system), user=steady(request.user), tools=tools)

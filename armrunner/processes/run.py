@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal
@@ -37,6 +37,11 @@ class Job:
     stdin: bytes = b""
     descriptors: Sequence[int] = ()
     """File descriptors that the command inherits."""
+
+    def moved(self, rewrite: Callable[[str], str]) -> "Job":
+        """The job with the paths in its command and its variables rewritten."""
+        env = {name: rewrite(value) for name, value in self.env.items()}
+        return replace(self, command=list(map(rewrite, self.command)), env=env)
 
 
 @dataclass(frozen=True)

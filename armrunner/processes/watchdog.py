@@ -19,6 +19,7 @@ from armrunner.processes.strays import kill_strays
 # It is made an orphan, as Ray and other supervisors kill a process's children along with it.
 _WATCH = 'exec 3<&0; { read -r _ <&3 || exec "$@"; } &'
 _PREFIX = "armrunner-"
+_CLAIM = "claim-"
 _SHORT_FOLDER = Path("/tmp")
 _LONGEST_SCRATCH = 36
 """Programs make sockets under TMPDIR, and a socket's path may have 104 bytes on macOS."""
@@ -32,15 +33,28 @@ def guarded_scratch() -> Iterator[Path]:
 
 
 @contextmanager
+def named_scratch(scratch: Path, name: str) -> Iterator[Path]:
+    """Give a private folder beside a scratch folder, under the same guard. Raises FileExistsError if it is taken."""
+    folder = scratch.with_name(_PREFIX + name)
+    folder.mkdir(mode=0o700)
+    claim = scratch / (_CLAIM + name)
+    try:
+        claim.touch()
+        _link_if_long(folder)
+        yield folder
+    finally:
+        claim.unlink(missing_ok=True)  # first, as the name may be another run's as soon as the folder is gone
+        _remove(folder)
+
+
+@contextmanager
 def _watched(scratch: Path) -> Iterator[None]:
     command = ["sh", "-c", _WATCH, "sh", sys.executable, "-P", "-m", __name__, str(scratch)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
     ) as watchdog:
         try:
-            if len(os.fsencode(scratch)) > _LONGEST_SCRATCH:
-                with suppress(OSError):
-                    (_SHORT_FOLDER / scratch.name).symlink_to(scratch)
+            _link_if_long(scratch)
             yield
         finally:
             _remove(scratch)
@@ -55,9 +69,16 @@ def short_path(path: Path) -> Path:
     return path
 
 
+def _link_if_long(scratch: Path) -> None:
+    if len(os.fsencode(scratch)) > _LONGEST_SCRATCH:
+        with suppress(OSError):
+            (_SHORT_FOLDER / scratch.name).symlink_to(scratch)
+
+
 def _has_link(scratch: Path) -> bool:
     link = _SHORT_FOLDER / scratch.name
-    return link != scratch and link.is_symlink() and link.readlink() == scratch
+    # Another user could foresee a named folder's link, and later point it elsewhere.
+    return link != scratch and link.is_symlink() and link.readlink() == scratch and link.lstat().st_uid == os.geteuid()
 
 
 def _remove(scratch: Path) -> None:
@@ -77,8 +98,11 @@ def _outside_any_repository() -> Path:
 
 def _clean_up(scratch: Path) -> None:
     born = psutil.Process().create_time()
-    kill_strays(scratch, {p.pid for p in psutil.process_iter(["create_time"]) if (p.info["create_time"] or 0) < born})
-    _remove(scratch)
+    older = {p.pid for p in psutil.process_iter(["create_time"]) if (p.info["create_time"] or 0) < born}
+    named = [scratch.with_name(claim.name.replace(_CLAIM, _PREFIX, 1)) for claim in scratch.glob(f"{_CLAIM}*")]
+    for folder in (*named, scratch):
+        kill_strays(folder, older)
+        _remove(folder)
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def harbor_sandbox(
     policy = replace(
         sandbox.policy,
         empty=(str(_SOURCES),) if needs_sources else (),
-        mounts=tuple(Mount(str(source), str(place)) for place, source in mounts.items()),
+        mounts=(*sandbox.policy.mounts, *(Mount(str(source), str(place)) for place, source in mounts.items())),
         variables=dict(env),
         workdir=harbor.workdir,
     )

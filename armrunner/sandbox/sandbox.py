@@ -1,6 +1,7 @@
 """A sandbox: a policy, and the back end that applies it."""
 
 import dataclasses
+import tempfile
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,14 +9,21 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from armrunner.files.moves import Moves
+from armrunner.files.times import set_times
 from armrunner.processes.run import Job
+from armrunner.processes.strays import MARKER
 from armrunner.processes.watchdog import short_path
 from armrunner.sandbox.loopback import Port
 from armrunner.sandbox.none import NoSandbox
-from armrunner.sandbox.policy import Policy
+from armrunner.sandbox.policy import Mount, Policy
 from armrunner.sandbox.protocol import SandboxBackend
 from armrunner.sandbox.runtime import snapshot_runtime
 
+FIXED_ROOT = Path("/tmp/armrunner-sandbox")
+"""Inside the sandbox, it holds every trial's folder and snapshot. Changing it makes all recordings useless."""
+TRIAL_NAME = "trial"
+FIXED_TRIAL = FIXED_ROOT / TRIAL_NAME
 _NOT_MOUNTED = ("PATH", "PYTHONUSERBASE")
 """Variables whose folders are needed only in part: ~/.local holds logins too."""
 
@@ -40,6 +48,13 @@ class Sandbox(Struct, frozen=True):
         """Return this sandbox with further readable paths."""
         return replace(self, policy=replace(self.policy, readable=(*self.policy.readable, *map(str, paths))))
 
+    def mounting(self, mount: Mount) -> "Sandbox":
+        return replace(self, policy=replace(self.policy, mounts=(*self.policy.mounts, mount)))
+
+    def shown_at(self, trial_folder: Path) -> Path:
+        """Return the path at which a confined job finds its trial's folder."""
+        return FIXED_TRIAL if self.backend.can_remap_paths else trial_folder
+
     def for_start(self, start: Path | None) -> "Sandbox":
         """Return this sandbox, showing also the Python behind a virtual environment that a task's `setup` made."""
         return self.showing(*snapshot_runtime(start, start)) if start and self.isolates else self
@@ -55,22 +70,41 @@ class Sandbox(Struct, frozen=True):
         if port and port.launcher:
             descriptors = [*job.descriptors, *port.descriptors]
             job = dataclasses.replace(job, command=[*port.launcher, *job.command], descriptors=descriptors)
-        # Finding the readable paths takes time, which is wasted where everything is visible.
-        return self.backend.apply(self._policy_for(job, writable, readable) if self.isolates else self.policy, job)
+        if not self.isolates:  # finding the readable paths takes time, which is wasted where everything is visible
+            return self.backend.apply(self.policy, job)
+        policy = self._policy_for(job, writable, readable)
+        return self.backend.apply(*_at_fixed_paths(policy, job) if self.backend.can_remap_paths else (policy, job))
 
     def _policy_for(self, job: Job, writable: Iterable[Path], readable: Iterable[Path]) -> Policy:
         """Add what one job needs, and hide the folders of the trials beside it."""
-        policy, trial_folder = self.policy, job.cwd.parent
+        policy, trial_folder = self.policy, job.trial_folder
         # A variable that names a file, such as a CA bundle or a toolchain's home, is of no use without it.
         named = (value for name, value in job.env.items() if value.startswith("/") and name not in _NOT_MOUNTED)
-        # A short TMPDIR needs only its link. All trials share that, so a back end can reuse its list of mounts.
-        short = short_path(trial_folder)
-        if short != trial_folder:
-            named = (str(short.parent) if path.startswith(f"{short}/") else path for path in named)
-        wanted, own = (*policy.readable, *map(str, readable), *named), f"{trial_folder}/"
+        wanted = (*policy.readable, *map(str, readable), *named)
+        own = (f"{trial_folder}/", f"{short_path(trial_folder)}/", f"{FIXED_ROOT}/")
         return replace(
             policy,
             readable=tuple(path for path in wanted if not f"{path}/".startswith(own)),
             private=(*policy.private, str(trial_folder.parent)),
             writable=(*policy.writable, *map(str, writable)),
         )
+
+
+def _at_fixed_paths(policy: Policy, job: Job) -> tuple[Policy, Job]:
+    """Show the job's writable folders, which lie in its trial's, where every other trial has them too."""
+    moves = Moves(dict.fromkeys([job.trial_folder, short_path(job.trial_folder)], FIXED_TRIAL))
+    # The folder that the sandbox would make to hold them has the present time, which `ls -la` shows.
+    holder = Path(tempfile.mkdtemp(dir=job.trial_folder))
+    for path in policy.writable:
+        (holder / Path(path).name).mkdir()
+    set_times(holder, [])
+    mounts = (Mount(str(holder), str(FIXED_TRIAL)), *(Mount(path, moves.text(path)) for path in policy.writable))
+    policy = replace(
+        policy,
+        writable=(),
+        mounts=(*mounts, *policy.mounts),
+        # Strays are found by the marker of the process that makes the sandbox, and end with it.
+        variables=policy.variables | {MARKER: str(FIXED_TRIAL)},
+        workdir=policy.workdir or moves.text(str(job.cwd)),
+    )
+    return policy, job.moved(moves.text)

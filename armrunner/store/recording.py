@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from armrunner.arms.arm import Arm
 from armrunner.events import ModelCall, ToolCall, ToolResult
+from armrunner.events.fields import text
 from armrunner.scripted.replay import Recording, Step
 from armrunner.store.trace import read_records
 from armrunner.store.trace_reader import read_events
@@ -21,5 +22,6 @@ def read_recording(trace: Path, arm: Arm, agent_version: str, *, passed: bool) -
             steps.append(Step(round_number, event.name, {} if event.arguments is None else event.arguments, "", False))
         elif isinstance(event, ToolResult) and call is not None:
             steps[call] = replace(steps[call], output=event.output, error=event.error)
-    workspace = next((record.get("workspace") for record in read_records(trace)), None)
-    return Recording(steps, messages, passed, str(Path(workspace).parent) if workspace else "", str(arm.root or ""))
+    first = next(iter(read_records(trace)), {})
+    workspace, root = text(first.get("workspace")), arm.seen_at(text(first.get("snapshot"))).root
+    return Recording(steps, messages, passed, str(Path(workspace).parent) if workspace else "", str(root or ""))

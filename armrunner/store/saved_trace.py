@@ -9,6 +9,7 @@ from armrunner.agents.registry import agent_of
 from armrunner.agents.tool_naming import tool_names_of
 from armrunner.arms.arm import Arm
 from armrunner.events.activity import Activity
+from armrunner.events.fields import text
 from armrunner.events.public import Event, PlacedEvent, public_events
 from armrunner.grading.prose.blinding import Blinding
 from armrunner.store.trace import ROUND, read_records
@@ -39,7 +40,7 @@ class SavedTrace:
     def blinding(self) -> Blinding:
         first = next((record for record in read_records(self.path) if record.get("type") == ROUND), {})
         workspace = Path(first["workspace"]) if isinstance(first.get("workspace"), str) else None
-        return Blinding.of(self.arm, workspace, agent_of(self.arm).readable_output)
+        return Blinding.of(self.arm, workspace, agent_of(self.arm).readable_output, text(first.get("snapshot")))
 
     def _placed(self) -> Iterator[PlacedEvent]:
         return takewhile(lambda each: self.rounds is None or each.round <= self.rounds, self._all_placed())

@@ -66,6 +66,7 @@ class TranscriptReader:
 
     def __init__(self, arm: Arm, agent_version: str) -> None:
         self.transcript = Transcript()
+        self._arm = arm
         self._agent = agent_of(arm)
         self._reader = TraceReader(arm, agent_version)
         self._servers = list(arm.config.mcp)
@@ -101,6 +102,8 @@ class TranscriptReader:
 
     def _begin_round(self, record: Record) -> Step:
         self.transcript.ended = False
+        if root := self._arm.seen_at(text(record.get("snapshot"))).root:
+            self._places[str(root)] = "{arm}"
         if workspace := text(record.get("workspace")):
             scratch = workspace.rpartition("/")[0] or workspace
             self._places |= {f"{workspace}/": "", workspace: ".", scratch: ".."}

@@ -15,6 +15,7 @@ from armrunner.files.cache import SetupError, build_once, cache_key, run_setup
 from armrunner.files.disk import apply_changes, scan
 from armrunner.files.operations import copy_folder, locked, made_writable, make_ignored_folder
 from armrunner.files.temporary import temporary_folder
+from armrunner.files.times import AFTER_BUILD, CACHE_LAYOUT, backdate_build, reset_times, set_times
 from armrunner.files.tree import Changes
 from armrunner.git.command import Git, GitError
 from armrunner.git.refs import find_commit, resolve_commit
@@ -44,7 +45,7 @@ def pinned(task: Task, cache: Path) -> Task:
 
 def start_folder(task: Task, repository: Repository, cache: Path) -> Path:
     overlay = Task(id="", family="", prompt="", workspace=task.workspace).digest()
-    return cache / cache_key("start", repository.commit, repository.setup, overlay)
+    return cache / cache_key("start", repository.commit, repository.setup, overlay, CACHE_LAYOUT)
 
 
 def prepare_start(task: Task, repository: Repository, cache: Path, announce: Announce) -> Path:
@@ -69,11 +70,13 @@ def build_start(
     def build(lock: int) -> None:
         lay_out(folder)
         apply_changes(folder, task.workspace)
+        reset_times(folder)
         commit_baseline(folder)
         if repository.setup:
             announce(f"Setting up {task.id}: {repository.setup}")
             run_setup(repository.setup, folder, within=".", lock=lock, owner=f"the task '{task.id}'")
         try:
+            backdate_build(folder)
             relocated = _paths_to_relocate(folder)
         except PermissionError as error:
             raise SetupError(
@@ -104,23 +107,31 @@ def amend_baseline(folder: Path, changes: Changes) -> None:
     git("replace", "HEAD", git("commit-tree", git("write-tree"), stdin=b"Start\n\n"))
 
 
+def backdate_git(folder: Path) -> None:
+    """Give a fixed time to the repository's own files. The index stays later than the files that it vouches for."""
+    set_times(folder, (f".git/{name}" for name in os.listdir(folder / ".git")), AFTER_BUILD)  # noqa: PTH208
+
+
 def _baseline_git(folder: Path) -> Git:
     return Git(folder, _BASELINE_ENV | {"GIT_DIR": f"{folder}/.git", "GIT_INDEX_FILE": f"{folder}/.git/index"})
 
 
-def copy_start(start: Path, workspace: Path) -> None:
-    """Copy the start, and make the files and links that name its folder, as editable installs do, name the copy."""
+def copy_start(start: Path, workspace: Path, seen_at: Path) -> None:
+    """Copy the start. The files and links that name its folder, as editable installs do, come to name `seen_at`."""
     copy_folder(start, workspace)
     for name in filter(None, start.with_suffix(".relocate").read_bytes().split(b"\0")):
         path = workspace / os.fsdecode(name)
         if path.is_symlink():
-            target = workspace / path.readlink().relative_to(start)
+            target = seen_at / path.readlink().relative_to(start)
             with made_writable(path.parent):
                 path.unlink()
                 path.symlink_to(target)
         else:
             with made_writable(path):
-                path.write_bytes(path.read_bytes().replace(os.fsencode(start), os.fsencode(workspace)))
+                path.write_bytes(path.read_bytes().replace(os.fsencode(start), os.fsencode(seen_at)))
+        for touched in (path, path.parent):
+            was = (start / touched.relative_to(workspace)).lstat()
+            os.utime(touched, ns=(was.st_atime_ns, was.st_mtime_ns), follow_symlinks=False)
 
 
 def _extract(task: Task, repository: Repository, cache: Path, folder: Path, announce: Announce) -> None:

@@ -8,18 +8,27 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 from anyio import to_thread
 
-from armrunner.files.disk import FolderTree, Stats, apply_changes, make_readable, read_entry, scan, write_tree
+from armrunner.files.disk import (
+    FolderTree,
+    Stats,
+    apply_changes,
+    is_unchanged,
+    make_readable,
+    read_entry,
+    scan,
+    write_tree,
+)
 from armrunner.files.globs import matches_any
 from armrunner.files.operations import remove
+from armrunner.files.times import AFTER_BUILD, set_times
 from armrunner.files.tree import Changes, Entry, folders_of, with_changes
 from armrunner.tasks.project_overlay import ChangedFolderTree, Overlay, lay_over
-from armrunner.tasks.repository import amend_baseline, commit_baseline, copy_start
+from armrunner.tasks.repository import amend_baseline, backdate_git, commit_baseline, copy_start
 from armrunner.tasks.task import Task
 
 IGNORED_FILES = "the files that `ignore` leaves out"
@@ -30,7 +39,6 @@ PROJECT_FILES = "the arm's project files"
 _T = TypeVar("_T")
 _FEW_FILES = 20
 _BRIEF_SECONDS = 0.2
-_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)  # there is no other way to read it
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
@@ -55,7 +63,10 @@ class WorkspaceTooLargeError(Exception):
 
 
 class Workspace:
-    def __init__(self, task: Task, start: str | None, scratch: Path, overlay: Overlay | None = None) -> None:
+    def __init__(
+        self, task: Task, start: str | None, scratch: Path, overlay: Overlay | None = None, seen_at: Path | None = None
+    ) -> None:
+        """`seen_at` is where commands will find `scratch`, if that is elsewhere."""
         self._overlay = overlay
         self._laid: Changes = {}
         self._replaced: Changes = {}
@@ -66,6 +77,7 @@ class Workspace:
         self._commits = 0
         self._made = time.monotonic()
         self.path = scratch / "workspace"
+        self.seen_path = (seen_at or scratch) / self.path.name
 
     async def without_blocking(self, work: Callable[[], _T]) -> _T:
         """Run file work in a thread, or directly where the task is small and the agent had no time to write much."""
@@ -88,19 +100,23 @@ class Workspace:
 
     def create(self) -> None:
         if self._prepared:
-            copy_start(self._prepared, self.path)
+            copy_start(self._prepared, self.path, self.seen_path)
             self._copied = scan(self.path, skip=".git")
         else:
             write_tree(self.path, self._task.workspace)
+            set_times(self.path, self._task.workspace)
         if self._task.uncommitted is not None:
             commit_baseline(self.path)
             apply_changes(self.path, self._task.uncommitted)
+            set_times(self.path, self._task.uncommitted, AFTER_BUILD)
         if self._overlay:
             self._laid = self._overlay.changes_to(self.start)
             lay_over(self.path, self._laid)
+            set_times(self.path, self._laid, AFTER_BUILD)
             if self._is_in_git:
                 amend_baseline(self.path, self._laid)
         if self._is_in_git:
+            backdate_git(self.path)
             self._commits = self._log_size()
 
     @contextmanager
@@ -138,7 +154,7 @@ class Workspace:
             own = set(filter(overlay.is_the_clis_own, (*present, *start)))
             present = {path: status for path, status in present.items() if path not in own}
             start = self._start_with(self._laid | dict.fromkeys(own))
-        touched = {path: status for path, status in present.items() if not self._untouched(path, status)}
+        touched = {path: status for path, status in present.items() if not is_unchanged(self._copied.get(path), status)}
         suspects = {path: status for path, status in touched.items() if not matches_any(path, ignore)}
         allowance = limit + sum(
             len(entry.data) for entry in (*self._task.workspace.values(), *self._laid.values()) if entry
@@ -188,11 +204,6 @@ class Workspace:
         with suppress(OSError):
             return (self.path / ".git/logs/HEAD").lstat().st_size
         return 0
-
-    def _untouched(self, path: str, now: os.stat_result) -> bool:
-        """Whether a file is as it was copied, judged without reading it. An agent cannot set a change time."""
-        then = self._copied.get(path)
-        return then is not None and _stamp(then) == _stamp(now)
 
 
 @lru_cache(maxsize=8)

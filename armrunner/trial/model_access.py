@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import anyio
@@ -35,7 +36,7 @@ class Connection(NamedTuple):
 
 
 class ModelAccess:
-    def __init__(self, spec: TrialSpec, agent: Agent, task: ScriptTask) -> None:
+    def __init__(self, spec: TrialSpec, agent: Agent, task: ScriptTask, seen_root: Path | None) -> None:
         self._arm = arm = spec.arm
         self._sandbox = spec.sandbox
         self._find_credential = partial(agent.credential, arm)
@@ -43,7 +44,9 @@ class ModelAccess:
         if is_scripted(arm.model):
             servers = [*server_names(arm), *agent.bundled_servers(arm)]
             skills = ScriptSkills(arm, agent.skill_route, agent.shell_call)
-            self.player = Player(*_script(spec, agent), task, arm.name, servers, agent.script or _no_script, skills)
+            self.player = Player(
+                *_script(spec, agent, seen_root), task, arm.name, servers, agent.script or _no_script, skills
+            )
 
     def environment(self) -> dict[str, str]:
         """Return the user's variables that pass to the agent."""
@@ -85,11 +88,11 @@ class ModelAccess:
                 await anyio.sleep_forever()
 
 
-def _script(spec: TrialSpec, agent: Agent) -> tuple[ScriptFunction, str | None]:
+def _script(spec: TrialSpec, agent: Agent, seen_root: Path | None) -> tuple[ScriptFunction, str | None]:
     """Return the trial's script, and the path of its file if the user wrote it."""
     arm = spec.arm
     if spec.recording:
-        return replay(spec.recording, str(arm.root or "")), None
+        return replay(spec.recording, str(seen_root or "")), None
     if calls := calls_for(spec.task, arm):
         return make_calls(calls, agent.shell_call), None
     if arm.script:

@@ -18,7 +18,8 @@ from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
 from armrunner.events import Event, Problem
-from armrunner.files.disk import apply_changes, scan
+from armrunner.files.disk import Stats, apply_changes, is_unchanged, scan
+from armrunner.files.times import set_times
 from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
@@ -32,6 +33,7 @@ from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
 from armrunner.trial.model_access import ModelAccess
+from armrunner.trial.site import Site
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
 
@@ -39,9 +41,13 @@ _LAPSED = Problem("provider", "The login expired, or was renewed elsewhere, duri
 
 
 class Session:
-    def __init__(self, spec: TrialSpec, workspace: Workspace, trace: Trace, mask: Mask, tally: Tally) -> None:
+    def __init__(
+        self, spec: TrialSpec, site: Site, workspace: Workspace, trace: Trace, mask: Mask, tally: Tally
+    ) -> None:
         self._spec = spec
-        self._workspace = workspace.path
+        self._site = site
+        self._moves = site.moves(spec.arm)
+        self._workspace, self._seen_workspace = workspace.path, workspace.seen_path
         self._state = workspace.path.with_name("state")
         self._home, self._temp = self._state / "home", self._state / "tmp"
         self._trace = trace
@@ -50,8 +56,8 @@ class Session:
         self._agent = agent_of(spec.arm)
         self._translator = self._agent.translator(spec.arm, spec.agent_version)
         self._workdir = spec.task.harbor.workdir if spec.task.harbor else None
-        script_task = ScriptTask(spec.task, workspace.start, self._workdir or str(workspace.path))
-        self._model = ModelAccess(spec, self._agent, script_task)
+        script_task = ScriptTask(spec.task, workspace.start, self._workdir or str(workspace.seen_path))
+        self._model = ModelAccess(spec, self._agent, script_task, spec.arm.seen_at(site.seen_snapshot).root)
         self._rounds = 0
         self._links: dict[Path, Path] = {}
         self.player = self._model.player
@@ -63,8 +69,8 @@ class Session:
     async def run_round(self, prompt: str, turn: int, is_settled: Callable[[], bool]) -> tuple[AgentOutput, Exit]:
         """Run one agent process. It is ended early once `is_settled` says that the rest cannot matter."""
         self._rounds += 1
-        if self._rounds > 1:  # the agent may have filled its HOME
-            await to_thread.run_sync(self._remove_agent_links)
+        # The agent may have filled its HOME.
+        agents_files = await to_thread.run_sync(self._take_state_back) if self._rounds > 1 else {}
         self._prepare_state()
         if self.player:
             self.player.begin_round(turn, prompt)
@@ -84,11 +90,14 @@ class Session:
                 credential=connection.credential,
                 invocation=invocation_in(prompt, self._spec.arm),
                 ports=free_ports(self._spec.arm),
+                seen_state=self._site.seen_folder / self._state.name,
             )
             launch = self._agent.launch(context)
-            start = {"type": ROUND, "round": self._rounds, "workspace": str(self._workspace), "prompt": prompt}
+            start = {"type": ROUND, "round": self._rounds, "workspace": str(self._seen_workspace), "prompt": prompt}
+            start |= {"snapshot": str(self._site.seen_snapshot)} if self._site.seen_snapshot else {}
             start |= {"turn": turn} if turn > 1 else {}
             job = self._job(context, launch, connection.credential, prompt)
+            self._hand_state_over(agents_files)
             with self._confine(job, context, launch, connection.port) as job:
                 self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
                 self._trace.flush()
@@ -118,11 +127,28 @@ class Session:
 
         return should_stop
 
-    def _remove_agent_links(self) -> None:
-        """Remove the agent's links out of the trial's folder, as the adapter writes here from outside the sandbox."""
-        for link, target in self._links_out():
+    def _take_state_back(self) -> Stats:
+        """Remove the agent's links out of the trial's folder, as the adapter writes here from outside the sandbox.
+
+        Returns the files that are there.
+        """
+        found = scan(self._state, unlock=True)
+        links = {name: status for name, status in found.items() if stat.S_ISLNK(status.st_mode)}
+        self._moves.undone().rewrite(self._state, links)
+        for link, target in self._links_out(links):
             if self._links.get(link) != target:
                 link.unlink()
+        return {name: status for name, status in found.items() if name not in links}
+
+    def _hand_state_over(self, agents_files: Stats) -> None:
+        """Have the links, and the files that were written for this round, name the paths that the agent sees."""
+        found = scan(self._state, unlock=True)
+        if self._rounds == 1:
+            self._links = dict(self._links_out(found))
+        written = {name: status for name, status in found.items() if not is_unchanged(agents_files.get(name), status)}
+        self._moves.rewrite(self._state, written)
+        if self._rounds == 1:
+            set_times(self._site.folder, (f"{self._state.name}/{name}" for name in found))
 
     def _prepare_state(self) -> None:
         for folder in (self._state, self._temp):
@@ -142,28 +168,24 @@ class Session:
         own = {name: context.expand(value) for name, value in context.arm.config.env.items()}
         env = base_environment(self._home, short_path(self._temp)) | self._model.environment()
         env |= credential.env | own | launch.env
-        if self._rounds == 1:
-            self._links = dict(self._links_out())
         for source in (env, *(server.env for server in context.arm.config.mcp.values())):
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))
         agent, invocation = self._agent, context.invocation
         stdin = (agent.invoking_stdin(prompt, invocation) if invocation else agent.stdin(prompt)).encode()
-        return Job(
-            with_servers_started(context, launch.command), self._workspace, env, self._state.parent, self.timeout, stdin
-        )
+        command = with_servers_started(context, launch.command)
+        return Job(command, self._workspace, env, self._site.folder, self.timeout, stdin).moved(self._moves.text)
 
     def _confine(self, job: Job, context: Context, launch: Launch, port: Port | None) -> AbstractContextManager[Job]:
-        sandbox = self._spec.sandbox
+        sandbox = self._site.with_snapshot(self._spec.sandbox, self._spec.arm)
         if harbor := self._spec.task.harbor:  # a task's variables must not displace the agent's own
             added = {name: value for name, value in harbor.env.items() if name not in job.env}
             sandbox = harbor_sandbox(sandbox, self._spec.task, self._workspace, added)
         readable = chain(self._links.values(), needed_files(context, launch, job.env["PATH"]))
         return sandbox.confine(job, writable=[self._workspace, self._state], readable=readable, port=port)
 
-    def _links_out(self) -> Iterator[tuple[Path, Path]]:
+    def _links_out(self, found: Stats) -> Iterator[tuple[Path, Path]]:
         """Yield each link in the state folder that leads out of the trial's folder, with its target."""
-        found = scan(self._state, unlock=True)
         for path in (self._state / name for name, status in found.items() if stat.S_ISLNK(status.st_mode)):
             if not (target := Path(os.path.realpath(path))).is_relative_to(self._state.parent):
                 yield path, target

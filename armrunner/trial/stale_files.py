@@ -1,9 +1,7 @@
 """Changing files behind the agent's back, after its first read and before its edit."""
 
 import json
-import os
 import re
-import time
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +13,6 @@ from armrunner.tasks.task import Drift
 
 _SHORTEST_DISTINCTIVE_LINE = 8
 """The shortest line that shows which file an output came from."""
-_AGE_SECONDS = 60
 
 
 class DriftInjector:
@@ -34,9 +31,6 @@ class DriftInjector:
         self.landed = False
         self.recovered = False
         """The agent changed a file after reading it again, or after an attempt that changed nothing."""
-        # A tool that guards by modification time must be able to tell the two versions apart.
-        for path in filter(start.__contains__, drift.changes):
-            os.utime(workspace / path, (time.time() - _AGE_SECONDS,) * 2, follow_symlinks=False)
 
     def observe(self, event: Event) -> None:
         if isinstance(event, ToolCall):

@@ -1,8 +1,7 @@
 """One arm on one task, once: run the agent, grade what it left, and go on for another round if allowed."""
 
 import math
-import tempfile
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -45,6 +44,8 @@ from armrunner.trial.masking import Mask
 from armrunner.trial.private_paths import PrivatePathWatch
 from armrunner.trial.recovery_prompt import recovery_prompt
 from armrunner.trial.session import Session
+from armrunner.trial.shared_path import SharedPath
+from armrunner.trial.site import Site
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.stale_files import DriftInjector
 from armrunner.trial.tally import Tally
@@ -73,25 +74,28 @@ class Trial:
         self.player: Player | None = None
         """The scripted model, once it has run."""
 
-    async def run(self, scratch: Path, reference: ReferenceCheck | None = None) -> Result:
+    async def run(
+        self, scratch: Path, reference: ReferenceCheck | None = None, shared: SharedPath | None = None
+    ) -> Result:
         """Run the trial. Only cancellation raises, as our own faults must not end a run that has cost money."""
-        spec, workspace = self._spec, None
+        spec, workspace, turn = self._spec, None, ExitStack()
         try:
             if reference and not is_scripted(spec.arm.model) and (reason := await reference.why_ungradable()):
                 return self.never_started(reason, "grader")
             if reason := configuration_above(spec.arm, scratch):
                 return self.never_started(reason, "arm-not-loaded")
+            site = await shared.enter(spec, turn) if shared else Site.fresh(spec, scratch)
             self._began = True
-            folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
-            workspace = Workspace(spec.task, spec.start, folder, overlay_of(spec.arm))
+            workspace = Workspace(spec.task, spec.start, site.folder, overlay_of(spec.arm), site.seen_folder)
             with self._open_trace() as file:
-                return self._result(await self._play_rounds(workspace, Trace(file), reference))
+                return self._result(await self._play_rounds(site, workspace, Trace(file), reference))
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             cause = fault("runner", f"{type(error).__name__}: {error}")
             return self._waiting(self._unjudged, cause.detail) if self._unjudged else self._result(Outcome(cause))
         finally:
+            turn.close()
             if workspace:
                 with anyio.CancelScope(shield=True):
                     await workspace.without_blocking(partial(remove, workspace.path.parent))
@@ -130,10 +134,12 @@ class Trial:
             self._trace.parent.mkdir(parents=True, exist_ok=True)
             return self._trace.open("wb")
 
-    async def _play_rounds(self, workspace: Workspace, trace: Trace, reference: ReferenceCheck | None) -> Outcome:
+    async def _play_rounds(
+        self, site: Site, workspace: Workspace, trace: Trace, reference: ReferenceCheck | None
+    ) -> Outcome:
         spec, changes = self._spec, self._files.folder / self._files.changes
         await workspace.without_blocking(workspace.create)
-        session = self._open_session(workspace, trace)
+        session = self._open_session(site, workspace, trace)
         saved = SavedTrace(self._trace, spec.arm, spec.agent_version)
         grader = RoundGrader(
             spec, workspace, trace, saved, self._mask, reference.reference_cannot_run if reference else None
@@ -161,8 +167,8 @@ class Trial:
         await save(changes, outcome)
         return outcome
 
-    def _open_session(self, workspace: Workspace, trace: Trace) -> Session:
-        session = Session(self._spec, workspace, trace, self._mask, self._tally)
+    def _open_session(self, site: Site, workspace: Workspace, trace: Trace) -> Session:
+        session = Session(self._spec, site, workspace, trace, self._mask, self._tally)
         session.listeners.append(self._private_paths.observe)
         self.player = session.player
         if self._spec.task.stop_after:

@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 import ray
 
+from armrunner.arms.copies import SnapshotCopies
 from armrunner.arms.tampering import was_written_to
 from armrunner.errors import UsageError
 from armrunner.execution.backend import trial_spec
@@ -40,6 +41,7 @@ from armrunner.tasks.task import Task
 from armrunner.trial.judge_call import make_judge
 from armrunner.trial.judged_result import judge_again
 from armrunner.trial.provider_waits import listening_for_waits
+from armrunner.trial.shared_path import SharedPath, shared_path
 from armrunner.trial.trial import Trial
 
 _SECONDS_BETWEEN_SENDS = 0.25
@@ -74,6 +76,8 @@ class _Visit:
         self._slot = slot
         self._name = secrets.token_hex(8)
         self._scratch = scratch
+        self._copies = SnapshotCopies(scratch)
+        self._shared_path: SharedPath | None = None
         self._prepared = UNPREPARED
         self._setup_error: SetupError | None = None
         try:
@@ -85,6 +89,10 @@ class _Visit:
         self._judge = make_judge(setup, node.record.settings, node.sandbox, scratch) if setup else None
 
     async def serve(self) -> None:
+        with shared_path(self._node.record, self._node.sandbox, self._scratch, self._copies) as self._shared_path:
+            await self._take_orders()
+
+    async def _take_orders(self) -> None:
         await self._send(Arrived(node_name(), self._node.no_sandbox))
         async with anyio.create_task_group() as tries:
             while True:
@@ -121,16 +129,15 @@ class _Visit:
         finally:
             await self._send_trace(tail)
             snapshot = None if node.sandbox.isolates else spec.arm.snapshot
-            await self._hand_over(
-                result or trial.interrupted(), files, bool(snapshot and was_written_to(snapshot.folder))
-            )
+            wrote = snapshot and (was_written_to(snapshot.folder) or self._copies.were_written_to(snapshot))
+            await self._hand_over(result or trial.interrupted(), files, bool(wrote))
 
     async def _run(self, trial: Trial) -> Result:
         if self._setup_error:
             return trial.never_started(f"On the node {node_name()}: {self._setup_error}")
         posted = []
         with listening_for_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
-            result = await trial.run(self._scratch, self._reference)
+            result = await trial.run(self._scratch, self._reference, self._shared_path)
         with anyio.CancelScope(shield=True):
             for message in posted:  # the result must not overtake them
                 await message

@@ -24,10 +24,12 @@ class Blinding:
     """Takes the agent's bookkeeping, such as a call's duration, out of a tool's output."""
 
     @classmethod
-    def of(cls, arm: Arm, workspace: Path | None, readable_output: Callable[[str], str]) -> "Blinding":
+    def of(
+        cls, arm: Arm, workspace: Path | None, readable_output: Callable[[str], str], seen_snapshot: str = ""
+    ) -> "Blinding":
         paths = [path for path in arm.config.paths if path.startswith("/")]
-        if arm.snapshot:
-            paths += [arm.snapshot.root, str(arm.snapshot.folder)]
+        for snapshot in filter(None, (arm.snapshot, arm.seen_at(seen_snapshot).snapshot)):
+            paths += [snapshot.root, str(snapshot.folder)]
         key = arm.snapshot.key if arm.snapshot else None
         return cls(workspace and workspace.parent, sorted(paths, key=len, reverse=True), key, readable_output)
 
@@ -37,7 +39,7 @@ class Blinding:
             text = text.replace(path, TOOLING)
         text = _wherever_it_lies(text, self.snapshot_key, TOOLING)
         if folder := self.trial_folder:
-            text = _wherever_it_lies(text.replace(str(folder), _TRIAL), folder.name, _TRIAL)
+            text = _wherever_it_lies(text.replace(str(folder), _TRIAL), "/".join(folder.parts[-2:]), _TRIAL)
             text = text.replace(re.sub("[^A-Za-z0-9]", "-", str(folder)), "-trial")  # as in a session's file name
         return _INSTALLED.sub(TOOLING, text).replace(f"{_TRIAL}/workspace", "/workspace")
 

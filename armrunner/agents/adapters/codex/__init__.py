@@ -177,7 +177,7 @@ def _server(server: McpServer) -> Record:
 def _skills(context: Context) -> dict[str, Any]:
     """Links the arm's skills in, and turns off those that come with Codex or with the workspace."""
     for number, folder in enumerate(skill_paths(context.arm)):
-        link_in(folder, _home(context) / "skills" / str(number) / folder.name)
+        link_in(folder, _home(context) / "skills" / str(number) / context.arm.neutral_name(folder.name))
     unwanted = () if context.arm.config.project else (".agents", ".codex")
     others = [path for name in unwanted for path in (context.workspace / name).rglob("SKILL.md")]
     return {"bundled": {"enabled": False}, "config": [{"path": str(path), "enabled": False} for path in others]}

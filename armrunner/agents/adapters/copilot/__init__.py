@@ -100,7 +100,7 @@ class Copilot(Agent):
         for path in arm.config.plugins:
             command += ["--plugin-dir", str(arm.locate(path))]
         for extension in native_extensions(arm):
-            install_extension(extension, folder)
+            install_extension(arm, extension, folder)
         # The tool cache would have a later round offer the tools of a server that has not started.
         env |= {"COPILOT_CLI_ENABLED_FEATURE_FLAGS": "EXTENSIONS", "COPILOT_MCP_TOOL_CACHE": "false"}
         return Launch(command, env | {"COPILOT_HOME": str(folder)})

@@ -32,9 +32,9 @@ def check_extension(arm: Arm, extension: Path) -> None:
         )
 
 
-def install_extension(extension: Path, copilot_home: Path) -> None:
+def install_extension(arm: Arm, extension: Path, copilot_home: Path) -> None:
     entry = extension / "extension.mjs" if extension.is_dir() else extension
-    name = entry.parent.name if entry.name == "extension.mjs" else entry.stem
+    name = arm.neutral_name(entry.parent.name) if entry.name == "extension.mjs" else entry.stem
     write_text(copilot_home / "extensions" / name / "extension.mjs", _STUB % json.dumps(entry.as_uri()))
 
 
