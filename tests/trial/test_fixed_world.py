@@ -55,7 +55,8 @@ def test_what_setups_and_the_agent_built_keeps_its_order_and_its_paths(two, sand
     setup = f"{link}; touch object; sleep 0.02; touch binary"
     in_order = "test binary -nt object -a object -nt version -a binary -ot .git/index"
     toml = f"repo = '../..'\ncommit = 'HEAD'\nsetup = '{setup}'\ncheck = 'cat link made && {in_order}'"
-    script = 'cat "$1/link" "$1/node_modules/version" link; git status -s version; ln -s "$PWD/version" made; date -r link +%Y'
+    script = 'cat "$1/link" "$1/node_modules/version" link; git status -s version; '
+    script += 'ln -s "$PWD/version" made; date -r link +%Y'
     two.write({"tasks/t/prompt.md": script, "tasks/t/task.toml": toml, "unread": ""})
 
     outcome = two.run(options_for(two, sandbox))

@@ -21,6 +21,7 @@ from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_code
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping, text
+from armrunner.files.times import AFTER_BUILD, set_times
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.packages import read_package_json
@@ -89,6 +90,8 @@ class OpenCode(Agent):
         if arm.config.project:
             env = {name: value for name, value in env.items() if name not in _PROJECT_SWITCHES}
             _spare_the_sdk(context)
+        if not context.resume:
+            _make_room_for_project_id(context.workspace / ".git")
         if context.invocation:
             command += ["--command", context.invocation.name]
         return Launch(
@@ -131,6 +134,13 @@ def _spare_the_sdk(context: Context) -> None:
     for place, content in credentials.PLUGIN_SDK.items():
         if not os.path.lexists(stub := folder / place.removeprefix("home/.config/opencode/")):
             write_text(stub, content)
+
+
+def _make_room_for_project_id(git: Path) -> None:
+    """OpenCode fills this file as it starts. Creating it would give .git the present time, which `ls -la` shows."""
+    if git.is_dir() and not git.is_symlink() and not os.path.lexists(git / "opencode"):
+        (git / "opencode").touch()
+        set_times(git, ["opencode"], AFTER_BUILD)
 
 
 def _unlisted_builtins(arm: Arm) -> list[str]:
