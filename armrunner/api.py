@@ -59,6 +59,11 @@ class Result:
     """The counters under `[metrics]`. None is unknown."""
     judge: dict[str, Any] | None = None
     """The `calls`, `tokens` and `cost` of its judge, which are no part of its own."""
+    gateway: bool = False
+    """Whether `tokens` and `cost` were read from the provider's own responses."""
+    paid: float | None = None
+    """The US dollars that were billed for it: `cost` without the responses that another trial paid for."""
+    shared_calls: int = 0
 
 
 class Run:
@@ -73,7 +78,7 @@ class Run:
     def results(self) -> Iterator[Result]:
         """Each trial that has ended, once: of a retried trial, the last try."""
         for line in RunResults.read(RunFolder(self.path)).latest.values():
-            values = msgspec.to_builtins(line) | {"trace": self.path / line.trace}
+            values = msgspec.to_builtins(line) | {"trace": self.path / line.trace, "paid": line.billed}
             yield Result(**{each.name: values[each.name] for each in fields(Result)})
 
     def events(self, result: Result) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 import os
 
+from armrunner.agents.credentials.credential import Credential
 from armrunner.arms.arm import Arm
 from armrunner.providers.names import Endpoint, endpoint_for, is_scripted
 
@@ -23,6 +24,12 @@ def public_endpoint(provider: str) -> Endpoint:
     """Return a provider's own endpoint with the user's key, at the address that they have exported, if any."""
     base_url, key = (os.environ.get(f"{provider.upper()}_{name}", "") for name in ("BASE_URL", "API_KEY"))
     return Endpoint(base_url.rstrip("/") or PUBLIC_URLS[provider], key)
+
+
+def public_credential(provider: str) -> Credential:
+    """Return the exported key of a provider that an agent reaches at its `public_endpoint`."""
+    address, key = public_endpoint(provider)
+    return Credential(f"{provider.upper()}_API_KEY" if key else "no key", address=address, keys=(key,))
 
 
 def key_of(endpoint: Endpoint) -> str:

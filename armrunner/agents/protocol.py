@@ -15,6 +15,7 @@ from armrunner.agents.invocations import Invocation
 from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_servers
 from armrunner.events import Event, Record
+from armrunner.gateway.matching import Noise
 from armrunner.providers.names import Endpoint, split_model
 from armrunner.scripted.builtin import BuiltinScript
 from armrunner.scripted.interface import BuiltinFunction
@@ -45,6 +46,8 @@ class Context:
     """The workspace's path in the sandbox, if it differs from the real one."""
     credential: Credential = field(default_factory=Credential)
     """The round's credential. Its files are in place, and its variables will be set."""
+    gateway: str | None = None
+    """The address to use in the place of the credential's. An `endpoint` already has it."""
     invocation: Invocation | None = None
     """The command or skill of the arm's that the round's prompt begins with."""
     ports: dict[str, int] = field(default_factory=dict)
@@ -137,6 +140,8 @@ class Agent(ABC):
     script: BuiltinFunction | None = None
     """The script that solves tasks with the built-in tools."""
     skill_route = SkillRoute(listed_as_xml)
+    noise: tuple[Noise, ...] = ()
+    """What two requests may differ in, and still share a response."""
 
     @property
     def executable(self) -> str:

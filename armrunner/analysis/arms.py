@@ -82,6 +82,11 @@ class ArmSummary(Struct, frozen=True, kw_only=True):
     """Scored trials in which the agent could not tell which model answered."""
     killed: int
     """Scored trials that we ended, but for `stop_after`, whose last request may be missing from tokens and cost."""
+    direct: dict[str, int]
+    """The scored trials of a real model that did not pass the gateway, by the reason."""
+    child_calls: int
+    side_models: list[str]
+    """The models that answered only child agents and errands."""
     reused: int
     failed_parts: int
     """The scored trials in which a hook or a handler of the arm's broke."""
@@ -136,7 +141,10 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
         failed_parts=sum(bool(result.failed_parts) for result in trials),
         failed_part=next((said for result in trials for said in result.failed_parts), None),
         met_read_only=sum(result.met_read_only and not result.passed for result in trials),
-        killed=sum(result.killed and not (result.stops_early and _was_graded(result)) for result in scored),
+        killed=sum(each.killed and not (each.gateway or (each.stops_early and _was_graded(each))) for each in scored),
+        direct=dict(Counter(result.direct for result in scored if result.direct)),
+        child_calls=sum(result.child_calls for result in scored),
+        side_models=sorted({model for result in scored for model in result.side_models}),
         reused=sum(result.reused_from is not None for result in scored),
         cause=commonest_cause(scored),
     )

@@ -69,6 +69,8 @@ class Arm(Struct, frozen=True, kw_only=True):
     provider: Provider = Provider()
     price: Price | None = None
     """The model's price, if armrunner.toml gives it."""
+    other_prices: dict[str, Price] = {}
+    """The prices that it gives for the provider's other models, which a child agent or an errand may use."""
     thinking: Thinking | None = None
     """In place of the run's."""
     program: str | None = None
@@ -97,7 +99,12 @@ class Arm(Struct, frozen=True, kw_only=True):
     @property
     def needs_network(self) -> bool:
         """A scripted trial has none, unless one of its servers runs elsewhere."""
-        return not is_scripted(self.model) or any(not server.command for server in self.config.mcp.values())
+        has_remote_server = any(not server.command for server in self.config.mcp.values())
+        return self.config.network is not False and (has_remote_server or not is_scripted(self.model))
+
+    @property
+    def passes_keys(self) -> bool:
+        return self.config.pass_keys is not False
 
     @property
     def reads_snapshot(self) -> bool:
@@ -143,7 +150,7 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
         declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
-        for key in ("skills", "namesakes", "globs"):  # they add nothing to the rest, and earlier runs do not have them
+        for key in ("skills", "namesakes", "globs", "other_prices"):  # they follow from the rest, or change no trial
             del declared[key]
         declared = {key: value for key, value in declared.items() if value or key not in _ADDED_LATER}
         parts = [declared, self.snapshot and self.snapshot.likeness, script]

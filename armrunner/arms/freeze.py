@@ -17,7 +17,7 @@ from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import UsageError
 from armrunner.files.limits import TEXT_BYTES
 from armrunner.files.text import read_text
-from armrunner.providers.names import is_scripted, provider_for
+from armrunner.providers.names import is_scripted, provider_for, split_model
 from armrunner.settings.packages import default_extension
 from armrunner.settings.project import Project
 from armrunner.settings.schema import PATH_KEYS, ArmConfig, Settings
@@ -39,11 +39,16 @@ def unfrozen_arm(declared: Declaration, settings: Settings, project: Project, *,
         name=declared.name,
         agent=agent,
         model=model,
-        config=declared.config,
+        config=_with_shared_limits(declared, project.config.arm),
         script=_script(declared) if with_script and is_scripted(model) else None,
         command=project.config.agents.get(agent),
         provider=provider_for(model, settings, project),
         price=project.config.prices.get(model),
+        other_prices={
+            name: price
+            for name, price in project.config.prices.items()
+            if name != model and split_model(name)[0] == split_model(model)[0]
+        },
         thinking=declared.thinking,
         program=_program(declared, agent, project),
         home=read_home(declared.name, declared.config.home, project),
@@ -85,6 +90,19 @@ def check_frozen(arm: Arm, checkout: Path | None) -> None:
                 f"In the arm '{arm.name}', {path} leads to the live checkout and not into the snapshot. "
                 "Make the path or the link relative; in a command, start it with {arm}/."
             )
+
+
+def _with_shared_limits(declared: Declaration, shared: ArmConfig) -> ArmConfig:
+    """`pass_keys` and `network` under [arm] hold for every arm that does not say otherwise, `default` included."""
+    unsaid = (key for key in ("pass_keys", "network") if getattr(declared.config, key) is None)
+    config = replace(declared.config, **{key: getattr(shared, key) for key in unsaid})
+    remote = [name for name, server in config.mcp.items() if not server.command]
+    if config.network is False and remote:
+        raise UsageError(
+            f"With `network = false`, the arm '{declared.name}' cannot reach its server '{remote[0]}'. "
+            "Give the server a `command`, or set `network = true`."
+        )
+    return config
 
 
 def _check_ports(declared: Declaration) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from armrunner.execution.judge_limits import JudgeAccount
 from armrunner.settings.schema import Settings
 from armrunner.store.record import Stop
-from armrunner.store.result import Result
+from armrunner.store.result import Key, Result
 
 _ROUNDING = 1e-9
 
@@ -22,6 +22,10 @@ class Budget:
         self._highest_cost = 0.0
         self._unreported: Counter[float] = Counter()
         """How many trials ended with an unknown cost, by the part of it that they did report."""
+        self._shared = 0.0
+        """What those trials did not pay of that."""
+        self._under_way: dict[Key, float] = {}
+        """What each running trial has paid so far, where the gateway tells."""
         self._result_without_cost: Result | None = None
 
     @property
@@ -36,7 +40,7 @@ class Budget:
     @property
     def spent(self) -> float:
         unreported = sum(count * max(part, self._agents_allowance) for part, count in self._unreported.items())
-        return self._reported + unreported + self.judge.spent
+        return self._reported + unreported - self._shared + self.judge.spent
 
     def allow_for(self, pending: Iterable[Settings]) -> None:
         """Raise the allowance to the highest `--trial-budget` that a pending block has kept from before a resume."""
@@ -45,13 +49,15 @@ class Budget:
 
     def charge(self, result: Result) -> None:
         self.judge.charge(result)
+        self._under_way.pop(result.key, None)
         if result.cost is not None:
             self._highest_cost = max(self._highest_cost, result.cost)
-            self._reported += 0 if result.reused_from else result.cost
+            self._reported += result.known_billed
             if result.is_scored:
                 self._unpriced_arms.discard(result.arm)
         elif not result.never_reached_the_model and not result.reused_from:
             self._unreported[result.partial_cost] += 1
+            self._shared += result.shared_cost
             self._highest_cost = max(self._highest_cost, result.partial_cost)
             if result.is_scored and result.arm in self._unpriced_arms:
                 self._result_without_cost = result
@@ -67,6 +73,11 @@ class Budget:
         if self._cannot_track_cost or self.judge.reports_no_cost:
             return False
         return self.spent + (trials + running) * self.allowance <= self._limit + _ROUNDING
+
+    async def affords_call(self, key: Key, paid: float) -> bool:
+        """Whether a running trial, which has paid so much, may make another model call."""
+        self._under_way[key] = paid
+        return self._limit is None or self.spent + sum(self._under_way.values()) < self._limit - _ROUNDING
 
     def affords_retry(self, running: int) -> bool:
         """Whether another try can be paid for. `running` includes the trial that asks."""

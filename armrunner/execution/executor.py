@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import partial
 from typing import Protocol
 
 import anyio
@@ -15,7 +16,7 @@ from armrunner.execution.error_streaks import CrashStreak, ErrorStreaks, is_misc
 from armrunner.execution.interrupted import with_cut_off_recovery
 from armrunner.execution.judge_limits import JudgeStreak
 from armrunner.execution.model_aliases import ModelRenameWatch
-from armrunner.execution.rate_limits import RateLimitWaits
+from armrunner.execution.rate_limits import Pace, RateLimitWaits
 from armrunner.providers.names import split_model
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
@@ -24,6 +25,7 @@ from armrunner.store.record import Stop
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
 from armrunner.trial.provider_waits import listening_for_waits
+from armrunner.trial.run_budget import keeping_budget
 
 _FIRST_BACK_OFF = 1.0
 _FIRST_GUESSED_WAIT = 15.0
@@ -64,6 +66,7 @@ class Executor:
         # To a search, a commit that crashes is a finding.
         self._crashes = [] if is_step else [CrashStreak(part, name_the_model=len(parts) > 1) for part in parts]
         self._rate_limits = RateLimitWaits(progress.announce)
+        self._pace = Pace()
         self._open_slots = 0
         self._running = 0
         """The open slots' trials that have yet to end. The budget holds money back for each."""
@@ -120,7 +123,7 @@ class Executor:
             slots.start_soon(self._run_in_slot, block, keys)
 
     async def _wait_for_free_slot(self) -> None:
-        while self._open_slots >= self._backend.slots:
+        while self._open_slots >= min(self._backend.slots, self._pace.most_at_once):
             await self._change.wait()
 
     async def _run_in_slot(self, block: Block, keys: list[Key]) -> None:
@@ -152,7 +155,8 @@ class Executor:
 
         def on_wait(seconds: float) -> None:
             waits.append(seconds)
-            if stop := self._rate_limits.hold_as_asked(provider, seconds):
+            self._pace.slow_down(self._open_slots)
+            if seconds and (stop := self._rate_limits.hold_as_asked(provider, seconds)):
                 self.stop = self.stop if self.stop and self.stop.reason == "errors" else stop
 
         if (waiting := self._run_results.latest.get(key)) and waiting.awaits_judge:
@@ -162,8 +166,10 @@ class Executor:
             return
         while await self._rate_limits.wait_out(provider):
             waits.clear()
-            with listening_for_waits(on_wait):
+            with listening_for_waits(on_wait), keeping_budget(partial(self._budget.affords_call, key)):
                 tried = await slot.run(key, self._record)
+            if not waits:
+                self._pace.speed_up()
             again = self._record(tried.result) and (tried.lost or retry < self._retries) and self._may_retry(tried)
             if not again:
                 self._conclude(tried.result)
@@ -171,7 +177,7 @@ class Executor:
             self._progress.recorded(tried.result, final=False)
             if tried.result.failure == "provider":
                 # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
-                if not (waits or arm.command) and _RATE_LIMITED.match(tried.result.detail):
+                if not (any(waits) or (arm.command and not waits)) and _RATE_LIMITED.match(tried.result.detail):
                     self._rate_limits.hold_for_guessed_wait(provider, _back_off(_FIRST_GUESSED_WAIT, retry))
                 await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
             retry += not tried.lost
@@ -179,6 +185,8 @@ class Executor:
     def _conclude(self, result: Result) -> None:
         """Take in a trial's last try."""
         self._progress.recorded(result, final=True)
+        if result.failure == "budget":
+            self.stop = self.stop or self._budget.stop()
         crashed = next(filter(None, (streak.stop_after(result) for streak in self._crashes)), None)
         self.stop = self.stop or self._judge_failures.stop_after(result) or self._streaks.stop_after(result) or crashed
 

@@ -1,7 +1,5 @@
 """Tries that were cut off. They are never scored, but what they cost must still be counted."""
 
-from itertools import takewhile
-
 from msgspec.structs import replace
 
 from armrunner.analysis.results import RunResults
@@ -44,7 +42,7 @@ def with_unknown_cost(abandoned: Result, arm: Arm) -> Result:
     reported = abandoned.partial_cost if abandoned.cost is None else abandoned.cost
     if is_free(arm.model) and not (reported or arm.price):
         return replace(abandoned, tokens=Usage())
-    return replace(abandoned, tokens=Usage(), cost=None, partial_cost=reported)
+    return replace(abandoned, tokens=Usage(), cost=None, paid=None, partial_cost=reported)
 
 
 def account_for_abandoned(
@@ -56,7 +54,7 @@ def account_for_abandoned(
     """
     recorded = {line.trace for line in run_results.lines}
     for key in (key for block in pending for key in block.trials):
-        for files in takewhile(lambda files: (folder.path / files.trace).exists(), folder.tries(key)):
+        for files in folder.begun_tries(key):
             if files.trace in recorded:
                 continue
             result = with_cut_off_recovery(Trial(spec_of(plan, key), files).abandoned(), folder, plan.record)

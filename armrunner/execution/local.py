@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import anyio
 from msgspec.structs import replace
@@ -19,9 +20,11 @@ from armrunner.planning.plan import LOCAL_CONCURRENCY, Plan, concurrency_of
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import RunFolder
 from armrunner.store.judging import JudgeFiles, answers_in
+from armrunner.store.requests import ResponseStore
 from armrunner.store.result import BlockKey, Key, Result
 from armrunner.store.schedule import Block
 from armrunner.tasks.preparation import Prepared, prepare_task
+from armrunner.trial.coupling import Coupling
 from armrunner.trial.judge import Judge
 from armrunner.trial.judge_call import make_judge
 from armrunner.trial.judged_result import judge_again
@@ -48,6 +51,8 @@ class LocalBackend:
         self._announce = announce
         self._references: dict[str, ReferenceCheck] = {}
         self._shared_paths: dict[BlockKey, SharedPath | None] = {}
+        self._store = ResponseStore(folder, plan.record)
+        self._couplings: WeakValueDictionary[BlockKey, Coupling] = WeakValueDictionary()
         self._prepared = _prepare_tasks(plan, pending, announce)
         self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY
 
@@ -77,7 +82,8 @@ class LocalBackend:
             trial = Trial(spec_of(self._plan, key), self._folder.next_try(key))
             return Try(trial.never_started(str(prepared)), retryable=False)
         spec = spec_of(self._plan, key, prepared)
-        trial = Trial(spec, self._folder.next_try(key), self._judge_of(key))
+        coupling = await self._coupling_for(key, prepared)
+        trial = Trial(spec, self._folder.next_try(key), self._judge_of(key), coupling.responses)
         if key[1] not in self._references:
             self._references[key[1]] = ReferenceCheck(
                 spec.task, prepared, self._scratch, self._plan.sandbox, self._warn
@@ -95,6 +101,14 @@ class LocalBackend:
         judge, files = self._judge_of(waiting.key), JudgeFiles.of(self._folder.path, waiting.trace)
         assert judge
         return Try(await judge_again(waiting, judge, files, self._plan.record.settings, record_result))
+
+    async def _coupling_for(self, key: Key, prepared: Prepared) -> Coupling:
+        """The block's, which lasts while one of its trials runs. A later one finds the responses on disk."""
+        block = key[1:]
+        fresh = Coupling(self._plan.record, lambda arm: spec_of(self._plan, (arm, *block), prepared), self._scratch)
+        coupling = self._couplings.setdefault(block, fresh)
+        await coupling.prepare(key[0], self._store.of(block), self._shared_paths[block])
+        return coupling
 
     def _judge_of(self, key: Key) -> Judge | None:
         """The judge, told what has been answered in the trial's block."""

@@ -1,4 +1,4 @@
-"""Holding back a provider's trials for as long as it has asked us to wait."""
+"""Holding back a provider's trials for as long as it has asked us to wait, and running fewer at once."""
 
 import math
 import time
@@ -13,7 +13,24 @@ from armrunner.trial.provider_waits import LONGEST_HOLD
 
 _NEGLIGIBLE_SECONDS = 1
 """A wait that grows by no more seconds than this is not announced again."""
+_ONE_BURST_SECONDS = 5
+"""The trials that run at once all meet the same limit, which counts once."""
 _A_YEAR = 365 * 24 * 3600
+
+
+class Pace:
+    """How many trials may run at once: half as many after a rate limit, and one more after each try that met none."""
+
+    def __init__(self) -> None:
+        self.most_at_once = math.inf
+        self._slowed_at = -math.inf
+
+    def slow_down(self, running: int) -> None:
+        if time.monotonic() - self._slowed_at > _ONE_BURST_SECONDS:
+            self.most_at_once, self._slowed_at = max(1, min(self.most_at_once, running) // 2), time.monotonic()
+
+    def speed_up(self) -> None:
+        self.most_at_once += 1
 
 
 class RateLimitWaits:

@@ -6,8 +6,10 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from armrunner.events import ToolCall, Usage
+from armrunner.events.fields import mapping, text
 
 BYTES_PER_TOKEN = 4
+KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 
 
 class OfferedTool(Struct, frozen=True):
@@ -31,6 +33,8 @@ class Request(Struct, frozen=True):
     stream: bool
     size: int
     """The body's length in bytes."""
+    opening: str = ""
+    """The user's text before the model's first turn, by which a conversation is known."""
 
 
 Reply = ToolCall | str
@@ -54,12 +58,31 @@ class Answer(Struct, frozen=True):
         return cls(reply, request.model, usage)
 
 
+class Reading(Struct, kw_only=True):
+    """What a provider's response says about itself."""
+
+    model: str = ""
+    usage: Usage = Usage()
+    hour_writes: int = 0
+    """How many of the cache writes are kept for an hour."""
+    cost: float | None = None
+    """US dollars, where the provider names them."""
+    has_content: bool = False
+    calls_tools: bool = False
+    is_complete: bool = False
+    """Its closing event has come."""
+    error: str = ""
+
+
 class Wire(Protocol):
     """A provider's protocol. Each is a module."""
 
     def serves(self, path: str) -> bool: ...
 
     def parse(self, path: str, body: dict[str, Any], size: int) -> Request: ...
+
+    def read(self, events: list[dict[str, Any]]) -> Reading:
+        """Read a response: the events of a stream, which may have been cut anywhere, or one whole body."""
 
     def whole(self, answer: Answer) -> dict[str, Any]:
         """The body of a response that is not streamed."""
@@ -74,3 +97,14 @@ class Wire(Protocol):
 def estimate_tokens(size: int) -> int:
     """The tokens in so many bytes, rounded up."""
     return -(-size // BYTES_PER_TOKEN)
+
+
+def error_in(event: dict[str, Any]) -> str:
+    """The message of an error in the form that all the protocols share, or an empty text."""
+    if not (error := event.get("error")):
+        return ""
+    details = mapping(error)
+    code, message = text(details.get("code") or details.get("type")), text(details.get("message"))
+    if not message:
+        return text(error) or json.dumps(error)
+    return f"{code} {message}" if code.isdigit() else f"{message} ({code})" if code else message

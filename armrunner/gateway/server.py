@@ -1,16 +1,10 @@
 """The HTTP server in front of one trial's scripted model."""
 
-import importlib
 import json
-import pkgutil
 import secrets
-import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-import anyio
-import uvicorn
 from msgspec.structs import replace
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
@@ -18,15 +12,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from armrunner.events.fields import mapping
-from armrunner.gateway import wires
-from armrunner.gateway.messages import Answer, Request, Wire
+from armrunner.gateway.messages import KEY_HEADERS, Answer, Request
+from armrunner.gateway.registry import wire_for
 from armrunner.gateway.wires import chat_completions
 
 Model = Callable[[Request], Awaitable[Answer]]
-WIRES: list[Wire] = [
-    importlib.import_module(f"{wires.__name__}.{module.name}") for module in pkgutil.iter_modules(wires.__path__)
-]
-_KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 
 
 class RefusalError(Exception):
@@ -51,32 +41,11 @@ class Gateway:
             return
         await response(scope, receive, send)
 
-    @asynccontextmanager
-    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
-        """Serve in the running loop. `Server.serve` would take over the signals, and wait 0.1 s to stop."""
-        config = uvicorn.Config(
-            self, lifespan="off", http="h11", ws="none", log_config=None, log_level="critical", timeout_keep_alive=3600
-        )
-        config.load()
-        server = uvicorn.Server(config)
-        server.lifespan = config.lifespan_class(config)
-        with anyio.CancelScope(shield=True):  # cut short, it would leave the loop accepting on a closed socket
-            await server.startup([listener])
-        try:
-            yield
-        finally:
-            for listening in server.servers:
-                listening.close()
-            for connection in list(server.server_state.connections):
-                connection.transport.abort()
-            for task in server.server_state.tasks:
-                task.cancel()
-
     async def _answer(self, http: HttpRequest) -> Response:
         path = http.url.path
-        wire = next((wire for wire in WIRES if http.method == "POST" and wire.serves(path)), None)
+        wire = wire_for(http.method, path)
         try:
-            offered = (http.headers.get(name, "").removeprefix("Bearer ").encode() for name in _KEY_HEADERS)
+            offered = (http.headers.get(name, "").removeprefix("Bearer ").encode() for name in KEY_HEADERS)
             if not any(secrets.compare_digest(key, self.key.encode()) for key in offered):
                 raise RefusalError(401, "This key belongs to no trial.")
             if not wire:

@@ -11,9 +11,10 @@ from armrunner.planning.arms import PreparedArms, prepare_arms
 from armrunner.planning.context_size import check_local_contexts
 from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.judge import judge_for
+from armrunner.planning.recording import recording_notes, with_recording_found
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.reuse import Reusable, find_reusable, is_extension
-from armrunner.planning.sandbox import sandbox_for, sandbox_for_trials
+from armrunner.planning.sandbox import check_networks, sandbox_for, sandbox_for_trials
 from armrunner.planning.tasks import DISAGREEMENTS, choose_tasks, default_sample, load_tasks
 from armrunner.planning.validation import (
     check_script,
@@ -75,6 +76,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     earlier = find_run(settings.reuse, project) if settings.reuse else None
     if replay := ReplaySource.of(settings, project):
         settings = replay.settings(settings, flags)
+    settings = with_recording_found(settings, project)
     task_refs = choose_tasks(settings, project)
     check_trial_count(settings, len(task_refs))
     selected = load_tasks(task_refs, project, smallest_only=smoke)
@@ -86,6 +88,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     notes = [*prepared.notes, *([replay.note(settings.repeat)] if replay else [])]
     for arm in [] if replay else prepared.arms:
         check_script(arm, selected.tasks.values())
+    check_networks(prepared.arms, settings, sandbox)
     notes += unknown_command_notes(prepared.arms, selected.tasks.values())
     notes += readable_fix_notes(prepared.arms, selected.tasks.values(), project.checkout)
     if "tasks" not in flags and settings.tasks == Settings().tasks and not smoke:
@@ -110,6 +113,7 @@ def plan_run(project: Project, flags: Flags, announce: Announce, *, smoke: bool 
     )
     record = with_expectations_checked(record, selected.tasks.values())
     record = replace(record, notes=[*notes, *check_local_contexts(record, selected.tasks.values())])
+    record = replace(record, notes=[*record.notes, *recording_notes(record, project)])
     reusable = find_reusable(record, earlier, announce) if earlier else []
     record = replace(record, extended=is_extension(record, reusable))
     done = {each.key for each in reusable}

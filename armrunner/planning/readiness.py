@@ -8,6 +8,7 @@ import anyio
 
 from armrunner.agents.credentials.borrowing import borrowed, is_due, renewal_of
 from armrunner.agents.credentials.credential import Credential, CredentialError
+from armrunner.agents.credentials.routing import route_for
 from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
@@ -72,7 +73,9 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
             yield untested
     for arm in _paid_arms(record):
         try:
-            described = describe_credential(agent_of(arm).credential(arm), record.settings.timeout)
+            credential = agent_of(arm).credential(arm)
+            described = describe_credential(credential, record.settings.timeout)
+            why_direct = route_for(arm, credential, record.settings).why_direct
         except CredentialError as error:
             if strict:
                 raise
@@ -80,6 +83,8 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
         else:
             if not arm.command:
                 yield f"{arm.agent} with {arm.model} {described}"
+            if why_direct and not arm.command and record.settings.gateway == "auto":
+                yield f"Its calls will not pass the gateway, as {why_direct}."
     if record.judge and not strict:
         try:
             yield _judge_line(record.judge, record.settings.timeout)
@@ -88,6 +93,10 @@ def _lines(record: RunRecord, strict: bool) -> Iterator[str]:
 
 
 def _paid_arms(record: RunRecord) -> list[Arm]:
-    """One arm for each combination of agent, real model and variables."""
-    ways = {(arm.agent, arm.model, *arm.config.env.items()): arm for arm in record.arms if not is_scripted(arm.model)}
+    """One arm for each combination of agent, real model, variables and what it may reach."""
+    ways = {
+        (arm.agent, arm.model, arm.passes_keys, arm.config.network, *arm.config.env.items()): arm
+        for arm in record.arms
+        if not is_scripted(arm.model)
+    }
     return list(ways.values())

@@ -25,7 +25,7 @@ from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.judge import judge_for
 from armrunner.planning.plan import Plan, concurrency_of
 from armrunner.planning.replay import ReplaySource
-from armrunner.planning.sandbox import sandbox_for_trials
+from armrunner.planning.sandbox import check_networks, sandbox_for_trials
 from armrunner.planning.tasks import DISAGREEMENTS, choose_tasks, load_tasks, tasks_as_they_are_now
 from armrunner.planning.validation import check_agent, check_model, check_settings
 from armrunner.providers.names import REPLAY, aliases_for
@@ -94,6 +94,9 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     asks_anew = RunResults(record, []).question != earlier.question
     extended = bool(lines) and (asks_anew or _grows(record, before) or _favours_an_arm(earlier, rerun))
     sandbox, no_sandbox = sandbox_for_trials(settings, project, tasks, folder.path)
+    check_networks(arms, settings, sandbox)
+    if settings.recording:
+        find_run(settings.recording, project)
     record = replace(
         _with_changed_machine(record, earlier, no_sandbox),
         arms=arms,
@@ -193,6 +196,8 @@ def _resumed_settings(recorded: Settings, flags: Flags, project: Project) -> Set
     asked = with_flags(recorded, flags)
     if "reuse" in flags:
         asked = replace(asked, reuse=str(find_run(asked.reuse, project).path))
+    if "recording" in flags:
+        asked = replace(asked, recording=str(find_run(asked.recording, project).path.resolve()))
     if replay := ReplaySource.of(asked, project):
         asked = replace(asked, model=f"{REPLAY}{replay.folder.path}")
     if sorted(asked.models) == sorted(recorded.models):
@@ -200,6 +205,9 @@ def _resumed_settings(recorded: Settings, flags: Flags, project: Project) -> Set
     for key in _FIXED:
         was, now = getattr(recorded, key), getattr(asked, key)
         if (sorted(was) != sorted(now)) if key == "arms" else (was != now):
+            if key == "couple":
+                flag = "--couple" if was else "--no-couple"
+                raise UsageError(f"This run was started with {flag}, and must resume with it. {_NEW_RUN}")
             was, now = (",".join(value) if isinstance(value, list) else value for value in (was, now))
             started = f"with {flag_name(key)} {was}" if was not in (None, "") else f"without {flag_name(key)}"
             raise UsageError(f"This run was started {started}, and cannot resume with {now}. {_NEW_RUN}")

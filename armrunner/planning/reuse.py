@@ -47,6 +47,8 @@ class Reusable(NamedTuple):
         return replace(
             result,
             judge=None,
+            paid=0.0,
+            requests_digest=None,
             arm=self.arm.name,
             arm_version=self.arm.version,
             trace=files.trace,

@@ -1,10 +1,14 @@
 """The sandbox that a run's agents and checks get."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from armrunner import bundled
+from armrunner.arms.arm import Arm
+from armrunner.errors import UsageError
+from armrunner.providers.names import is_scripted
 from armrunner.sandbox.harbor import check_room
 from armrunner.sandbox.policy import Policy
 from armrunner.sandbox.registry import find_backend
@@ -48,3 +52,13 @@ def no_sandbox_note(obstacle: str, where: str = "") -> str:
 def repositories_of(tasks: dict[str, Task]) -> list[str]:
     """Return the local repositories that tasks start from. They must be hidden, as their history holds the answers."""
     return [task.repository.source for task in tasks.values() if task.repository and task.repository.source[0] == "/"]
+
+
+def check_networks(arms: Iterable[Arm], settings: Settings, sandbox: Sandbox) -> None:
+    """Refuse `network = false` where nothing would hold a paid trial to it. A cluster's nodes check for themselves."""
+    closed = [arm.name for arm in arms if arm.config.network is False and not is_scripted(arm.model)]
+    if closed and not sandbox.isolates and not settings.cluster:
+        raise UsageError(
+            f"'{closed[0]}' has `network = false`, which only the sandbox can enforce. "
+            "`armrunner doctor` says how to get one."
+        )

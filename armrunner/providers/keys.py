@@ -1,10 +1,10 @@
-"""The variables that reaching a provider takes: keys, accounts and proxies."""
+"""The variables that reaching a provider takes: keys and accounts."""
 
 import re
 
 from armrunner.processes.environment import exported_variables
+from armrunner.providers.proxies import proxy_environment
 
-_PROXY = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 _PROVIDERS = (
     "AI_GATEWAY|ANTHROPIC|AZURE_OPENAI|BASETEN|CEREBRAS|DEEPSEEK|FIREWORKS|GEMINI|GOOGLE|GROQ|KIMI|MINIMAX|MISTRAL"
     "|MOONSHOT|NVIDIA|OLLAMA|OPENAI|OPENCODE|OPENROUTER|TOGETHER|XAI|ZAI"
@@ -33,16 +33,19 @@ def provider_environment(provider: str) -> dict[str, str]:
     return env | proxy_environment()
 
 
-def proxy_environment() -> dict[str, str]:
-    if not (env := exported_variables(_PROXY)):
-        return {}
-    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1,localhost"]))
-    return env | {"no_proxy": direct, "NO_PROXY": direct}
-
-
 def variable_prefix(provider: str) -> str:
     return re.sub(r"\W", "_", provider).upper()
 
 
 def is_provider_key(name: str) -> bool:
     return bool(re.fullmatch(rf"({_PROVIDERS})_({_KEY_SUFFIXES})", name))
+
+
+def holds_a_key(name: str) -> bool:
+    """Whether one of `provider_environment`'s variables is a key, and not an address or an account."""
+    return name.endswith(("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN"))
+
+
+def exported_keys(provider: str) -> list[str]:
+    """Return the names of the keys that a paid trial on this provider is given, unless `pass_keys` is false."""
+    return [name for name, value in provider_environment(provider).items() if value and holds_a_key(name)]

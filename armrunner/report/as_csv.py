@@ -44,6 +44,11 @@ _EXPECTATION_COLUMNS: dict[str, Callable[[Result], Cell]] = {
     "met": lambda result: _names(result, met=True),
     "unmet": lambda result: _names(result, met=False),
 }
+_GATEWAY_COLUMNS: dict[str, Callable[[Result], Cell]] = {
+    "gateway": lambda result: int(result.gateway),
+    "paid": lambda result: result.billed,
+    "shared_calls": lambda result: result.shared_calls,
+}
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -53,6 +58,7 @@ def to_csv(run_results: RunResults, summary: Summary) -> str:
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     columns = _COLUMNS | {"scripted": lambda _: int(summary.scripted)} | _EXPECTATION_COLUMNS
     columns |= {f"metrics.{name}": partial(_counter, name) for name in run_results.record.settings.metrics}
+    columns |= _GATEWAY_COLUMNS
     writer.writerow(map(_escape_formula, columns))
     for arm in run_results.arms:
         for result in (result for task in run_results.record.tasks for result in run_results.trials(arm, task.id)):

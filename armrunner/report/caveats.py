@@ -7,6 +7,7 @@ from armrunner.report.across_models import for_each_model
 from armrunner.report.formatting import code, dollars, listed, plural, prose, with_code_spans
 from armrunner.report.left_out import left_out_by_design
 from armrunner.store.record import RunRecord
+from armrunner.store.result import BYPASSED
 from armrunner.store.trial_limits import TrialLimits
 
 
@@ -22,6 +23,7 @@ def caveats(summary: Summary, record: RunRecord) -> list[str]:
         *left_out_by_design(summary, record),
         *_about_the_conditions(summary, record),
         *_about_the_arms(summary, record),
+        *_about_the_gateway(summary),
         *notes,
     ]
 
@@ -187,3 +189,19 @@ def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
             f"The model is unverified in {plural(sum(arm.unverified for arm in unverified), 'trial')} of "
             f"{listed(arm.name for arm in unverified)}: the agent did not say which model answered."
         )
+
+
+def _about_the_gateway(summary: Summary) -> Iterator[str]:
+    for reason in dict.fromkeys(reason for arm in summary.arms for reason in arm.direct):
+        arms = [arm for arm in summary.arms if reason in arm.direct]
+        trials = f"{plural(sum(arm.direct[reason] for arm in arms), 'trial')} of {listed(arm.name for arm in arms)}"
+        what = f"**{trials} bypassed the gateway**" if reason == BYPASSED else f"{trials} did not pass the gateway"
+        yield (
+            f"{what}, as {prose(reason)}. Tokens, cost and model are the agent's own account, so what its child agents "
+            "and errands spent is unknown unless it reports that."
+        )
+    for arm in summary.arms:
+        if arm.child_calls or arm.side_models:
+            calls = f"{plural(arm.child_calls, 'call')} of child agents" if arm.child_calls else "errands"
+            models = f", and calls to {listed(arm.side_models)}" if arm.side_models else ""
+            yield f"The tokens and cost of {code(arm.name)} include {calls}{models}."

@@ -5,6 +5,8 @@ from armrunner.arms.arm import Arm
 from armrunner.arms.changed_files import changed_files
 from armrunner.arms.project_settings import project_hooks
 from armrunner.gateway.messages import Request
+from armrunner.providers.keys import exported_keys
+from armrunner.providers.names import split_model
 from armrunner.report.templating import render
 from armrunner.store.record import Loadout
 
@@ -27,6 +29,7 @@ def describe_loadouts(
     return render(
         "loadouts.txt",
         hooks=hooks,
+        keys=sorted({name for arm in arms for name in exported_keys(split_model(arm.model)[0])}),
         files=files,
         arms=arms,
         baseline=baseline,

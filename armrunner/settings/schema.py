@@ -133,6 +133,10 @@ class ArmConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     disabled_tools: Names = []
     env: dict[str, str] = {}
     pass_env: Names = []
+    pass_keys: bool | None = None
+    """False keeps providers' keys out of a trial, which gets the gateway's token. None is as under `[arm]`."""
+    network: bool | None = None
+    """False lets a trial reach its model and nothing else. None is as under `[arm]`."""
     home: str | None = None
     """A folder in the checkout, whose files start every trial's HOME."""
     script: str | None = None

@@ -38,6 +38,7 @@ FAILURES = {
     "provider": Rules(retried=True),
     "arm-not-loaded": Rules(retried=True, untestable=True),
     "runner": Rules(retried=True),
+    "budget": Rules(),
     "script": Rules(untestable=True),
     # The answer may be what broke the grader, so another try would be a second chance.
     "grader": Rules(regradable=True),

@@ -32,7 +32,8 @@ _RESULTS = "results.jsonl"
 _TASKS = "tasks.jsonl"
 _LOCK = ".armrunner.lock"
 JUDGE = "judge"
-_OF_TRIALS = ("traces", "changes", JUDGE)
+_REQUESTS = "requests"
+_OF_TRIALS = ("traces", "changes", JUDGE, _REQUESTS)
 _OURS = (RECORD, _RESULTS, _TASKS, *_OF_TRIALS, "summary.md", "summary.json", PAGE, PAGE_DATA, ".gitignore")
 
 
@@ -42,6 +43,11 @@ class TrialFiles(NamedTuple):
     folder: Path
     trace: str
     changes: str
+
+
+def requests_file(trace: str) -> str:
+    """The path of a try's requests, from that of its trace."""
+    return f"{_REQUESTS}/{trace.removeprefix('traces/')}"
 
 
 class RunFolder:
@@ -201,10 +207,13 @@ class RunFolder:
         """The files of the trial's first try that has no trace yet."""
         return next(files for files in self.tries(key) if not (self.path / files.trace).exists())
 
+    def begun_tries(self, key: Key) -> Iterator[TrialFiles]:
+        """The files of each try that has a trace, whether or not it has ended."""
+        return takewhile(lambda files: (self.path / files.trace).exists(), self.tries(key))
+
     def last_trace(self, key: Key) -> str | None:
         """The trace of the trial's latest try, whether or not that has ended."""
-        traces = takewhile(lambda trace: (self.path / trace).exists(), (files.trace for files in self.tries(key)))
-        return [None, *traces][-1]
+        return [None, *(files.trace for files in self.begun_tries(key))][-1]
 
     def within(self, name: str) -> Path | None:
         """The full path for one that a result names.

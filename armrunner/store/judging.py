@@ -4,7 +4,6 @@ import hashlib
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -103,7 +102,7 @@ def answers_in(block: BlockKey, folder: RunFolder, record: RunRecord) -> list[An
     return [
         answer
         for arm in record.arms
-        for files in takewhile(lambda files: (folder.path / files.trace).exists(), folder.tries((arm.name, *block)))
+        for files in folder.begun_tries((arm.name, *block))
         for answer in JudgeFiles.of(folder.path, files.trace).answers()
         if answer.ruling
     ]

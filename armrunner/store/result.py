@@ -12,6 +12,8 @@ from armrunner.store.failures import Status
 Staleness = Literal["applied", "recovered", "refused", "silently-wrong"]
 Key = tuple[str, str, int]
 """Names a trial: arm, task, attempt."""
+BYPASSED = "the agent reached a model without it"
+"""The `direct` of a trial that was to pass the gateway, and did not."""
 BlockKey = tuple[str, int]
 """Names a block: task, attempt."""
 
@@ -104,6 +106,14 @@ class Result(Struct, frozen=True, kw_only=True):
     """The cost comes from a price table, not from the agent."""
     gateway: bool = False
     """Whether `tokens`, `cost`, `models` and `model_calls` were read from the provider's own responses."""
+    direct: str | None = None
+    """Why a paid trial's figures are the agent's own, if they are."""
+    child_calls: int = 0
+    """How many of the model calls were those of child agents."""
+    side_models: list[str] = []
+    """The models that answered child agents and errands, beyond those in `models`."""
+    silent: bool = False
+    """Only the gateway saw its model calls: the agent printed no event."""
     paid: float | None = None
     """What was billed for the trial: its cost without the shared calls. Read it as `billed`, as old lines lack it."""
     shared_calls: int = 0
@@ -153,7 +163,8 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def known_billed(self) -> float:
         """`billed`, or where that is unknown, the part of it that is known."""
-        return max(self.partial_cost - self.shared_cost, 0.0) if self.billed is None else self.billed
+        known = self.partial_cost if self.cost is None else self.cost
+        return max(known - self.shared_cost, 0.0) if self.billed is None else self.billed
 
     @property
     def graded_rounds(self) -> list[Round]:
@@ -172,9 +183,11 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def reported_events(self) -> bool:
         """Whether the agent reported any event. If not, its counts of zero mean unknown."""
-        return bool(self.model_calls or self.tool_calls)
+        return bool(self.model_calls or self.tool_calls) and not self.silent
 
     @property
     def never_reached_the_model(self) -> bool:
         """Whether the try ended in an error before any answer, so that nothing was billed."""
-        return not (self.is_scored or self.model_calls or self.killed or self.cost)
+        return not (
+            self.is_scored or self.model_calls or self.killed or self.cost or (self.gateway and self.cost is None)
+        )

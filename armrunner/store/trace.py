@@ -17,6 +17,8 @@ from armrunner.events import Record
 ROUND = "armrunner.round"
 EXIT = "armrunner.exit"
 CHECK = "armrunner.check"
+CALLING = "armrunner.calling"
+CALL = "armrunner.call"
 
 _ASCII = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 _DECODER = json.JSONDecoder()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from armrunner.agents.registry import agent_of
 from armrunner.arms.arm import Arm
 from armrunner.events import Event, Record, ToolCall, ToolResult
-from armrunner.store.trace import CHECK, EXIT, ROUND, read_records
+from armrunner.store.trace import CALL, CALLING, CHECK, EXIT, ROUND, read_records
 
 
 class TraceEvent(NamedTuple):
@@ -37,7 +37,7 @@ class TraceReader:
             self._begin_round()
         elif kind == EXIT:
             yield from map(self._joined, self.translator.close(record.get("code")))
-        elif kind != CHECK:
+        elif kind not in (CHECK, CALLING, CALL):
             yield from map(self._joined, self.translator.translate(record))
 
     def _begin_round(self) -> None:

@@ -3,12 +3,16 @@
 import time
 from collections.abc import Callable, Iterable
 
+import msgspec
+
 from armrunner.agents.protocol import Translator
-from armrunner.events import Event, Record
+from armrunner.events import Event, Record, Spend
 from armrunner.events.fields import text
 from armrunner.processes.run import Stream
+from armrunner.store.calls import Call
 from armrunner.store.trace import Trace, parse_line, split_at_events
 from armrunner.trial.masking import Mask
+from armrunner.trial.provider_faults import ProviderFaults
 from armrunner.trial.provider_waits import Waits
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
@@ -41,6 +45,11 @@ class AgentOutput:
         translator.begin_round()
         self.tally = Tally(spec.arm)
         self.waits = Waits()
+        self.provider = ProviderFaults(self.waits)
+        self.turns = 0
+        """The model calls that the gateway has passed or is passing, but for errands and those that failed."""
+        self.refused: tuple[str, str] | None = None
+        """The kind of failure and the reason, once the gateway has refused a call for the run's sake."""
         self.last_stderr_line = ""
         self.cut_off = False
         """The last line on stdout is half an event."""
@@ -91,11 +100,22 @@ class AgentOutput:
         lingering = done and time.monotonic() - self._last_event > LINGER_SECONDS
         # Some agents carry on without the arm's tools, and would spend for nothing.
         unloaded = self.tally.problem is not None and self.tally.problem.kind == "arm-not-loaded"
-        return lingering or unloaded or self.waits.too_long or self.exceeded is not None or self.is_out_of_turns
+        return lingering or unloaded or self.waits.too_long or self.is_past_a_limit
+
+    @property
+    def is_past_a_limit(self) -> bool:
+        return bool(self.exceeded or self.refused or self.is_out_of_turns)
 
     @property
     def is_out_of_turns(self) -> bool:
-        return self.most_turns is not None and self.tally.model_calls > self.most_turns
+        return self.most_turns is not None and max(self.tally.model_calls, self.turns) > self.most_turns
+
+    def add_call(self, call: Call) -> None:
+        self._write(msgspec.to_builtins(call))
+        self._trace.flush()
+        for tally in (self.tally, self._whole_trial):
+            tally.calls.add(call)
+        self._check_cost()
 
     def _write(self, record: Record) -> Record:
         masked: Record = self._mask.value(record)
@@ -109,8 +129,13 @@ class AgentOutput:
             self._last_event = time.monotonic()
             self.tally.add(event)
             self._whole_trial.add(event)
-            self.waits.add(event)
+            if not self.tally.calls.count:  # the gateway knows the waits better
+                self.waits.add(event)
             for listener in self._listeners:
                 listener(event)
-            if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:
-                self.exceeded = f"The trial cost more than --trial-budget, ${budget:g}."
+            if isinstance(event, Spend):
+                self._check_cost()
+
+    def _check_cost(self) -> None:
+        if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:
+            self.exceeded = f"The trial cost more than --trial-budget, ${budget:g}."

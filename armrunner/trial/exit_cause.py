@@ -36,7 +36,8 @@ def blame(
     """
     tally, problem = output.tally, output.tally.problem
     model, aliases = arm.model, arm.provider.aliases
-    others = [name for name in tally.models if not is_scripted(model) and not same_model(model, name, aliases)]
+    answered = tally.calls.models if tally.is_metered and tally.calls.models else tally.models
+    others = [name for name in answered if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.
         words = output.last_stderr_line
@@ -50,27 +51,41 @@ def blame(
         return fault("over-limit", output.exceeded)
     if settled:
         return None
+    return _ended_early(output, ending, timeout) or _unfinished(output, ending, timeout)
+
+
+def _ended_early(output: AgentOutput, ending: Exit, timeout: float) -> Fault | None:
+    """The fault for a round that a limit or a failed request ended."""
+    tally, problem = output.tally, output.tally.problem
+    if output.refused:
+        return fault(*output.refused)
     if output.is_out_of_turns:
         return fault(
             "too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_remark_on_repeats(tally)}"
         )
+    if output.provider.unrecovered and not (problem and problem.is_forgivable):
+        return fault("provider", output.provider.unrecovered)
+    if (ending.code or problem) and (stall := output.provider.stall(timeout)):
+        return fault("provider", stall)
     if problem:
         return fault(problem.kind, problem.message or "The agent reported an error.")
     if output.waits.too_long and ending.code is None:
         return fault("provider", "The provider asked for a long wait, so the agent was ended.")
-    return _unfinished(output, ending, timeout)
+    return None
 
 
 def out_of_time(output: AgentOutput, ending: Exit, timeout: float) -> Fault:
     """The fault for a round that timed out. It is the arm's only if the arm had all of the time."""
     if ending.suspended:
         return fault("runner", "The agent timed out, but the machine was suspended meanwhile.")
+    if stall := output.provider.stall(timeout):
+        return fault("provider", stall)
     if output.waits.seconds >= _A_NOTABLE_WAIT:
         waited = f"{output.waits.seconds:.0f} s of its {timeout:g} s"
         return fault("provider", f"The agent timed out, but spent {waited} waiting for the provider.")
     if output.tally.finished:
         return fault("timeout", f"The agent had answered, but work that it began was still under way at {timeout:g} s.")
-    silent = output.translator.sends_closing_event and not output.tally.model_calls
+    silent = output.translator.sends_closing_event and not (output.tally.model_calls or output.turns)
     hint = ", and the model never answered: if the provider was stalling, use --rerun timeout" if silent else ""
     return fault("timeout", f"The agent did not finish within {timeout:g} s{hint}.{_remark_on_repeats(output.tally)}")
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import anyio
 
@@ -28,7 +29,8 @@ _MOST_AT_ONCE = 1000
 
 def make_judge(setup: JudgeSetup, settings: Settings, sandbox: Sandbox, scratch: Path) -> Judge:
     timeout = max(settings.timeout, _SHORTEST_TIMEOUT)
-    own_settings = Settings(thinking=setup.thinking, timeout=timeout, max_turns=_MOST_MODEL_CALLS)
+    gateway: Literal["auto", "off"] = "off" if settings.gateway == "off" else "auto"
+    own_settings = Settings(thinking=setup.thinking, timeout=timeout, max_turns=_MOST_MODEL_CALLS, gateway=gateway)
     # A local model answers one request at a time, and the others' wait would count toward their timeouts.
     slots = anyio.Semaphore(1 if is_local(setup.arm.model) else _MOST_AT_ONCE)
 

@@ -47,7 +47,7 @@ class Mask:
         """A record of the trace with secrets masked."""
         if not self._secrets:
             return record
-        masked: Record = self._value(record)
+        masked: Record = self.anywhere(record)
         if (self._task.answer or self._task.check) and masked != record:
             self._originals[encode_line(masked)].append(record)
         return masked
@@ -59,11 +59,12 @@ class Mask:
             originals = waiting.get(encode_line(record))
             yield originals.popleft() if originals else record
 
-    def _value(self, value: Any) -> Any:
+    def anywhere(self, value: Any) -> Any:
+        """A JSON value with secrets masked."""
         if isinstance(value, dict):
-            return {self.text(key): self._value(item) for key, item in value.items()}
+            return {self.text(key): self.anywhere(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._value(item) for item in value]
+            return [self.anywhere(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
 
     def _is_in_the_task(self, text: str) -> bool:

@@ -17,7 +17,7 @@ _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener",
 
 @contextmanager
 def listening_for_waits(listener: Callable[[float], object]) -> Iterator[None]:
-    """Within this context, tell the listener the seconds of each wait that a trial meets, as it begins."""
+    """Within this context, tell the listener the seconds of each wait as it begins: 0 for a limit that names none."""
     token = _listener.set(listener)
     try:
         yield
@@ -34,6 +34,7 @@ class Waits:
     """Adds up the time that one round spends waiting for its provider."""
 
     def __init__(self) -> None:
+        self.report = _listener.get() or (lambda seconds: None)  # the gateway's requests have a context of their own
         self._began: float | None = None
         self._told_until: float | None = None
         self.seconds = 0.0
@@ -66,4 +67,4 @@ class Waits:
             self.end()
         self._began, self._told_until = self._began or now, now + seconds
         self.too_long |= seconds > _LONGEST_IN_A_TRIAL
-        report_wait(seconds)
+        self.report(seconds)

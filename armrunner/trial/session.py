@@ -23,6 +23,7 @@ from armrunner.files.times import set_times
 from armrunner.processes.environment import base_environment, make_home
 from armrunner.processes.run import Exit, Job, run_job
 from armrunner.processes.watchdog import short_path
+from armrunner.providers.proxies import sparing_loopback
 from armrunner.providers.secrets import looks_like_a_token, secrets_in, secrets_in_file
 from armrunner.sandbox.harbor import harbor_sandbox
 from armrunner.sandbox.loopback import Port
@@ -32,7 +33,8 @@ from armrunner.store.trace import EXIT, ROUND, Trace
 from armrunner.tasks.workspace import Workspace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
-from armrunner.trial.model_access import ModelAccess
+from armrunner.trial.meter import Meter
+from armrunner.trial.model_access import Connection, ModelAccess
 from armrunner.trial.site import Site
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
@@ -42,7 +44,7 @@ _LAPSED = Problem("provider", "The login expired, or was renewed elsewhere, duri
 
 class Session:
     def __init__(
-        self, spec: TrialSpec, site: Site, workspace: Workspace, trace: Trace, mask: Mask, tally: Tally
+        self, spec: TrialSpec, site: Site, workspace: Workspace, trace: Trace, mask: Mask, tally: Tally, meter: Meter
     ) -> None:
         self._spec = spec
         self._site = site
@@ -57,7 +59,8 @@ class Session:
         self._translator = self._agent.translator(spec.arm, spec.agent_version)
         self._workdir = spec.task.harbor.workdir if spec.task.harbor else None
         script_task = ScriptTask(spec.task, workspace.start, self._workdir or str(workspace.seen_path))
-        self._model = ModelAccess(spec, self._agent, script_task, spec.arm.seen_at(site.seen_snapshot).root)
+        self._meter = meter
+        self._model = ModelAccess(spec, self._agent, script_task, spec.arm.seen_at(site.seen_snapshot).root, meter)
         self._rounds = 0
         self._links: dict[Path, Path] = {}
         self.player = self._model.player
@@ -65,6 +68,10 @@ class Session:
         self.listeners: list[Callable[[Event], None]] = [self.player.observe] if self.player else []
         self.exit_listeners: list[Callable[[], None]] = []
         """Each is called when a round's process has ended, before the events that it left in its files are read."""
+
+    @property
+    def why_direct(self) -> str | None:
+        return self._model.why_direct
 
     async def run_round(self, prompt: str, turn: int, is_settled: Callable[[], bool]) -> tuple[AgentOutput, Exit]:
         """Run one agent process. It is ended early once `is_settled` says that the rest cannot matter."""
@@ -75,7 +82,7 @@ class Session:
         if self.player:
             self.player.begin_round(turn, prompt)
         output = AgentOutput(self._spec, self._translator, self._trace, self._mask, self._tally, self.listeners)
-        async with self._model.for_round(self.timeout) as connection:
+        async with self._model.for_round(self.timeout, output, is_settled) as connection:
             self._write_credential(connection.credential)
             context = Context(
                 arm=self._spec.arm,
@@ -88,6 +95,7 @@ class Session:
                 resume=self._rounds > 1,
                 workdir=self._workdir,
                 credential=connection.credential,
+                gateway=connection.gateway,
                 invocation=invocation_in(prompt, self._spec.arm),
                 ports=free_ports(self._spec.arm),
                 seen_state=self._site.seen_folder / self._state.name,
@@ -96,7 +104,7 @@ class Session:
             start = {"type": ROUND, "round": self._rounds, "workspace": str(self._seen_workspace), "prompt": prompt}
             start |= {"snapshot": str(self._site.seen_snapshot)} if self._site.seen_snapshot else {}
             start |= {"turn": turn} if turn > 1 else {}
-            job = self._job(context, launch, connection.credential, prompt)
+            job = self._job(context, launch, connection, prompt)
             self._hand_state_over(agents_files)
             with self._confine(job, context, launch, connection.port) as job:
                 self._trace.write(self._mask.value(start | ({"workdir": self._workdir} if self._workdir else {})))
@@ -117,12 +125,12 @@ class Session:
 
     def _at_each_tick(self, output: AgentOutput, context: Context) -> Callable[[], bool]:
         """Return the test of whether to stop. A trial that may end early cannot wait for what is only in files."""
-        if not self._spec.task.stop_after:
-            return output.should_stop
-        new_records = self._agent.follow_files(context)
+        new_records = self._agent.follow_files(context) if self._spec.task.stop_after else None
 
         def should_stop() -> bool:
-            output.follow(new_records)
+            if new_records:
+                output.follow(new_records)
+            self._meter.note_silences(output)
             return output.should_stop()
 
         return should_stop
@@ -164,10 +172,12 @@ class Session:
         if credential.settings:
             self._mask.add(secrets_in_file(json.dumps(credential.settings)))
 
-    def _job(self, context: Context, launch: Launch, credential: Credential, prompt: str) -> Job:
+    def _job(self, context: Context, launch: Launch, connection: Connection, prompt: str) -> Job:
         own = {name: context.expand(value) for name, value in context.arm.config.env.items()}
-        env = base_environment(self._home, short_path(self._temp)) | self._model.environment()
-        env |= credential.env | own | launch.env
+        env = base_environment(self._home, short_path(self._temp)) | self._model.environment(connection)
+        env = {name: connection.route.with_tokens(value) for name, value in (env | own | launch.env).items()}
+        env = sparing_loopback(env) if connection.port else env
+        self._mask.add([*connection.route.keys, *connection.route.keys.values()])
         for source in (env, *(server.env for server in context.arm.config.mcp.values())):
             self._mask.add(secrets_in(source))
         self._mask.add(filter(looks_like_a_token, (env.get(name, "") for name in context.arm.config.pass_env)))

@@ -1,4 +1,4 @@
-"""Adding up an agent's events."""
+"""Adding up an agent's events, and its model calls as the gateway saw them."""
 
 from collections import Counter
 from typing import TypedDict
@@ -17,14 +17,17 @@ from armrunner.events import (
     Working,
 )
 from armrunner.events.shell import shell_command, writes_files, wrote_nothing
-from armrunner.providers.prices import estimate_cost, is_free
+from armrunner.trial.call_totals import CallTotals
+from armrunner.trial.spending import ReportedSpending
 
 _MOST_FAILED_PARTS = 5
 _LONGEST_MESSAGE = 300
+_MOST_DISAGREEMENT = 1.1
+"""An agent may count a provider's rarer kinds of tokens in a way of its own."""
 
 
 class TallyFields(TypedDict):
-    """The fields of a `Result` that come from the agent's events."""
+    """The fields of a `Result` that come from the agent's events and its model calls."""
 
     model_calls: int
     models: list[str]
@@ -37,20 +40,26 @@ class TallyFields(TypedDict):
     cost: float | None
     partial_cost: float
     cost_estimated: bool
+    gateway: bool
+    child_calls: int
+    side_models: list[str]
+    silent: bool
+    paid: float | None
+    shared_calls: int
+    shared_tokens: int
+    shared_cost: float
 
 
 class Tally:
     """Running totals of the events of one round, or of a whole trial."""
 
     def __init__(self, arm: Arm) -> None:
-        self._arm = arm
         self._open_calls: dict[str, str] = {}
         self._open_writes: dict[str, str] = {}
-        self._tokens: Usage | None = None
-        self._unpriced = False
-        self.known_cost = 0.0
-        self.cost_estimated = False
+        self._reported = ReportedSpending(arm)
+        self.calls = CallTotals()
         self.model_calls = 0
+        """By the agent's own account."""
         self.models: dict[str, None] = {}
         self.verified = True
         self.tool_calls: Counter[str] = Counter()
@@ -66,24 +75,43 @@ class Tally:
         self.may_go_on = False
 
     @property
-    def tokens(self) -> Usage:
-        """The total tokens.
+    def is_metered(self) -> bool:
+        """Whether the gateway's figures count. They do not where the agent reports much that it never saw."""
+        seen, reported = self.calls.tokens.total, self._reported.tokens.total
+        return bool(self.calls.count) and (seen is None or (reported or 0) <= seen * _MOST_DISAGREEMENT)
 
-        A bucket that any call left unknown is unknown, as a partial sum would be a wrong number.
-        """
-        return self._tokens or Usage()
+    @property
+    def answers(self) -> int:
+        return self.calls.answered if self.is_metered else self.model_calls
+
+    @property
+    def tokens(self) -> Usage:
+        return self.calls.tokens if self.is_metered else self._reported.tokens
 
     @property
     def cost(self) -> float | None:
-        if self._tokens is None:
-            return 0.0 if is_free(self._arm.model) else None
-        return None if self._unpriced else round(self.known_cost, 10)
+        return self._priced.cost
+
+    @property
+    def known_cost(self) -> float:
+        return max(self.calls.known_cost, self._reported.known_cost) if self.cost is None else self.cost
+
+    @property
+    def _priced(self) -> CallTotals | ReportedSpending:
+        """The agent may know a price that we do not. That serves if it is for the very same tokens."""
+        calls, reported = self.calls, self._reported
+        only_it_knows = (
+            calls.cost is None and calls.tokens.total is not None and calls.tokens.total == reported.tokens.total
+        )
+        return calls if self.is_metered and not only_it_knows else reported
 
     def result_fields(self) -> TallyFields:
+        calls, is_metered = self.calls, self.is_metered
+        models = calls.models if is_metered else list(self.models)
         return TallyFields(
-            model_calls=self.model_calls,
-            models=list(self.models),
-            model_verified=self.verified and bool(self.models),
+            model_calls=self.answers,
+            models=models,
+            model_verified=(calls.verified if is_metered else self.verified) and bool(models),
             tool_calls=dict(self.tool_calls),
             tool_errors=dict(self.tool_errors),
             shell_edits=self.shell_edits,
@@ -91,8 +119,22 @@ class Tally:
             tokens=self.tokens,
             cost=self.cost,
             partial_cost=round(self.known_cost, 10) if self.cost is None else 0.0,
-            cost_estimated=self.cost_estimated,
+            cost_estimated=self._priced.cost_estimated,
+            gateway=is_metered,
+            child_calls=calls.of_children,
+            side_models=calls.side_models,
+            silent=is_metered and not (self.model_calls or self.tool_calls),
+            paid=self._paid,
+            shared_calls=calls.shared,
+            shared_tokens=calls.shared_tokens,
+            shared_cost=round(calls.shared_cost, 10),
         )
+
+    @property
+    def _paid(self) -> float | None:
+        if not self.calls.shared:
+            return self.cost
+        return self.calls.paid if self.is_metered else None
 
     def add(self, event: Event) -> None:
         match event:
@@ -102,7 +144,7 @@ class Tally:
                 self.message = event.text
                 self._note_model(event)
             case Spend():
-                self._spend(event)
+                self._reported.add(event)
             case ToolCall():
                 self._go_on()
                 self._open_calls[event.id] = event.name
@@ -137,16 +179,3 @@ class Tally:
         self.finished = False
         if self.problem and self.problem.is_forgivable:
             self.problem = None
-
-    def _spend(self, spend: Spend) -> None:
-        self._tokens = spend.usage if self._tokens is None else self._tokens + spend.usage
-        arm, cost = self._arm, spend.cost
-        if arm.price and spend.usage.total is not None:
-            cost = None  # the user's own price beats the agent's table
-        elif cost is None and is_free(arm.model):
-            cost = 0.0
-        if cost is None:
-            cost = estimate_cost(spend.model or arm.model, arm.price, spend.usage, spend.hour_writes)
-            self.cost_estimated |= cost is not None
-        self._unpriced |= cost is None
-        self.known_cost += cost or 0.0

@@ -16,6 +16,7 @@ from armrunner.agents.project import configuration_above, overlay_of
 from armrunner.agents.registry import agent_of
 from armrunner.events import ModelCall
 from armrunner.files.operations import remove
+from armrunner.gateway.sharing import SharedResponses
 from armrunner.grading.evidence import Finding
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.processes.run import Exit
@@ -23,12 +24,13 @@ from armrunner.providers.names import is_scripted
 from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
+from armrunner.store.calls import calls_in
 from armrunner.store.changes import first_round_folder, remove_end_state, save_end_state, turn_folder
 from armrunner.store.failures import rules_for
-from armrunner.store.folder import TrialFiles
+from armrunner.store.folder import TrialFiles, requests_file
 from armrunner.store.judging import JudgeFiles, Unjudged
 from armrunner.store.recording import read_recording
-from armrunner.store.result import Result, Round, Staleness
+from armrunner.store.result import BYPASSED, Result, Round, Staleness
 from armrunner.store.saved_trace import SavedTrace
 from armrunner.store.trace import Trace, read_records
 from armrunner.store.trace_reader import events_of, read_events
@@ -41,6 +43,7 @@ from armrunner.trial.grader import RoundGrader
 from armrunner.trial.judge import Judge, lost_answer
 from armrunner.trial.judged_result import expectations_of, outcome_of, put_to_judge
 from armrunner.trial.masking import Mask
+from armrunner.trial.meter import Meter
 from armrunner.trial.private_paths import PrivatePathWatch
 from armrunner.trial.recovery_prompt import recovery_prompt
 from armrunner.trial.session import Session
@@ -54,11 +57,16 @@ from armrunner.trial.tally import Tally
 class Trial:
     """One try of a trial. Each way in which it can end has a method that returns the result."""
 
-    def __init__(self, spec: TrialSpec, files: TrialFiles, judge: Judge | None = None) -> None:
+    def __init__(
+        self, spec: TrialSpec, files: TrialFiles, judge: Judge | None = None, responses: SharedResponses | None = None
+    ) -> None:
         self._spec = spec
         self._files = files
         self._trace = files.folder / files.trace
         self._judge = judge
+        self._responses = responses
+        self._meter: Meter | None = None
+        self._session: Session | None = None
         self._judge_files = JudgeFiles.of(files.folder, files.trace)
         self._unjudged: Unjudged | None = None
         """Set while nothing is missing but the judge's rulings."""
@@ -112,7 +120,7 @@ class Trial:
             return self._waiting(self._unjudged, "The run was stopped while the judge was being asked.")
         self._killed = self._began
         result = self._result(Outcome(Fault("runner", "The run was stopped during this trial.")))
-        return result if self._began else structs.replace(result, cost=0.0)
+        return result if self._began else structs.replace(result, cost=0.0, paid=0.0)
 
     def abandoned(self) -> Result:
         """The result of a trial whose runner was killed, with what its trace says that it had spent."""
@@ -122,6 +130,8 @@ class Trial:
             self._judge_files.add(lost_answer(self._spec.judge))
         for _, event, _ in read_events(self._trace, self._spec.arm, self._spec.agent_version):
             self._tally.add(event)
+        for call in calls_in(read_records(self._trace)):
+            self._tally.calls.add(call)
         return self.interrupted()
 
     def _waiting(self, unjudged: Unjudged, detail: str) -> Result:
@@ -168,7 +178,9 @@ class Trial:
         return outcome
 
     def _open_session(self, site: Site, workspace: Workspace, trace: Trace) -> Session:
-        session = Session(self._spec, site, workspace, trace, self._mask, self._tally)
+        requests = self._files.folder / requests_file(self._files.trace)
+        self._meter = Meter(self._spec, trace, requests, self._mask, self._responses)
+        session = self._session = Session(self._spec, site, workspace, trace, self._mask, self._tally, self._meter)
         session.listeners.append(self._private_paths.observe)
         self.player = session.player
         if self._spec.task.stop_after:
@@ -205,7 +217,7 @@ class Trial:
             self._staleness = staleness_of(outcome.grade, recovered=injector.recovered)
         cut_short = settled and bool(unfinished or ending.code or output.tally.problem)
         self._rounds.append(structs.replace(_round(outcome, output, ending), turn=turn, cut_short=cut_short))
-        if outcome.awaits_judge:
+        if outcome.awaits_judge and self._judge:  # a rehearsal has none
             if_wrong = out_of_time(output, ending, session.timeout) if ending.timed_out and not settled else None
             outcome = await self._judged(outcome, if_wrong)
             self._rounds[-1] = structs.replace(self._rounds[-1], **outcome.round_fields())
@@ -270,11 +282,19 @@ class Trial:
             replay=self._replayed(outcome),
             peeked=self._private_paths.found,
             met_read_only=self._met_read_only and spec.sandbox.isolates,
+            direct=self._why_direct(outcome),
+            requests_digest=self._meter.requests_digest if self._meter and self._tally.is_metered else None,
             trace=self._files.trace,
             changes=self._files.changes if outcome.left else None,
             **self._tally.result_fields(),
             **graded,
         )
+
+    def _why_direct(self, outcome: Outcome) -> str | None:
+        if self.player or self._tally.is_metered or not self._session:
+            return None
+        has_worked = self._tally.model_calls or self._tally.tool_calls or not outcome.failure
+        return self._session.why_direct or (BYPASSED if has_worked else None)
 
     def _replayed(self, outcome: Outcome) -> Replayed | None:
         spec = self._spec
@@ -290,7 +310,7 @@ def _round(outcome: Outcome, output: AgentOutput, ending: Exit) -> Round:
         **outcome.round_fields(),
         seconds=round(max(0.0, ending.seconds - output.waits.seconds), 3),
         exit_code=ending.code,
-        model_calls=tally.model_calls,
+        model_calls=tally.answers,
         tool_calls=tally.tool_calls.total(),
         tool_errors=tally.tool_errors.total(),
         tokens=tally.tokens,

@@ -10,6 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from armrunner.events import ToolCall, Usage
 from armrunner.gateway.messages import Answer
 from armrunner.gateway.server import Gateway, RefusalError
+from armrunner.gateway.serving import serving
 
 KEY = "dummy-key-for-tests"
 USAGE = Usage(input=600, output=50, cache_read=400, cache_write=0)
@@ -37,7 +38,7 @@ class Provider:
         listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         portal = self._stack.enter_context(start_blocking_portal())
         self.server = Gateway(self._answer, KEY)
-        self._stack.enter_context(portal.wrap_async_context_manager(self.server.serving(listener)))
+        self._stack.enter_context(portal.wrap_async_context_manager(serving(self.server, listener)))
         self.host = f"127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"http://{self.host}/v1"
         return self

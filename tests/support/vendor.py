@@ -5,7 +5,6 @@ works once, and using it ends the access token that came with it. Google's can b
 """
 
 import base64
-import gzip
 import json
 import re
 import secrets
@@ -18,13 +17,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import trustme
-import zstandard
 from msgspec.structs import replace
 
-from armrunner.events import ToolCall
 from armrunner.gateway.messages import Answer
+from armrunner.gateway.transfer import decompressed
 from armrunner.gateway.wires import anthropic_messages, chat_completions, gemini, responses
 from tests.support.provider import USAGE
+from tests.support.random_model import has_shell, shell_call
 from tests.support.vendor_pages import ACCOUNT, PAGES
 
 EDIT = "echo new > a.txt"
@@ -38,11 +37,6 @@ _WIRES = {
     r"/responses$": responses,
     r"/chat/completions$": chat_completions,
     r":(streamG|g)enerateContent$": gemini,
-}
-_SHELL_TOOLS = {"bash", "Bash", "exec_command", "run_shell_command", "shell"}
-_DECODERS = {
-    "gzip": gzip.decompress,
-    "zstd": lambda data: zstandard.ZstdDecompressor().decompressobj().decompress(data),
 }
 
 
@@ -60,6 +54,7 @@ class Exchange:
     headers: dict
     status: int = 0
     model_request: object = None
+    data: bytes = b""
 
     @property
     def credential(self):
@@ -79,6 +74,10 @@ class Vendor(ThreadingHTTPServer):
         """Whether each was granted."""
         self.command = EDIT
         """The model has the agent's shell run it, and then says that it is done."""
+        self.model = None
+        """A function that replies to a request in that model's place."""
+        self.spoil = lambda request, content: content
+        """Changes a model's response. If that leaves a part of it, the connection is cut there."""
         self.lifetime = 8 * 3600
         self.after_refresh = self.before_answer = lambda: None
         """Called while the client waits."""
@@ -181,12 +180,11 @@ class Vendor(ThreadingHTTPServer):
             or re.search(r"models?/(?:\w+\.anthropic\.)?(.+?)(-v1|[:@/])", exchange.path)[1]
         )
         exchange.model_request = request = replace(request, model=model)
-        shell = next((tool for tool in request.tools if tool.name in _SHELL_TOOLS), None)
         reply = "done"
-        if shell and not request.results:
-            known = {"cmd": self.command, "command": self.command, "description": "Edit", "timeout": 60}
-            arguments = {name: known[name] for name in shell.schema["required"]}
-            reply = ToolCall(f"call_{secrets.token_hex(6)}", shell.name, arguments)
+        if self.model:
+            reply = self.model(request)
+        elif has_shell(request) and not request.results:
+            reply = shell_call(request, self.command)
         answer = Answer(reply, model, USAGE, request.tools)
         if wrapped:
             return f"data: {json.dumps({'response': wire.whole(answer)})}\n\n"
@@ -221,15 +219,17 @@ class _Handler(BaseHTTPRequestHandler):
         exchange = Exchange(headers["host"].removesuffix(":443"), urlsplit(self.path).path, headers)
         self.server.exchanges.append(exchange)
         data = self._body()
-        exchange.status, reply = self.server.answer(
-            exchange, _DECODERS.get(headers.get("content-encoding"), bytes)(data)
-        )
+        encoding = headers.get("content-encoding", "").encode()
+        exchange.data = decompressed([(b"content-encoding", encoding)], data)
+        exchange.status, reply = self.server.answer(exchange, exchange.data)
         content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+        sent = self.server.spoil(exchange.model_request, content) if exchange.model_request else content
+        self.close_connection |= len(sent) < len(content)
         self.send_response(exchange.status)
         self.send_header("Content-Type", "text/event-stream" if isinstance(reply, str) else "application/json")
-        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Content-Length", str(len(sent and content)))
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(sent)
 
     def do_GET(self):
         self.do_POST()

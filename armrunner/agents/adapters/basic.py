@@ -9,7 +9,7 @@ from armrunner.agents.arm_contents import python_extensions, single_skill_paths
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.sources import endpoint_credential
 from armrunner.agents.custom import PlainTranslator
-from armrunner.agents.endpoints import PUBLIC_URLS, public_endpoint, uses_agents_own_provider
+from armrunner.agents.endpoints import PUBLIC_URLS, public_credential, public_endpoint, uses_agents_own_provider
 from armrunner.agents.files import write_json
 from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
@@ -69,8 +69,8 @@ class Basic(Agent):
     def credential(self, arm: Arm) -> Credential:
         if declared := endpoint_credential(arm):
             return declared
-        has_key = _known_endpoint(arm.model).api_key
-        return Credential(f"{split_model(arm.model)[0].upper()}_API_KEY" if has_key else "no key")
+        _known_endpoint(arm.model)
+        return public_credential(split_model(arm.model)[0])
 
     def launch(self, context: Context) -> Launch:
         arm = context.arm
@@ -78,7 +78,7 @@ class Basic(Agent):
         is_first = context.version == _FIRST_VERSION
         turns_thinking_off = context.thinking == "off" and not (is_first or context.scripted)
         config = Config(
-            base_url=endpoint.base_url,
+            base_url=context.gateway or endpoint.base_url,
             model=split_model(arm.model)[1],
             session=str(context.state / "session.json"),
             thinking=NO_THINKING if turns_thinking_off else context.thinking,

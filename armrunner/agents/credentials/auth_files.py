@@ -7,9 +7,10 @@ from pathlib import Path
 from armrunner.agents.credentials.clouds import cloud_credential
 from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
 from armrunner.agents.credentials.sources import first_set
+from armrunner.arms.arm import Arm
 from armrunner.events import Record
 from armrunner.events.fields import amount, mapping
-from armrunner.providers.keys import variable_prefix
+from armrunner.providers.keys import holds_a_key, variable_prefix
 
 COMMON_PROVIDERS = ("anthropic", "openai", "openai-codex", "google", "openrouter", "github-copilot")
 _KEY_VARIABLES = {
@@ -18,6 +19,11 @@ _KEY_VARIABLES = {
     "github-copilot": ("COPILOT_GITHUB_TOKEN", "GITHUB_TOKEN"),
     "openai-codex": (),
 }
+
+
+def entries_for(arm: Arm, entries: Record, *names: str) -> Record:
+    """Return the entries that a trial may be given: with `pass_keys = false`, only those of these names."""
+    return entries if arm.passes_keys else {name: entries[name] for name in names if name in entries}
 
 
 def stored_keys(entries: Record) -> Record:
@@ -40,7 +46,7 @@ def stored_login(path: Path, entries: Record, name: str, place: str, renewal: Re
     if entry.get("refresh") != entry.get("access"):
         entry = entry | {"refresh": ""}
     files = {place: json.dumps(stored_keys(entries) | {name: entry})}
-    return Credential(f"the login in {display_path(path)}", files=files, login=login)
+    return Credential(f"the login in {display_path(path)}", files=files, login=login, keys=())
 
 
 def key_variable(provider: str, env: Mapping[str, str]) -> str | None:
@@ -52,7 +58,8 @@ def unstored_credential(provider: str, env: Mapping[str, str], log_in: str) -> C
     if cloud := cloud_credential(provider, env):
         return cloud
     if variable := key_variable(provider, env):
-        return Credential(variable)
+        is_key = holds_a_key(variable)
+        return Credential(variable, keys=(env[variable],) if is_key else () if provider == "github-copilot" else None)
     if provider not in COMMON_PROVIDERS:
         return Credential(f"whatever key it finds for {provider}")
     export = "".join(f", or export {name}" for name in _key_variables(provider)[:1])

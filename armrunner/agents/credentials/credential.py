@@ -50,6 +50,12 @@ class Credential:
     settings: Record = field(default_factory=dict)
     """What the adapter must add to the CLI's configuration."""
     login: Login | None = None
+    address: str | None = None
+    """Where its model calls go, if the CLI can be told to send them to the gateway instead."""
+    keys: tuple[str, ...] | None = field(default=None, repr=False)
+    """The keys that the gateway can hold in a trial's place. A login has none. None is a key that we cannot name."""
+    needs_network: bool = False
+    """The CLI must also reach its vendor by itself."""
 
 
 def display_path(path: Path | str) -> str:

@@ -23,7 +23,7 @@ from armrunner.events import Record
 from armrunner.events.fields import mapping
 from armrunner.files.operations import write_atomically
 from armrunner.processes.environment import base_environment
-from armrunner.providers.keys import proxy_environment
+from armrunner.providers.proxies import proxy_environment
 from armrunner.providers.secrets import MASK, secrets_in_file
 
 _TIMEOUT_SECONDS = 120

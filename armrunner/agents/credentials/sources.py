@@ -30,9 +30,9 @@ def first_set(env: Mapping[str, str], *names: str) -> str | None:
 
 def endpoint_credential(arm: Arm) -> Credential | None:
     """Return the credential for a server declared in armrunner.toml, or None if the arm uses none."""
-    if not endpoint_for(arm.model, arm.provider):
+    if not (endpoint := endpoint_for(arm.model, arm.provider)):
         return None
-    return Credential(arm.provider.api_key_env or "no key")
+    return Credential(arm.provider.api_key_env or "no key", address=endpoint.base_url, keys=(endpoint.api_key,))
 
 
 def read_json(path: Path) -> Record:

@@ -25,6 +25,7 @@ from armrunner.planning.sandbox import no_sandbox_note
 from armrunner.report.formatting import plural
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
+from armrunner.store.requests import ResponseStore
 from armrunner.store.result import Key
 from armrunner.store.schedule import Block
 
@@ -45,6 +46,7 @@ class ClusterBackend:
         self._run_results = run_results
         self._announce = announce
         self._open_slots: dict[str, ClusterSlot] = {}
+        self._store = ResponseStore(folder, plan.record)
         self._numbers = count()
         self._packing = anyio.Lock()
         self._broken: str | None = None
@@ -71,7 +73,8 @@ class ClusterBackend:
 
     @asynccontextmanager
     async def slot(self, keys: list[Key]) -> AsyncIterator[Slot]:
-        name, slot = str(next(self._numbers)), ClusterSlot(self._plan, self._folder, self._driver.mailbox, self._note)
+        name = str(next(self._numbers))
+        slot = ClusterSlot(self._plan, self._folder, self._store, self._driver.mailbox, self._note)
         self._open_slots[name], task = slot, None
         try:
             task = await self._submit(name, keys[0][1])

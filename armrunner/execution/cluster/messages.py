@@ -14,6 +14,7 @@ from armrunner.sandbox.policy import Policy
 from armrunner.scripted.replay import Recording
 from armrunner.store.judging import Answer
 from armrunner.store.record import RunRecord
+from armrunner.store.requests import BlockResponses
 from armrunner.store.result import Key, Result
 from armrunner.tasks.task import Task
 
@@ -52,6 +53,14 @@ class Order(NamedTuple):
     """What the judge has answered within the block."""
     waiting: tuple[Result, Tree] | None = None
     """The try to finish, and its folder under judge/."""
+    responses: BlockResponses = BlockResponses({}, {})
+
+
+class Allowed(NamedTuple):
+    """The answer to `Spending`."""
+
+    number: int
+    may_go_on: bool
 
 
 class Leave(NamedTuple):
@@ -78,6 +87,13 @@ class Waiting(NamedTuple):
     seconds: float
 
 
+class Spending(NamedTuple):
+    """The try has paid so much, and asks whether the run's budget allows another model call."""
+
+    number: int
+    paid: float
+
+
 class Finished(NamedTuple):
     """A try has ended."""
 
@@ -99,7 +115,7 @@ class WorkerMessage(NamedTuple):
 
     slot: str
     visit: str
-    event: Arrived | Traced | Waiting | Finished | Failed
+    event: Arrived | Traced | Waiting | Spending | Finished | Failed
 
 
 def encode(message: object) -> bytes:

@@ -21,6 +21,7 @@ from armrunner.files.operations import locked, make_ignored_folder, write_atomic
 from armrunner.planning.judge import check_judge, check_judge_version
 from armrunner.planning.preflight import Preflight
 from armrunner.planning.readiness import require_readiness
+from armrunner.planning.sandbox import check_networks
 from armrunner.planning.validation import check_agent, check_model
 from armrunner.sandbox.harbor import check_room
 from armrunner.sandbox.protocol import SandboxBackend
@@ -123,6 +124,7 @@ class Node:
                 load_script(arm.script)
         if record.judge:
             check_judge(record.judge.arm, record.judge.agent_version, record.settings)
+        check_networks(record.arms, replace(record.settings, ray=None), self.sandbox)
         require_readiness(record, lambda _: None)
         preflight = Preflight(record.arms, record.agent_versions, record.settings, self.sandbox)
         for arm in preflight.arms:

@@ -12,11 +12,13 @@ from armrunner.execution.backend import BackendError, RecordResult, Try, spec_of
 from armrunner.execution.cluster.connection import last_line
 from armrunner.execution.cluster.futures import CLUSTER_FAULTS, value_of
 from armrunner.execution.cluster.messages import (
+    Allowed,
     Arrived,
     Failed,
     Finished,
     Leave,
     Order,
+    Spending,
     Traced,
     Waiting,
     WorkerMessage,
@@ -27,8 +29,10 @@ from armrunner.files.disk import read_tree, write_tree
 from armrunner.planning.plan import Plan
 from armrunner.store.folder import RunFolder, TrialFiles
 from armrunner.store.judging import Answer, JudgeFiles, answers_in
+from armrunner.store.requests import ResponseStore
 from armrunner.store.result import Key, Result
 from armrunner.trial.provider_waits import report_wait
+from armrunner.trial.run_budget import budget_keeper
 from armrunner.trial.trial import Trial
 
 SECONDS_TO_STOP = 10
@@ -36,8 +40,16 @@ _LOST_TOUCH = "The driver lost touch with the node {} during this trial."
 
 
 class ClusterSlot:
-    def __init__(self, plan: Plan, folder: RunFolder, mailbox: Any, note: Callable[[Arrived | Finished], None]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        folder: RunFolder,
+        store: ResponseStore,
+        mailbox: Any,
+        note: Callable[[Arrived | Finished], None],
+    ) -> None:
         self._plan = plan
+        self._store = store
         self._folder = folder
         self._mailbox = mailbox
         self._note = note
@@ -71,7 +83,8 @@ class ClusterSlot:
 
         _append_to_trace(files, b"")  # first, so that a killed driver leaves a sign of the try
         try:
-            await self._order(Order(key, spec.recording, files.trace, files.changes, self._answers(key)))
+            order = Order(key, spec.recording, files.trace, files.changes, self._answers(key))
+            await self._order(order._replace(responses=self._store.of(key[1:])))
             return await self._follow(files) or Try(lost(), lost=True)
         except BackendError:
             record_result(lost())
@@ -99,7 +112,7 @@ class ClusterSlot:
     def _answers(self, key: Key) -> list[Answer]:
         return answers_in(key[1:], self._folder, self._plan.record) if self._plan.record.judge else []
 
-    async def _order(self, order: Order) -> None:
+    async def _order(self, order: Order | Allowed) -> None:
         try:
             await value_of(self._mailbox.post.remote(self.visit, encode(order)))
         except CLUSTER_FAULTS as error:
@@ -113,6 +126,10 @@ class ClusterSlot:
                 continue
             if isinstance(event, Waiting):
                 report_wait(event.seconds)
+                continue
+            if isinstance(event, Spending):
+                may_spend = budget_keeper()
+                await self._order(Allowed(event.number, not may_spend or await may_spend(event.paid)))
                 continue
             try:
                 write_tree(files.folder, event.files)
@@ -128,7 +145,7 @@ class ClusterSlot:
             return await self._follow(files)
         return None
 
-    async def _next_event(self) -> Arrived | Traced | Waiting | Finished:
+    async def _next_event(self) -> Arrived | Traced | Waiting | Spending | Finished:
         while True:
             _, visit, event = await self._messages.receive()
             if isinstance(event, Failed):

@@ -1,5 +1,6 @@
 """A block's Ray task, on the worker: it runs the tries that the driver orders, and sends back what they write."""
 
+import asyncio
 import json
 import secrets
 from pathlib import Path
@@ -15,11 +16,13 @@ from armrunner.execution.backend import trial_spec
 from armrunner.execution.cluster.messages import (
     DRIVER,
     TASK,
+    Allowed,
     Arrived,
     Finished,
     Leave,
     ObjectRefs,
     Order,
+    Spending,
     Traced,
     Waiting,
     WorkerMessage,
@@ -38,10 +41,13 @@ from armrunner.store.judging import JudgeFiles
 from armrunner.store.result import Result
 from armrunner.tasks.preparation import UNPREPARED
 from armrunner.tasks.task import Task
+from armrunner.trial.coupling import Coupling
 from armrunner.trial.judge_call import make_judge
 from armrunner.trial.judged_result import judge_again
 from armrunner.trial.provider_waits import listening_for_waits
+from armrunner.trial.run_budget import keeping_budget
 from armrunner.trial.shared_path import SharedPath, shared_path
+from armrunner.trial.spec import TrialSpec
 from armrunner.trial.trial import Trial
 
 _SECONDS_BETWEEN_SENDS = 0.25
@@ -78,6 +84,8 @@ class _Visit:
         self._scratch = scratch
         self._copies = SnapshotCopies(scratch)
         self._shared_path: SharedPath | None = None
+        self._coupling: Coupling | None = None
+        self._allowances: list[asyncio.Future[bool]] = []
         self._prepared = UNPREPARED
         self._setup_error: SetupError | None = None
         try:
@@ -100,6 +108,9 @@ class _Visit:
                     if isinstance(message, Leave):
                         tries.cancel_scope.cancel()
                         return
+                    if isinstance(message, Allowed):
+                        self._allowances[message.number].set_result(message.may_go_on)
+                        continue
                     if self._judge:
                         self._judge.remember(message.key[1:], message.answers)
                     tries.start_soon(self._finish if message.waiting else self._try, message)
@@ -118,12 +129,20 @@ class _Visit:
 
     async def _try(self, order: Order) -> None:
         node, files = self._node, TrialFiles(self._scratch / "run", order.trace, order.changes)
-        spec = trial_spec(node.record, order.key, self._task, node.sandbox, order.recording, self._prepared)
-        trial, result = Trial(spec, files, self._judge), None
+
+        def spec_of(arm: str) -> TrialSpec:
+            key = (arm, *order.key[1:])
+            return trial_spec(node.record, key, self._task, node.sandbox, order.recording, self._prepared)
+
+        spec, result = spec_of(order.key[0]), None
+        coupling = self._coupling = self._coupling or Coupling(node.record, spec_of, self._scratch)
+        trial = Trial(spec, files, self._judge, coupling.responses)
         tail = _Tail(files.folder / files.trace, node.snapshot_move(spec.arm.name))
         try:
             async with anyio.create_task_group() as sending:
                 sending.start_soon(self._follow, tail)
+                if not self._setup_error:
+                    await coupling.prepare(spec.arm.name, order.responses, self._shared_path)
                 result = await self._run(trial)
                 sending.cancel_scope.cancel()
         finally:
@@ -136,12 +155,20 @@ class _Visit:
         if self._setup_error:
             return trial.never_started(f"On the node {node_name()}: {self._setup_error}")
         posted = []
-        with listening_for_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))):
+        with (
+            listening_for_waits(lambda seconds: posted.append(self._post(Waiting(seconds)))),
+            keeping_budget(self._may_spend),
+        ):
             result = await trial.run(self._scratch, self._reference, self._shared_path)
         with anyio.CancelScope(shield=True):
             for message in posted:  # the result must not overtake them
                 await message
         return result
+
+    async def _may_spend(self, paid: float) -> bool:
+        self._allowances.append(answer := asyncio.get_running_loop().create_future())
+        await self._send(Spending(len(self._allowances) - 1, paid))
+        return bool(await asyncio.shield(answer))
 
     async def _follow(self, tail: "_Tail") -> None:
         """Send the trace as it grows. If this node is lost, the driver's copy is all that is known of the try."""
@@ -160,11 +187,11 @@ class _Visit:
         retryable = not (self._setup_error or self._reference.is_broken)
         await self._send(Finished(result, written, retryable, wrote_into_snapshot))
 
-    async def _send(self, event: Arrived | Traced | Finished) -> None:
+    async def _send(self, event: Arrived | Traced | Spending | Finished) -> None:
         with anyio.CancelScope(shield=True):
             await self._post(event)
 
-    def _post(self, event: Arrived | Traced | Waiting | Finished) -> Any:
+    def _post(self, event: Arrived | Traced | Waiting | Spending | Finished) -> Any:
         return self._mailbox.post.remote(DRIVER, encode(WorkerMessage(self._slot, self._name, event)))
 
 

@@ -2,12 +2,15 @@
 
 import json
 import secrets
+from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall
-from armrunner.events.fields import joined_text, mapping, records, text
-from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+from armrunner.events import ToolCall, Usage
+from armrunner.events.fields import amount, count, joined_text, mapping, records, text
+from armrunner.events.token_counts import NO_TOKENS
+from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
 
+_BUCKETS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ERROR_TYPES = {
     401: "authentication_error",
     403: "permission_error",
@@ -19,13 +22,14 @@ _ERROR_TYPES = {
 
 
 def serves(path: str) -> bool:
-    return path == "/v1/messages"
+    return path.endswith("/v1/messages")
 
 
 def parse(path: str, body: dict[str, Any], size: int) -> Request:
     def said_by(role: str) -> list[Any]:
         return [message.get("content") for message in records(body.get("messages")) if message.get("role") == role]
 
+    first = takewhile(lambda message: message.get("role") != "assistant", records(body.get("messages")))
     results = [block for content in said_by("user") for block in records(content) if block.get("type") == "tool_result"]
     return Request(
         model=text(body.get("model")),
@@ -38,7 +42,31 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
         results={text(block.get("tool_use_id")): joined_text(block.get("content")) for block in results},
         stream=bool(body.get("stream")),
         size=size,
+        opening=_joined([message.get("content") for message in first if message.get("role") == "user"]),
     )
+
+
+def read(events: list[dict[str, Any]]) -> Reading:
+    reading, blocks = Reading(), []
+    usage: dict[str, Any] = {}
+    for event in events:
+        message = mapping(event.get("message")) or event
+        reading.model = text(message.get("model")) or reading.model
+        reading.error = reading.error or error_in(event)
+        reading.is_complete |= event.get("type") in ("message_stop", "message")
+        # Running totals, of which a later event may leave some out.
+        usage |= {name: value for name, value in mapping(message.get("usage")).items() if value is not None}
+        blocks += records([event.get("content_block")]) or records(message.get("content"))
+    reading.has_content = bool(blocks)
+    reading.calls_tools = any(block.get("type") == "tool_use" for block in blocks)
+    if count(usage.get("input_tokens")) is None:
+        return reading
+    compactions = [each for each in records(usage.get("iterations")) if each.get("type") == "compaction"]
+    parts = (Usage(*(count(each.get(name)) or 0 for name in _BUCKETS)) for each in (usage, *compactions))
+    reading.usage = sum(parts, NO_TOKENS)
+    reading.hour_writes = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+    reading.cost = amount(usage.get("cost"))
+    return reading
 
 
 def whole(answer: Answer) -> dict[str, Any]:

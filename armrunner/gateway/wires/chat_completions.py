@@ -1,21 +1,27 @@
 """OpenAI's Chat Completions protocol."""
 
 import json
+from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall
-from armrunner.events.fields import joined_text, mapping, records, text
-from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+from armrunner.events import ToolCall, Usage
+from armrunner.events.fields import amount, count, joined_text, mapping, records, text
+from armrunner.events.token_counts import split_prompt
+from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
+
+END_OF_STREAM: dict[str, Any] = {}
+"""Stands for the line `data: [DONE]`."""
 
 
 def serves(path: str) -> bool:
-    return path == "/v1/chat/completions"
+    return path.endswith("/chat/completions")
 
 
 def parse(path: str, body: dict[str, Any], size: int) -> Request:
     def said_by(*roles: str) -> list[dict[str, Any]]:
         return [message for message in records(body.get("messages")) if message.get("role") in roles]
 
+    first = takewhile(lambda message: message.get("role") != "assistant", records(body.get("messages")))
     # A custom tool takes plain text. Copilot accepts a function call for one, with the text as `input`.
     functions = [mapping(tool.get("function") or tool.get("custom")) for tool in records(body.get("tools"))]
     return Request(
@@ -29,7 +35,36 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
         results={text(each.get("tool_call_id")): joined_text(each.get("content")) for each in said_by("tool")},
         stream=bool(body.get("stream")),
         size=size,
+        opening="\n".join(joined_text(message.get("content")) for message in first if message.get("role") == "user"),
     )
+
+
+def read(events: list[dict[str, Any]]) -> Reading:
+    reading = Reading()
+    for event in events:
+        reading.model = text(event.get("model")) or reading.model
+        reading.error = reading.error or error_in(event)
+        reading.is_complete |= event is END_OF_STREAM
+        for choice in records(event.get("choices")):
+            said = mapping(choice.get("delta") or choice.get("message"))
+            reading.has_content |= any(value for name, value in said.items() if name != "role")
+            reading.calls_tools |= bool(said.get("tool_calls"))
+            reading.is_complete |= bool(choice.get("finish_reason")) or "message" in choice
+            if choice.get("error") or choice.get("finish_reason") == "error":
+                reading.error = reading.error or error_in(choice) or "The completion ended in an error."
+        if usage := mapping(event.get("usage")):
+            reading.usage, reading.cost = _read_usage(usage), amount(usage.get("cost"))
+    return reading
+
+
+def _read_usage(usage: dict[str, Any]) -> Usage:
+    prompt, output = count(usage.get("prompt_tokens")), count(usage.get("completion_tokens"))
+    if prompt is None or output is None:
+        return Usage()
+    details = mapping(usage.get("prompt_tokens_details"))
+    cached = count(details.get("cached_tokens")) or count(usage.get("prompt_cache_hit_tokens")) or 0
+    output = max(output, (count(usage.get("total_tokens")) or 0) - prompt)  # some count reasoning beside it
+    return split_prompt(prompt, output, cached, count(details.get("cache_write_tokens")) or 0)
 
 
 def whole(answer: Answer) -> dict[str, Any]:

@@ -2,13 +2,16 @@
 
 import json
 import re
+from itertools import takewhile
 from typing import Any
 
 from armrunner.events import ToolCall
-from armrunner.events.fields import joined_text, mapping, records, text
-from armrunner.gateway.messages import Answer, OfferedTool, Reply, Request
+from armrunner.events.fields import count, joined_text, mapping, records, text
+from armrunner.events.token_counts import split_prompt
+from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
 
-_PATH = re.compile(r"/v1(?:beta|alpha)?/models/(?P<model>.+):(?P<method>generateContent|streamGenerateContent)")
+_PATH = re.compile(r".*/v1(?:beta|alpha)?/models/(?P<model>.+):(?P<method>generateContent|streamGenerateContent)")
+_COUNTS = ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts")
 _STATUS_NAMES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
@@ -27,6 +30,7 @@ def serves(path: str) -> bool:
 def parse(path: str, body: dict[str, Any], size: int) -> Request:
     target = _PATH.fullmatch(path)
     turns = [turn for turn in records(body.get("contents")) if turn.get("role") != "model"]
+    first = takewhile(lambda turn: turn.get("role") != "model", records(body.get("contents")))
     parts = [part for turn in turns for part in records(turn.get("parts"))]
     functions = [each for tool in records(body.get("tools")) for each in records(tool.get("functionDeclarations"))]
     return Request(
@@ -37,7 +41,27 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
         results=dict(_result(mapping(part["functionResponse"])) for part in parts if "functionResponse" in part),
         stream=path.endswith(":streamGenerateContent"),
         size=size,
+        opening="\n".join(joined_text(turn.get("parts")) for turn in first),
     )
+
+
+def read(events: list[dict[str, Any]]) -> Reading:
+    reading = Reading()
+    for event in events:
+        reading.model = text(event.get("modelVersion")) or reading.model
+        reading.error = reading.error or error_in(event)
+        reading.is_complete |= "blockReason" in mapping(event.get("promptFeedback"))
+        for candidate in records(event.get("candidates")):
+            parts = records(mapping(candidate.get("content")).get("parts"))
+            reading.has_content |= any(any(part.values()) for part in parts)
+            reading.calls_tools |= any("functionCall" in part for part in parts)
+            reading.is_complete |= bool(candidate.get("finishReason"))
+        if "promptTokenCount" in (usage := mapping(event.get("usageMetadata"))):
+            prompt, for_tools, cached, output, thoughts = (
+                count(usage.get(f"{name}TokenCount")) or 0 for name in _COUNTS
+            )
+            reading.usage = split_prompt(prompt + for_tools, output + thoughts, cached, 0)
+    return reading
 
 
 def whole(answer: Answer) -> dict[str, Any]:

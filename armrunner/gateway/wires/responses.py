@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from armrunner.events import ToolCall
-from armrunner.events.fields import joined_text, mapping, records, text
-from armrunner.gateway.messages import Answer, OfferedTool, Request
+from armrunner.events.fields import amount, count, joined_text, mapping, records, text
+from armrunner.events.token_counts import split_prompt
+from armrunner.gateway.messages import Answer, OfferedTool, Reading, Request, error_in
 from armrunner.gateway.wires import chat_completions
 
 _FREEFORM_SCHEMA = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
@@ -16,13 +18,14 @@ _STREAMED_FIELDS = {
     "function_call": ("arguments", "function_call_arguments"),
     "custom_tool_call": ("input", "custom_tool_call_input"),
 }
+_CLOSING = ("response.completed", "response.done", "response.incomplete")
 _Event = tuple[str, dict[str, Any]]
 
 refusal = chat_completions.refusal
 
 
 def serves(path: str) -> bool:
-    return path == "/v1/responses"
+    return path.endswith(("/responses", "/responses/compact"))
 
 
 def parse(path: str, body: dict[str, Any], size: int) -> Request:
@@ -36,6 +39,7 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
     tools = [tool for holder in holders for tool in records(holder.get("tools"))]
     # A namespace's description is where the model reads an MCP server's instructions.
     notes = [text(tool.get("description")) for tool in tools if tool.get("type") == "namespace"]
+    first = takewhile(lambda item: not _is_the_models(item), conversation)
     results = [item for item in conversation if item.get("type") in _RESULTS]
     return Request(
         model=text(body.get("model")),
@@ -45,7 +49,29 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
         results={text(item.get("call_id")): joined_text(item.get("output")) for item in results},
         stream=bool(body.get("stream")),
         size=size,
+        opening="\n".join(joined_text(item.get("content")) for item in first if item.get("role") == "user"),
     )
+
+
+def read(events: list[dict[str, Any]]) -> Reading:
+    reading, items = Reading(), []
+    for event in events:
+        response = mapping(event.get("response")) or event
+        reading.model = text(response.get("model")) or reading.model
+        reading.error = reading.error or error_in(response)
+        if event.get("type") in ("error", "response.failed"):
+            reading.error = reading.error or error_in({"error": event})
+        reading.is_complete |= event.get("type") in _CLOSING or "output" in event
+        items += records([event.get("item")]) or records(response.get("output"))
+        usage = mapping(response.get("usage"))
+        if (prompt := count(usage.get("input_tokens"))) is not None:
+            details = mapping(usage.get("input_tokens_details"))
+            cached, written = (count(details.get(name)) or 0 for name in ("cached_tokens", "cache_write_tokens"))
+            reading.usage = split_prompt(prompt, count(usage.get("output_tokens")), cached, written)
+            reading.cost = amount(usage.get("cost"))
+    reading.has_content = bool(items)
+    reading.calls_tools = any(item.get("type") in _STREAMED_FIELDS for item in items)
+    return reading
 
 
 def whole(answer: Answer) -> dict[str, Any]:
@@ -79,6 +105,10 @@ def streamed(answer: Answer) -> str:
 def namespaced(namespace: str, name: str) -> str:
     """One name for a tool that is offered in a namespace. Only an MCP server's is needed to tell tools apart."""
     return f"{namespace.removesuffix('__')}__{name}" if namespace.startswith("mcp__") else name
+
+
+def _is_the_models(item: dict[str, Any]) -> bool:
+    return item.get("role") == "assistant" or item.get("type") in (*_STREAMED_FIELDS, "reasoning")
 
 
 def _offered(tools: list[dict[str, Any]], namespace: str = "") -> Iterator[OfferedTool]:

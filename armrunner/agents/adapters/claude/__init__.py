@@ -23,6 +23,7 @@ from armrunner.agents.unsupported import refuse_native_extensions, refuse_unknow
 from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
+from armrunner.gateway.matching import Noise
 from armrunner.providers.names import CLAUDE_FAMILIES, split_model
 from armrunner.settings.schema import McpServer
 
@@ -58,6 +59,10 @@ class Claude(Agent):
     thinking_levels = tuple(_THINKING_BUDGETS)
     script = staticmethod(solve)
     skill_route = SKILL_ROUTE
+    noise = (
+        Noise("the billing line", r'"text":"x-anthropic-billing-header: ([^"\\]*)'),
+        Noise("the date", r"""(?:"<system-reminder>|# currentDate)\\nToday's date is ([\d/-]{10})"""),
+    )
 
     def version(self) -> str:
         return installed_version(self.executable, _INSTALL)
@@ -126,7 +131,7 @@ def _check_model(arm: Arm) -> None:
 
 def _model_access(context: Context) -> dict[str, str]:
     if not context.endpoint:
-        return {"CLAUDE_CODE_MAX_RETRIES": "2"}
+        return {"CLAUDE_CODE_MAX_RETRIES": "2"} | ({"ANTHROPIC_BASE_URL": context.gateway} if context.gateway else {})
     env = {
         "ANTHROPIC_BASE_URL": context.endpoint.base_url.removesuffix("/v1"),
         "ANTHROPIC_API_KEY": key_of(context.endpoint),

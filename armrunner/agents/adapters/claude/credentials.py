@@ -10,7 +10,7 @@ from pathlib import Path
 from armrunner.agents.credentials.clouds import aws_credential, google_credential
 from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
 from armrunner.agents.credentials.sources import endpoint_credential, exported_env, first_set, output_of, read_json
-from armrunner.agents.endpoints import KEY_VARIABLE
+from armrunner.agents.endpoints import KEY_VARIABLE, PUBLIC_URLS
 from armrunner.agents.files import users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
@@ -54,6 +54,8 @@ def find(arm: Arm) -> Credential:
     saved = {name: text(value) for name, value in mapping(settings.get("env")).items()}
     env = {name: value for name, value in (exported_env(arm) | saved | arm.config.env).items() if value}
     found = _cloud(env) or _key(env, settings) or _login(folder, env) or _console_key()
+    if found.keys is not None:
+        found = replace(found, address=env.get("ANTHROPIC_BASE_URL", PUBLIC_URLS["anthropic"]).rstrip("/"))
     return replace(found, env=_matching(f"{_TRANSPORT}|{_DIRECT}", env) | found.env)
 
 
@@ -67,15 +69,15 @@ def _cloud(env: dict[str, str]) -> Credential | None:
 
 
 def _key(env: dict[str, str], settings: Record) -> Credential | None:
-    if name := first_set(env, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
-        return Credential(name)
+    if names := [name for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY") if name in env]:
+        return Credential(names[0], keys=tuple(env[name] for name in names))
     if helper := text(settings.get("apiKeyHelper")):
         key = output_of(["sh", "-c", helper], "Claude Code's apiKeyHelper")
         # Still by way of a helper, whose key goes into other headers than a variable's does.
         files = {"claude/settings.json": json.dumps({"apiKeyHelper": f'printf %s "${KEY_VARIABLE}"'})}
-        return Credential("the key from its apiKeyHelper", {KEY_VARIABLE: key}, files)
+        return Credential("the key from its apiKeyHelper", {KEY_VARIABLE: key}, files, keys=(key,))
     if name := first_set(env, "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"):
-        return Credential(name, {name: env[name]})
+        return Credential(name, {name: env[name]}, keys=() if name == "CLAUDE_CODE_OAUTH_TOKEN" else None)
     return None
 
 
@@ -101,14 +103,14 @@ def _login(folder: Path, env: dict[str, str]) -> Credential | None:
     )
     files = {f"claude/{_LOGIN}": json.dumps({"claudeAiOauth": tokens | {"refreshToken": None}})}
     return Credential(
-        f"the login in {display_path(path)}", files=files, login=login if tokens.get("expiresAt") else None
+        f"the login in {display_path(path)}", files=files, login=login if tokens.get("expiresAt") else None, keys=()
     )
 
 
 def _console_key() -> Credential:
     path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     if key := text(read_json(path).get("primaryApiKey")):
-        return Credential(f"the Console's key in {display_path(path)}", {"ANTHROPIC_API_KEY": key})
+        return Credential(f"the Console's key in {display_path(path)}", {"ANTHROPIC_API_KEY": key}, keys=(key,))
     if sys.platform == "darwin":
         raise CredentialError(f"Claude Code keeps its login in the macOS keychain, which a trial cannot use. {_WAYS}.")
     raise CredentialError("Claude Code has no key or login. Run `claude auth login`, or export ANTHROPIC_API_KEY.")

@@ -6,9 +6,9 @@ message is charged at an estimate, which budgets can act on, and the result sett
 
 from collections.abc import Iterator
 
-from armrunner.agents.token_counts import NO_TOKENS, usage_beyond
 from armrunner.events import Record, Spend, Usage
 from armrunner.events.fields import amount, count, mapping
+from armrunner.events.token_counts import NO_TOKENS, usage_beyond
 from armrunner.providers.names import split_model
 from armrunner.providers.prices import estimate_cost
 

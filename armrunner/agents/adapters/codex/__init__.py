@@ -23,6 +23,7 @@ from armrunner.agents.unsupported import refuse_native_extensions
 from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_servers
 from armrunner.events import Record
+from armrunner.gateway.matching import Noise
 from armrunner.processes.environment import base_environment
 from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
@@ -69,6 +70,13 @@ class Codex(Agent):
         refusal=r"\A(apply_patch verification failed|Exit code: [1-9])",
     )
     skill_route = SKILL_ROUTE
+    noise = (
+        Noise("the ids of items", r'"id":"([a-z]+_[0-9a-f-]{36})"'),
+        Noise("a command's id and duration", r'"output":"Chunk ID: (\w+\\nWall time: [\d.]+)'),
+        Noise("a tool's duration", r'"output":"(?:Exit code: \d+\\n)?Wall time: ([\d.]+)'),
+        Noise("an item's turn and time", r'_passthrough":\{"turn_id":("[\w-]+"(?:,"create_time":[\d.]+)?)'),
+        Noise("the date", r"</shell>\\n +<current_date>([\d-]{10})<"),
+    )
 
     def version(self) -> str:
         return installed_version(self.executable, _INSTALL)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from armrunner.agents.adapters.codex.rollouts import ROLLOUT, SKILL
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem
-from armrunner.agents.token_counts import split_prompt
 from armrunner.basic.retry_after import parse_retry_after
 from armrunner.events import (
     Event,
@@ -28,6 +27,7 @@ from armrunner.events import (
     Working,
 )
 from armrunner.events.fields import amount, count, joined_text, mapping, text
+from armrunner.events.token_counts import split_prompt
 from armrunner.gateway.wires.responses import namespaced
 from armrunner.providers.names import split_model
 

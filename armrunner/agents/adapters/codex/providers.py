@@ -34,5 +34,6 @@ def configure(context: Context) -> tuple[dict[str, Any], dict[str, str]]:
         provider: dict[str, Any] = entry | {"request_max_retries": 0, "stream_max_retries": 0}
         env = {KEY_VARIABLE: key_of(endpoint)}
     else:
-        provider = _OPENAI | ({"base_url": settings.pop("openai_base_url")} if "openai_base_url" in settings else {})
+        users_address = settings.pop("openai_base_url", None)
+        provider = _OPENAI | ({"base_url": address} if (address := context.gateway or users_address) else {})
     return settings | {"model_provider": "runner", "model_providers": {"runner": provider}}, env

@@ -30,6 +30,7 @@ from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.events import Record
+from armrunner.gateway.matching import Noise
 from armrunner.providers.names import is_local, is_scripted
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
@@ -57,6 +58,7 @@ class Copilot(Agent):
         patch=Spelling("apply_patch", lambda patch: {"input": patch}, "already exists"),
     )
     skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "skill", body_follows=True))
+    noise = (Noise("the time of a prompt", r'"(?:text|content)":"<current_datetime>([^<"]{10,40})<'),)
 
     def version(self) -> str:
         return installed_version(self.executable, "npm install -g @github/copilot@latest")

@@ -16,6 +16,7 @@ from armrunner.agents.credentials.sources import (
     output_of,
     read_json,
 )
+from armrunner.agents.endpoints import public_credential
 from armrunner.agents.files import users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events.fields import mapping, text
@@ -33,10 +34,10 @@ def find(arm: Arm) -> Credential:
     if provider != GITHUB:
         if not os.environ.get(name := f"{provider.upper()}_API_KEY"):
             raise CredentialError(f"{name} is not set. Export it, or write {GITHUB}/<id> to use your Copilot plan.")
-        return Credential(name)
+        return public_credential(provider)
     hosts = {name: env[name] for name in _HOST_VARIABLES if name in env}
     if variable := first_set(env, *_TOKEN_VARIABLES):
-        return Credential(variable, hosts)
+        return Credential(variable, hosts, keys=())
     if found := _own_login() or _from_gh(next(iter(hosts.values()), "github.com")):
         return found
     raise CredentialError("Copilot has no login within reach. Run `copilot login`, or export COPILOT_GITHUB_TOKEN.")
@@ -64,4 +65,5 @@ def _from_gh(host: str) -> Credential | None:
 
 
 def _token(source: str, token: str, host: str) -> Credential:
-    return Credential(source, {"COPILOT_GITHUB_TOKEN": token, "COPILOT_GH_HOST": host.removeprefix("https://")})
+    env = {"COPILOT_GITHUB_TOKEN": token, "COPILOT_GH_HOST": host.removeprefix("https://")}
+    return Credential(source, env, keys=())

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem, with_status
-from armrunner.agents.token_counts import split_prompt
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Wait, Working
 from armrunner.events.fields import count, mapping, records, text
+from armrunner.events.token_counts import split_prompt
 from armrunner.providers.names import split_model
 
 USAGE_RECORD = "session.usage_record"

@@ -44,7 +44,8 @@ def configure(context: Context) -> dict[str, str]:
         return env | _own_provider(_CHAT, context.endpoint)
     if provider == GITHUB:
         return env
-    return env | _own_provider(_KEYED[provider], public_endpoint(provider))
+    address, key = public_endpoint(provider)
+    return env | _own_provider(_KEYED[provider], Endpoint(context.gateway or address, key))
 
 
 def _own_provider(protocol: _Protocol, endpoint: Endpoint) -> dict[str, str]:

@@ -25,6 +25,7 @@ from armrunner.arms.project_files import project_files
 from armrunner.arms.project_settings import project_servers
 from armrunner.errors import UsageError
 from armrunner.events import Record
+from armrunner.gateway.matching import Noise
 from armrunner.providers.names import split_model
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
@@ -60,6 +61,10 @@ class Gemini(Agent):
         refusal=r"\A(?!Successfully|Created new file)",
     )
     skill_route = SkillRoute(listed_as_xml, SkillTool("activate_skill", "name"))
+    noise = (
+        Noise("a command's process id", r'\\nProcess Group PGID: (\d+)(?:\\n</\w+>)?"\}'),
+        Noise("the date", r"context for our chat\.\\nToday's date is ([^(]{8,40})\("),
+    )
 
     def version(self) -> str:
         return installed_version(self.executable, "npm install -g @google/gemini-cli@latest")

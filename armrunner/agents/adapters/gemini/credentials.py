@@ -18,6 +18,7 @@ VERTEX = "google-vertex"
 KEY_TYPE = "gemini-api-key"
 QUIET = {"privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False}}
 HEADLESS = {"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
+_API = "https://generativelanguage.googleapis.com"
 _LOGIN_TYPE = "oauth-personal"
 _LOGIN = ".gemini/oauth_creds.json"
 _KEY_STORE = ".gemini/gemini-credentials.json"
@@ -36,7 +37,7 @@ def find(arm: Arm) -> Credential:
     if kind == _LOGIN_TYPE:
         found = _login(home / _LOGIN, env)
     elif kind == KEY_TYPE:
-        found = _key(home / _KEY_STORE, env)
+        found = replace(_key(home / _KEY_STORE, env), address=env.get("GOOGLE_GEMINI_BASE_URL", _API).rstrip("/"))
     else:
         found = google_credential(env)
     passed = {name: value for name, value in env.items() if _VARIABLES.fullmatch(name)}
@@ -65,7 +66,7 @@ def _selected(home: Path, env: dict[str, str]) -> str:
 
 def _key(store: Path, env: dict[str, str]) -> Credential:
     if "GEMINI_API_KEY" in env:
-        return Credential("GEMINI_API_KEY")
+        return Credential("GEMINI_API_KEY", keys=(env["GEMINI_API_KEY"],))
     if store.is_file():  # encrypted for this user and machine, which the sandbox keeps
         return Credential(f"the key in {display_path(store)}", files={f"home/{_KEY_STORE}": text_of(store)})
     raise CredentialError(
@@ -78,7 +79,7 @@ def _login(path: Path, env: dict[str, str]) -> Credential:
         name: env[name] for name in ("GOOGLE_GENAI_USE_GCA", "GOOGLE_CLOUD_ACCESS_TOKEN") if name in env
     }
     if len(given) == 2:
-        return Credential("GOOGLE_CLOUD_ACCESS_TOKEN", given)
+        return Credential("GOOGLE_CLOUD_ACCESS_TOKEN", given, keys=())
     advice = "Run `gemini` and sign in, or choose an API key there with /auth and export GEMINI_API_KEY."
     if not (tokens := read_json(path)):
         raise CredentialError(f"Gemini CLI is set to use a Google login, and {display_path(path)} holds none. {advice}")
@@ -92,4 +93,5 @@ def _login(path: Path, env: dict[str, str]) -> Credential:
     expires = (amount(tokens.get("expiry_date")) or 0) / 1000
     login = Login(file=str(path), expires=expires, expiry_keys=["expiry_date"], renewal=renewal, advice=advice)
     copy = {name: value for name, value in tokens.items() if name != "refresh_token"}
-    return Credential(f"the login in {display_path(path)}", files={f"home/{_LOGIN}": json.dumps(copy)}, login=login)
+    files = {f"home/{_LOGIN}": json.dumps(copy)}
+    return Credential(f"the login in {display_path(path)}", files=files, login=login, keys=())

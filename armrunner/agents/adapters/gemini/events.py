@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from armrunner.agents.protocol import Translator
 from armrunner.agents.provider_errors import model_problem
-from armrunner.agents.token_counts import NO_TOKENS, split_prompt, usage_beyond
 from armrunner.events import Event, Finished, ModelCall, Problem, Record, Spend, ToolCall, ToolResult, Usage, Wait
 from armrunner.events.fields import count, mapping, records, text
+from armrunner.events.token_counts import NO_TOKENS, split_prompt, usage_beyond
 from armrunner.providers.names import same_model, split_model
 
 LOAD_FAILURE = (

@@ -24,7 +24,7 @@ def check(arm: Arm) -> None:
 def configure(context: Context) -> tuple[dict[str, Any], dict[str, str]]:
     """The CLI's `security.auth` setting, and its variables."""
     if not (endpoint := context.endpoint):
-        return context.credential.settings, {}
+        return context.credential.settings, {"GOOGLE_GEMINI_BASE_URL": context.gateway} if context.gateway else {}
     address = endpoint.base_url.removesuffix("/v1").removesuffix("/v1beta")
     env = {"GOOGLE_GEMINI_BASE_URL": address, "GEMINI_API_KEY": key_of(endpoint)}
     return {"selectedType": KEY_TYPE, "useExternal": True}, env

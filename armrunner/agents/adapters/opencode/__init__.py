@@ -22,6 +22,7 @@ from armrunner.arms.project_settings import project_code
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping, text
 from armrunner.files.times import AFTER_BUILD, set_times
+from armrunner.gateway.matching import Noise
 from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.packages import read_package_json
@@ -51,6 +52,7 @@ class OpenCode(Agent):
         patch=Spelling("apply_patch", lambda patch: {"patchText": patch}),
     )
     skill_route = SkillRoute(listed_as_xml, SkillTool("skill", "name"))
+    noise = (Noise("the date", r"\\n  Today's date: ([\w ]{15})\\n</env>"),)
 
     def version(self) -> str:
         return installed_version(self.executable, "npm install -g opencode-ai@latest")

@@ -6,13 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from armrunner.agents.credentials.auth_files import key_variable, stored_keys, stored_login, unstored_credential
+from armrunner.agents.credentials.auth_files import (
+    entries_for,
+    key_variable,
+    stored_keys,
+    stored_login,
+    unstored_credential,
+)
 from armrunner.agents.credentials.credential import Credential, Renewal, display_path
 from armrunner.agents.credentials.sources import endpoint_credential, exported_env, read_json
+from armrunner.agents.endpoints import PUBLIC_URLS
 from armrunner.agents.files import parse_object, text_of, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
-from armrunner.events.fields import mapping
+from armrunner.events.fields import mapping, text
 from armrunner.providers.names import split_model
 
 SWITCHED_OFF = {
@@ -31,6 +38,10 @@ _LOG_IN = "Run `opencode auth login`"
 _RENEW = Path(__file__).with_name("renew.js")
 _NO_LOGIN_PLUGIN = ("anthropic", "google")
 """The providers whose logins need a plugin of the user's, which no trial loads."""
+_ADDRESSES = PUBLIC_URLS | {
+    "anthropic": "https://api.anthropic.com/v1",
+    "google": "https://generativelanguage.googleapis.com/v1beta",
+}
 _CONFIG_FILES = ("config.json", "opencode.json", "opencode.jsonc")
 
 
@@ -39,26 +50,33 @@ def find(arm: Arm) -> Credential:
         return declared
     provider, env = split_model(arm.model)[0], exported_env(arm)
     options = _users_options(provider, env)
-    found = _find(provider, env, has_key="apiKey" in options)
+    found = _find(arm, env, text(options.get("apiKey")))
+    if found.keys and provider in _ADDRESSES:  # with a login, it goes to the vendor whatever the address
+        exported = env.get(f"{provider.upper()}_BASE_URL") if provider in ("anthropic", "openai") else None
+        found = replace(found, address=(text(options.get("baseURL")) or exported or _ADDRESSES[provider]).rstrip("/"))
     passed = {name: env[name] for name in ("GOOGLE_GENERATIVE_AI_API_KEY",) if name in env}
-    return replace(found, env=passed, settings={"provider": {provider: {"options": options}}} if options else {})
+    return replace(found, env=passed, settings=options)
 
 
-def _find(provider: str, env: dict[str, str], *, has_key: bool) -> Credential:
+def _find(arm: Arm, env: dict[str, str], configured_key: str) -> Credential:
+    provider = split_model(arm.model)[0]
     path = users_folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
     given = parse_object(env.get("OPENCODE_AUTH_CONTENT", ""))
-    entries = given or read_json(path)
+    entries = entries_for(arm, given or read_json(path), provider)
     keys = {_COPY: json.dumps(stored_keys(entries))}
     has_login = mapping(entries.get(provider)).get("type") == "oauth"
-    if has_login and not (provider in _NO_LOGIN_PLUGIN and (has_key or key_variable(provider, env))):
+    if has_login and not (provider in _NO_LOGIN_PLUGIN and (configured_key or key_variable(provider, env))):
         if given or provider.startswith("github-copilot"):  # no file to renew, or a token that is never refreshed
             files = {_COPY: json.dumps(stored_keys(entries) | {provider: entries[provider]})}
-            return Credential("OPENCODE_AUTH_CONTENT" if given else f"the login in {display_path(path)}", files=files)
+            source = "OPENCODE_AUTH_CONTENT" if given else f"the login in {display_path(path)}"
+            return Credential(source, files=files, keys=())
         return stored_login(path, entries, provider, _COPY, _renewal(provider, path), f"{_LOG_IN}, or use a key.")
-    if has_key:
-        return Credential("the key in its configuration", files=keys)
-    if provider in stored_keys(entries):
-        return Credential("OPENCODE_AUTH_CONTENT" if given else f"the key in {display_path(path)}", files=keys)
+    stored = text(mapping(stored_keys(entries).get(provider)).get("key"))
+    if configured_key:
+        return Credential("the key in its configuration", files=keys, keys=(configured_key, stored))
+    if stored:
+        source = "OPENCODE_AUTH_CONTENT" if given else f"the key in {display_path(path)}"
+        return Credential(source, files=keys, keys=(stored,))
     found = unstored_credential(provider, env, _LOG_IN)
     return replace(found, files=keys | found.files)
 

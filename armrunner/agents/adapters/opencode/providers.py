@@ -26,8 +26,7 @@ class ModelSetup(NamedTuple):
 
 def configure(context: Context) -> ModelSetup:
     if not context.endpoint:
-        config = {"small_model": context.arm.model} | context.credential.settings
-        return ModelSetup(context.arm.model, config, _users_catalogue())
+        return ModelSetup(context.arm.model, _own_provider(context), _users_catalogue())
     model_id = split_model(context.arm.model)[1]
     variants: dict[str, Any] = {}
     if context.thinking != "off":
@@ -46,6 +45,12 @@ def configure(context: Context) -> ModelSetup:
         "OPENCODE_MODELS_PATH": str(write_json(context.state / "no-models.json", {})),
     }
     return ModelSetup(f"{_ENDPOINT}/{model_id}", {"provider": {_ENDPOINT: provider}}, env)
+
+
+def _own_provider(context: Context) -> dict[str, Any]:
+    options = context.credential.settings | ({"baseURL": context.gateway} if context.gateway else {})
+    declared = {"provider": {split_model(context.arm.model)[0]: {"options": options}}} if options else {}
+    return {"small_model": context.arm.model, **declared}
 
 
 def check(arm: Arm) -> None:

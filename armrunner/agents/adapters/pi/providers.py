@@ -5,10 +5,11 @@ from typing import Any
 
 from armrunner.agents.adapters.pi.credentials import USERS_MODELS, users_agent_folder
 from armrunner.agents.endpoints import KEY_VARIABLE, key_of
-from armrunner.agents.files import link_in, write_json
+from armrunner.agents.files import link_in, parse_object, write_json
 from armrunner.agents.protocol import Context
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
+from armrunner.events.fields import mapping
 from armrunner.providers.names import OLLAMA, Endpoint, split_model
 
 # The runner retries, from a fresh workspace; a local or scripted server needs no patience from Pi.
@@ -28,7 +29,12 @@ def configure(context: Context, folder: Path, *, legacy: bool) -> dict[str, str]
     """Write a fresh agent folder, which keeps the user's settings out, and return the variables that it needs."""
     write_json(folder / "settings.json", _NO_RETRIES if context.endpoint else {})
     link_in(users_agent_folder() / "bin", folder / "bin")  # the rg and fd that Pi's grep and find run
-    if not context.endpoint or USERS_MODELS in context.credential.files:
+    users_models = context.credential.files.get(USERS_MODELS)
+    if context.gateway:
+        models, provider = parse_object(users_models or '{"providers": {}}'), split_model(context.arm.model)[0]
+        models["providers"][provider] = mapping(models["providers"].get(provider)) | {"baseUrl": context.gateway}
+        write_json(folder / "models.json", models)
+    if not context.endpoint or users_models:
         return {}
     entry = _provider_entry(context, context.endpoint, legacy=legacy)
     write_json(folder / "models.json", {"providers": {split_model(context.arm.model)[0]: entry}})

@@ -1,4 +1,4 @@
-"""Converting agents' token counts into buckets that do not overlap."""
+"""Converting agents' and providers' token counts into buckets that do not overlap."""
 
 from armrunner.events import Usage
 
