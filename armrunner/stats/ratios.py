@@ -37,6 +37,7 @@ def paired_ratio(pairs: Sequence[tuple[float, float]], *, coupled: bool = False)
         # A few differences show too little of their spread, so the largest is made up again, once each way.
         if not (largest := max(abs(log - math.log(value)) for log in logs)):
             return Ratio(value, None, None)
+        largest = max(largest, _on_a_usual_task(pairs))
         logs += [math.log(value) - largest, math.log(value) + largest]
     variance = sample_variance(logs)
     if not variance:
@@ -44,6 +45,15 @@ def paired_ratio(pairs: Sequence[tuple[float, float]], *, coupled: bool = False)
     error = (len(logs) - 1) * math.sqrt(variance / len(logs))
     factor = math.exp(t_critical(_degrees_of_freedom(logs)) * error)
     return Ratio(value, value / factor, value * factor)
+
+
+def _on_a_usual_task(pairs: Sequence[tuple[float, float]]) -> float:
+    """How far the largest relative change would move the ratio on a task of usual cost, and not a cheap one."""
+    sizes = [candidate + baseline for candidate, baseline in pairs]
+    change = max(
+        2 * abs(candidate - baseline) / (candidate + baseline) for candidate, baseline in pairs if candidate or baseline
+    )
+    return change * math.fsum(size**2 for size in sizes) / math.fsum(sizes) ** 2
 
 
 def _degrees_of_freedom(values: Sequence[float]) -> int:
