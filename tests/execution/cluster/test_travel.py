@@ -52,7 +52,7 @@ def test_a_worker_uses_its_own_credentials_and_sandbox_and_its_run_can_be_replay
 
     paid = repo.run(f"--arms working --model mock/m1 --tasks edit --sandbox bwrap --ray {cluster.address}")
 
-    said = f"{paid.record['arms'][0]['snapshot']['root']}/tool.py has {WORKERS_TOKEN[::-1]}, and sees False"
+    said = f"/tmp/armrunner-sandbox/tooling/tool.py has {WORKERS_TOKEN[::-1]}, and sees False"
     assert paid.only["pass"]
     assert [event["output"] for event in paid.trace(paid.only) if event["type"] == "tool_result"] == [said]
     assert paid.record["no_sandbox"] is None
@@ -111,3 +111,16 @@ def test_retries_the_budget_and_the_early_stop_hold_as_they_do_locally(repo, clu
     assert second.summary["comparisons"][0]["verdict"] == "better"
     baseline, candidate = (arm["scored"] for arm in second.summary["arms"])
     assert baseline == candidate < 40
+
+
+def test_without_a_sandbox_a_blocks_arms_take_turns_at_one_path(repo, cluster):
+    look = 'pwd; realpath "$1"; ls -ld --full-time "$1" a.txt; cat "$1/built_at"\n'
+    two_arms(repo, f"{look}echo one", f"{look}echo two", tasks=1, config='[arm]\nsetup = "pwd > built_at"')
+
+    outcome = repo.run(f"--ray {cluster.address}")
+
+    seen = {r["arm"]: [each["text"] for each in outcome.trace(r) if "text" in each] for r in outcome.results}
+    first, second = seen["ref:HEAD"], seen["working"]
+    assert (first.pop(), second.pop()) == ("one", "two")
+    assert [first.pop(), second.pop()] == [arm["snapshot"]["root"] for arm in outcome.record["arms"]], "the driver's"
+    assert first == second
