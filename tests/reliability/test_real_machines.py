@@ -60,10 +60,10 @@ def test_under_a_long_tmpdir_an_agent_and_a_check_can_make_a_socket_and_nothing_
 
 
 @pytest.mark.agents
-def test_the_link_to_a_long_tmpdir_does_not_show_the_trial_beside_it(repo, tmp_path):
+def test_a_long_tmpdir_does_not_show_the_trial_beside_it(repo, tmp_path):
     repo.use()
     repo.commit({"armrunner.toml": CONFIG})
-    repo.task("t", prompt=f'sleep 1; [ $(ls "$TMPDIR/../../.." | wc -l) = 1 ] && {SOLVE}')
+    repo.task("t", prompt=f'sleep 1; [ "$(ls "$TMPDIR/../../.." | xargs)" = "tooling trial" ] && {SOLVE}')
     repo.env["TMPDIR"] = str(repo.at(tmp_path / ("t" * 50)).path)
 
     outcome = repo.run("--arms working --repeat 2 --concurrency 2 --sandbox bwrap")
