@@ -127,7 +127,7 @@ class Result(Struct, frozen=True, kw_only=True):
     awaits_judge: bool = False
     """It is the error `grader` only for want of a judge's ruling, so its agent need not run again."""
     killed: bool = False
-    """We ended the agent, so its last request may be missing from tokens and cost."""
+    """We ended the agent. Without the gateway, its last request may be missing from tokens and cost."""
     drift_landed: bool | None = None
     """Whether the task's change behind the agent's back was made in time. None for a task without one."""
     staleness: Staleness | None = None

@@ -51,6 +51,8 @@ def test_killed_at_fifty_random_moments_a_run_loses_and_repeats_nothing(repo, tm
         process = repo.start(arguments())
         if kill % 3:  # two kills in three fall among trials, and the third anywhere in the start
             wait_until(lambda: len(started()) > before)  # noqa: B023
+        if kill % 10 == 1:  # on a busy machine, no trial would otherwise finish between two kills
+            wait_until(lambda: finished() > done)  # noqa: B023
         time.sleep(moments.uniform(0, 0.25 if kill % 3 else 0.9))
         assert process.poll() is None
         process.kill()

@@ -20,7 +20,7 @@ def test_a_loop_is_ended_by_max_turns_and_named(repo, provider):
 
     result = with_basic(repo, provider, "--max-turns 4").only
 
-    assert (result["failure"], result["killed"]) == ("too-many-turns", True)
+    assert (result["failure"], len(provider.requests)) == ("too-many-turns", 4)
     assert "tool calls were the same." in result["detail"]
 
 
