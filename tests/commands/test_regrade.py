@@ -21,7 +21,7 @@ ACTS = [
     "mkdir -p build; echo 1 > build/out\n",
     "mkdir -p empty; ln -sf a.txt link\n",
     "echo $AUTH_MODE > mode.txt\n",
-    "touch -t 200001010000 a.txt\n",
+    "touch -t 202001010000 a.txt\n",
     answer(text="disabled"),
     answer(text="It is 42."),
 ]
@@ -30,7 +30,7 @@ CHECKS = [
     "find a.txt -perm 600 | grep -q .",
     "test -e build/out",
     "grep -q 'dis.bled' mode.txt",
-    "find a.txt -mtime +9 | grep -q .",
+    "find a.txt -newermt 2010-01-01 -mtime +9 | grep -q .",
     "test ! -L link",
 ]
 TASKS = st.fixed_dictionaries(
@@ -71,7 +71,7 @@ def test_regrade_changes_no_line_and_a_reworded_check_changes_no_grade(tmp_path_
 
 def test_a_changed_check_sees_modes_and_says_what_it_cannot_see(repo):
     repo.write({"armrunner.toml": CONFIG})
-    prompts = {"mode": "chmod 600 a.txt", "built": "mkdir build; touch build/out", "old": "touch -t 200001010000 a.txt"}
+    prompts = {"mode": "chmod 600 a.txt", "built": "mkdir build; touch build/out", "old": "touch -t 202001010000 a.txt"}
     checks = {"mode": CHECKS[1], "built": CHECKS[2], "old": CHECKS[4]}
     for name, prompt in prompts.items():
         first = "false" if name == "mode" else checks[name]
