@@ -22,6 +22,7 @@ from armrunner.analysis.paired import Paired, paired
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.scripted import AnswerRow, ReplayTally, StalenessTally, answer_sizes, replays, staleness
 from armrunner.analysis.tasks import Family, TaskOutcome, TrialRef, families, task_outcomes
+from armrunner.analysis.token_parts import TokenBreakdown, token_breakdown
 from armrunner.analysis.triggers import Triggers, triggers_of
 from armrunner.stats.power import fewest_differing
 from armrunner.store.record import Stop
@@ -69,6 +70,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Set where the arms were not all scored in the same blocks, or on the same expectations."""
     identical_arms: list[list[str]]
     comparisons: list[Comparison]
+    token_parts: TokenBreakdown | None = None
     gates: list[GateOutcome]
     disagreements: list[TaskOutcome]
     shared_fails: list[TaskOutcome]
@@ -170,6 +172,7 @@ def summarise(run_results: RunResults) -> Summary:
         paired=None if models else paired(run_results, arms),
         identical_arms=record.identical_arms(),
         comparisons=comparisons,
+        token_parts=token_breakdown(run_results),
         gates=judge_gates(
             [] if record.shard else gates_of(record.settings),
             comparisons,

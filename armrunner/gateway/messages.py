@@ -1,11 +1,12 @@
 """Requests and replies in a form that is the same for every wire protocol."""
 
 import json
-from typing import Any, Protocol
+from collections.abc import Iterator
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
-from armrunner.events import ToolCall, Usage
+from armrunner.events import ToolCall, ToolResult, Usage
 from armrunner.events.fields import mapping, text
 
 BYTES_PER_TOKEN = 4
@@ -36,6 +37,14 @@ class Request(Struct, frozen=True):
     opening: str = ""
     """The user's text before the model's first turn, by which a conversation is known."""
 
+
+class Said(Struct, frozen=True):
+    by: Literal["user", "model", "reasoning"]
+    text: str
+
+
+Item = Said | ToolCall | ToolResult
+"""One piece of a conversation. A call's arguments are as the protocol has them, which may be JSON in a text."""
 
 Reply = ToolCall | str
 """One tool call, or the final message."""
@@ -83,6 +92,12 @@ class Wire(Protocol):
 
     def read(self, events: list[dict[str, Any]]) -> Reading:
         """Read a response: the events of a stream, which may have been cut anywhere, or one whole body."""
+
+    def history(self, body: dict[str, Any]) -> Iterator[Item]:
+        """A request's conversation in order, without the system prompt."""
+
+    def written(self, events: list[dict[str, Any]]) -> Iterator[Item]:
+        """The text and the tool calls of a response."""
 
     def whole(self, answer: Answer) -> dict[str, Any]:
         """The body of a response that is not streamed."""

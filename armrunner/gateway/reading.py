@@ -31,7 +31,7 @@ def json_in(data: bytes) -> Any:
 def read_response(wire: Wire, transfer: Transfer) -> Reading:
     """Read a transfer that has ended. `error` is set for anything but a whole answer."""
     body, status = transfer.body, transfer.status
-    reading = wire.read(list(_events(body)))
+    reading = wire.read(list(events_in(body)))
     reading.model = header(transfer.headers, b"openai-model") or reading.model
     if not reading.usage.total:  # some servers write zero for unknown
         reading.usage = Usage()
@@ -55,7 +55,7 @@ def _flaw(reading: Reading, broken: str) -> str:
     return "" if reading.is_complete else "The provider's response ended before its closing event."
 
 
-def _events(body: bytes) -> Iterator[dict[str, Any]]:
+def events_in(body: bytes) -> Iterator[dict[str, Any]]:
     if (whole := json_in(body)) is not None:
         yield from records(whole) or [mapping(whole)]
         return

@@ -7,6 +7,7 @@ from armrunner.report.caveats import caveats
 from armrunner.report.coupling import about_coupling
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
+from armrunner.report.token_parts import token_section
 from armrunner.report.uneven_trials import uneven_trials
 from armrunner.report.verdict import diverging, headlines, paragraph, ratio_with_interval
 
@@ -24,6 +25,7 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         coupling=about_coupling(summary, run_results.record),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
+        tokens=token_section(summary.token_parts),
         paragraph=paragraph,
         ratio=ratio_with_interval,
         diverging=diverging,

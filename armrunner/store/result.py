@@ -8,6 +8,7 @@ from armrunner.events import Usage
 from armrunner.grading.scores import ExpectationResult
 from armrunner.scripted.replay import Replayed
 from armrunner.store.failures import Status
+from armrunner.store.token_parts import TokenParts
 
 Staleness = Literal["applied", "recovered", "refused", "silently-wrong"]
 Key = tuple[str, str, int]
@@ -108,6 +109,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """Whether `tokens`, `cost`, `models` and `model_calls` were read from the provider's own responses."""
     direct: str | None = None
     """Why a paid trial's figures are the agent's own, if they are."""
+    token_parts: TokenParts | None = None
+    """Where `tokens` went. None unless the gateway counted them all."""
     child_calls: int = 0
     """How many of the model calls were those of child agents."""
     side_models: list[str] = []

@@ -31,6 +31,7 @@ from armrunner.trial.masking import Mask
 from armrunner.trial.run_budget import budget_keeper
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.spending import cost_of
+from armrunner.trial.token_split import TokenSplit
 
 if TYPE_CHECKING:  # it is slow to import
     from armrunner.gateway.provider import Provider
@@ -68,6 +69,7 @@ class Meter:
         self._responses = responses
         self._noise = agent_of(spec.arm).noise
         self._may_spend = budget_keeper() if spec.settings.budget else None
+        self.token_split = TokenSplit()
         self._paid = 0.0
         self._numbers = count(1)
         self._drawn: dict[str, set[int]] = defaultdict(set)
@@ -151,6 +153,7 @@ class Meter:
         call, response = self._call(asked, reading), StoredResponse.of(asked.transfer)
         self._paid += 0 if call.shared else call.cost or 0
         self._output.add_call(call)
+        self.token_split.add(asked.request, asked.wire.history(asked.body), call.usage)
         # Another model's answer fails the trial, and must not fail its next try as well.
         is_whole = not call.error and not (call.role == "main" and self._is_anothers(call))
         self._log.write(call.number, asked.outgoing.path, asked.body, response, asked.draw, is_whole=is_whole)

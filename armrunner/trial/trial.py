@@ -32,6 +32,7 @@ from armrunner.store.judging import JudgeFiles, Unjudged
 from armrunner.store.recording import read_recording
 from armrunner.store.result import BYPASSED, Result, Round, Staleness
 from armrunner.store.saved_trace import SavedTrace
+from armrunner.store.token_parts import TokenParts
 from armrunner.store.trace import Trace, read_records
 from armrunner.store.trace_reader import events_of, read_events
 from armrunner.tasks.workspace import Workspace
@@ -284,11 +285,18 @@ class Trial:
             met_read_only=self._met_read_only and spec.sandbox.isolates,
             direct=self._why_direct(outcome),
             requests_digest=self._meter.requests_digest if self._meter and self._tally.is_metered else None,
+            token_parts=self._token_parts(),
             trace=self._files.trace,
             changes=self._files.changes if outcome.left else None,
             **self._tally.result_fields(),
             **graded,
         )
+
+    def _token_parts(self) -> TokenParts | None:
+        tally = self._tally
+        if not (self._meter and tally.is_metered and tally.tokens.total):
+            return None
+        return self._meter.token_split.parts(tally.tool_calls, self._mask.text)
 
     def _why_direct(self, outcome: Outcome) -> str | None:
         if self.player or self._tally.is_metered or not self._session:

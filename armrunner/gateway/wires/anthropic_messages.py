@@ -2,13 +2,14 @@
 
 import json
 import secrets
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall, Usage
+from armrunner.events import ToolCall, ToolResult, Usage
 from armrunner.events.fields import amount, count, joined_text, mapping, records, text
 from armrunner.events.token_counts import NO_TOKENS
-from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
+from armrunner.gateway.messages import Answer, Item, OfferedTool, Reading, Reply, Request, Said, error_in
 
 _BUCKETS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ERROR_TYPES = {
@@ -69,8 +70,25 @@ def read(events: list[dict[str, Any]]) -> Reading:
     return reading
 
 
+def history(body: dict[str, Any]) -> Iterator[Item]:
+    for message in records(body.get("messages")):
+        if message.get("role") != "system":
+            content = message.get("content")
+            yield from _items(records(content) or [{"text": content}], is_users=message.get("role") == "user")
+
+
+def written(events: list[dict[str, Any]]) -> Iterator[Item]:
+    blocks: list[dict[str, Any]] = []
+    for event in events:
+        blocks += map(dict, records([event.get("content_block")]) or records(event.get("content")))
+        for streamed_as, field in (("text", "text"), ("partial_json", "input")):
+            if blocks and (piece := text(mapping(event.get("delta")).get(streamed_as))):
+                blocks[-1][field] = text(blocks[-1].get(field)) + piece
+    return _items(blocks, is_users=False)
+
+
 def whole(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
+    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
     return {
         "id": f"msg_{secrets.token_hex(12)}",  # Claude Code merges messages that share an id
         "type": "message",
@@ -83,7 +101,7 @@ def whole(answer: Answer) -> dict[str, Any]:
             "input_tokens": fresh,
             "output_tokens": output,
             "cache_read_input_tokens": cached,
-            "cache_creation_input_tokens": written,
+            "cache_creation_input_tokens": stored,
         },
     }
 
@@ -116,6 +134,19 @@ def streamed(answer: Answer) -> str:
 def refusal(status: int, message: str) -> dict[str, Any]:
     kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
     return {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def _items(blocks: list[dict[str, Any]], *, is_users: bool) -> Iterator[Item]:
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            yield ToolCall(text(block.get("id")), text(block.get("name")), block.get("input"))
+        elif block.get("type") == "tool_result":
+            failed = block.get("is_error") is True
+            yield ToolResult(text(block.get("tool_use_id")), failed, joined_text(block.get("content")))
+        elif "thinking" in block:
+            yield Said("reasoning", text(block["thinking"]))
+        elif "text" in block:
+            yield Said("user" if is_users else "model", text(block["text"]))
 
 
 def _joined(contents: list[Any]) -> str:

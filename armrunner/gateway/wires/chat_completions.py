@@ -1,13 +1,14 @@
 """OpenAI's Chat Completions protocol."""
 
 import json
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall, Usage
+from armrunner.events import ToolCall, ToolResult, Usage
 from armrunner.events.fields import amount, count, joined_text, mapping, records, text
 from armrunner.events.token_counts import split_prompt
-from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
+from armrunner.gateway.messages import Answer, Item, OfferedTool, Reading, Reply, Request, Said, error_in
 
 END_OF_STREAM: dict[str, Any] = {}
 """Stands for the line `data: [DONE]`."""
@@ -67,6 +68,36 @@ def _read_usage(usage: dict[str, Any]) -> Usage:
     return split_prompt(prompt, output, cached, count(details.get("cache_write_tokens")) or 0)
 
 
+def history(body: dict[str, Any]) -> Iterator[Item]:
+    for message in records(body.get("messages")):
+        said = joined_text(message.get("content"))
+        if message.get("role") == "user":
+            yield Said("user", said)
+        elif message.get("role") == "tool":
+            yield ToolResult(text(message.get("tool_call_id")), output=said)
+        elif message.get("role") == "assistant":
+            yield Said("reasoning", text(message.get("reasoning_content") or message.get("reasoning")))
+            yield Said("model", said)
+            yield from map(_call, records(message.get("tool_calls")))
+
+
+def written(events: list[dict[str, Any]]) -> Iterator[Item]:
+    choices = (choice for event in events for choice in records(event.get("choices")))
+    pieces = [mapping(choice.get("delta") or choice.get("message")) for choice in choices]
+    yield Said("model", "".join(joined_text(piece.get("content")) for piece in pieces))
+    calls: dict[str, ToolCall] = {}
+    for given in (given for piece in pieces for given in records(piece.get("tool_calls"))):
+        key, more = text(given.get("index", given.get("id"))), _call(given)
+        begun = calls.get(key, ToolCall("", "", ""))
+        calls[key] = ToolCall(begun.id or more.id, begun.name or more.name, begun.arguments + more.arguments)
+    yield from calls.values()
+
+
+def _call(given: dict[str, Any]) -> ToolCall:
+    call = mapping(given.get("function") or given.get("custom"))
+    return ToolCall(text(given.get("id")), text(call.get("name")), text(call.get("arguments") or call.get("input")))
+
+
 def whole(answer: Answer) -> dict[str, Any]:
     choice = {"index": 0, "message": _message(answer.reply), "finish_reason": _finish_reason(answer.reply)}
     return _envelope(answer, "chat.completion", [choice]) | _usage(answer)
@@ -105,7 +136,7 @@ def _envelope(answer: Answer, kind: str, choices: list[dict[str, Any]]) -> dict[
 
 
 def _usage(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
-    prompt = fresh + cached + written
+    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + stored
     totals = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
     return {"usage": totals | {"prompt_tokens_details": {"cached_tokens": cached}}}

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall
+from armrunner.events import ToolCall, ToolResult
 from armrunner.events.fields import count, joined_text, mapping, records, text
 from armrunner.events.token_counts import split_prompt
-from armrunner.gateway.messages import Answer, OfferedTool, Reading, Reply, Request, error_in
+from armrunner.gateway.messages import Answer, Item, OfferedTool, Reading, Reply, Request, Said, error_in
 
 _PATH = re.compile(r".*/v1(?:beta|alpha)?/models/(?P<model>.+):(?P<method>generateContent|streamGenerateContent)")
 _COUNTS = ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts")
@@ -64,9 +65,21 @@ def read(events: list[dict[str, Any]]) -> Reading:
     return reading
 
 
+def history(body: dict[str, Any]) -> Iterator[Item]:
+    for turn in records(body.get("contents")):
+        yield from _items(records(turn.get("parts")), is_users=turn.get("role") != "model")
+
+
+def written(events: list[dict[str, Any]]) -> Iterator[Item]:
+    candidates = (candidate for event in events for candidate in records(event.get("candidates")))
+    parts = [part for candidate in candidates for part in records(mapping(candidate.get("content")).get("parts"))]
+    yield Said("model", "".join(text(part.get("text")) for part in parts if not part.get("thought")))
+    yield from _items([part for part in parts if "functionCall" in part], is_users=False)
+
+
 def whole(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
-    prompt = fresh + cached + written
+    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + stored
     content = {"role": "model", "parts": [_part(answer.reply)]}
     return {
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
@@ -100,6 +113,19 @@ def _result(result: dict[str, Any]) -> tuple[str, str]:
     response = mapping(result.get("response"))
     said = response.get("output", response.get("error", response))
     return call_id, text(said) if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+
+
+def _items(parts: list[dict[str, Any]], *, is_users: bool) -> Iterator[Item]:
+    """A call need not have an id. Its result is then known by the tool's name."""
+    for part in parts:
+        if call := mapping(part.get("functionCall")):
+            name = text(call.get("name"))
+            yield ToolCall(text(call.get("id")).removeprefix(f"{name}__") or name, name, call.get("args"))
+        elif result := mapping(part.get("functionResponse")):
+            call_id, output = _result(result)
+            yield ToolResult(call_id or text(result.get("name")), "error" in mapping(result.get("response")), output)
+        elif "text" in part:
+            yield Said("user" if is_users else "reasoning" if part.get("thought") else "model", text(part["text"]))
 
 
 def _part(reply: Reply) -> dict[str, Any]:

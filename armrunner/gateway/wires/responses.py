@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from armrunner.events import ToolCall
+from armrunner.events import ToolCall, ToolResult
 from armrunner.events.fields import amount, count, joined_text, mapping, records, text
 from armrunner.events.token_counts import split_prompt
-from armrunner.gateway.messages import Answer, OfferedTool, Reading, Request, error_in
+from armrunner.gateway.messages import Answer, Item, OfferedTool, Reading, Request, Said, error_in
 from armrunner.gateway.wires import chat_completions
 
 _FREEFORM_SCHEMA = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
@@ -32,8 +32,7 @@ def parse(path: str, body: dict[str, Any], size: int) -> Request:
     def said_by(*roles: str) -> list[str]:
         return [joined_text(item.get("content")) for item in conversation if item.get("role") in roles]
 
-    given = body.get("input")
-    conversation = [{"role": "user", "content": given}] if isinstance(given, str) else records(given)
+    conversation = _conversation(body)
     # For its newer models, Codex lists the tools inside the conversation.
     holders = [body, *(item for item in conversation if item.get("type") == "additional_tools")]
     tools = [tool for holder in holders for tool in records(holder.get("tools"))]
@@ -66,12 +65,22 @@ def read(events: list[dict[str, Any]]) -> Reading:
         usage = mapping(response.get("usage"))
         if (prompt := count(usage.get("input_tokens"))) is not None:
             details = mapping(usage.get("input_tokens_details"))
-            cached, written = (count(details.get(name)) or 0 for name in ("cached_tokens", "cache_write_tokens"))
-            reading.usage = split_prompt(prompt, count(usage.get("output_tokens")), cached, written)
+            cached, stored = (count(details.get(name)) or 0 for name in ("cached_tokens", "cache_write_tokens"))
+            reading.usage = split_prompt(prompt, count(usage.get("output_tokens")), cached, stored)
             reading.cost = amount(usage.get("cost"))
     reading.has_content = bool(items)
     reading.calls_tools = any(item.get("type") in _STREAMED_FIELDS for item in items)
     return reading
+
+
+def history(body: dict[str, Any]) -> Iterator[Item]:
+    return _items(_conversation(body))
+
+
+def written(events: list[dict[str, Any]]) -> Iterator[Item]:
+    done = records([event.get("item") for event in events if event.get("type") == "response.output_item.done"])
+    last = events[-1] if events else {}
+    return _items(done or records((mapping(last.get("response")) or last).get("output")))
 
 
 def whole(answer: Answer) -> dict[str, Any]:
@@ -105,6 +114,25 @@ def streamed(answer: Answer) -> str:
 def namespaced(namespace: str, name: str) -> str:
     """One name for a tool that is offered in a namespace. Only an MCP server's is needed to tell tools apart."""
     return f"{namespace.removesuffix('__')}__{name}" if namespace.startswith("mcp__") else name
+
+
+def _conversation(body: dict[str, Any]) -> list[dict[str, Any]]:
+    given = body.get("input")
+    return [{"role": "user", "content": given}] if isinstance(given, str) else records(given)
+
+
+def _items(conversation: list[dict[str, Any]]) -> Iterator[Item]:
+    for item in conversation:
+        kind, role = text(item.get("type")), item.get("role")
+        if kind in _STREAMED_FIELDS:
+            name = namespaced(text(item.get("namespace")), text(item.get("name")))
+            yield ToolCall(text(item.get("call_id")), name, text(item.get(_STREAMED_FIELDS[kind][0])))
+        elif kind in _RESULTS:
+            yield ToolResult(text(item.get("call_id")), output=joined_text(item.get("output")))
+        elif kind == "reasoning":
+            yield Said("reasoning", joined_text(item.get("content") or item.get("summary")))
+        elif role in ("user", "assistant"):
+            yield Said("user" if role == "user" else "model", joined_text(item.get("content")))
 
 
 def _is_the_models(item: dict[str, Any]) -> bool:
@@ -158,11 +186,11 @@ def _call_events(item: dict[str, Any]) -> Iterator[_Event]:
 
 
 def _usage(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, written = (bucket or 0 for bucket in answer.usage.buckets())
-    prompt = fresh + cached + written
+    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
+    prompt = fresh + cached + stored
     return {
         "input_tokens": prompt,
-        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": stored},
         "output_tokens": output,
         "output_tokens_details": {"reasoning_tokens": 0},
         "total_tokens": prompt + output,
