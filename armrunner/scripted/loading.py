@@ -1,4 +1,4 @@
-"""Turning a script's frozen text into its `run` function, and its exceptions into sentences."""
+"""Turning a script's frozen text into its functions, and its exceptions into sentences."""
 
 import sys
 import traceback
@@ -11,8 +11,18 @@ from armrunner.errors import UsageError
 from armrunner.scripted.interface import ScriptFunction
 
 
-@cache
 def load_script(script: Script) -> ScriptFunction:
+    return cast(ScriptFunction, _module_of(script).run)
+
+
+def load_child_script(script: Script) -> ScriptFunction | None:
+    """The script's function for child agents, if it has one."""
+    child = getattr(_module_of(script), "child", None)
+    return child if callable(child) else None
+
+
+@cache
+def _module_of(script: Script) -> ModuleType:
     module = ModuleType(f"armrunner_script_{abs(hash(script))}")
     module.__file__ = script.path
     sys.modules[module.__name__] = module  # dataclasses look their module up
@@ -22,7 +32,7 @@ def load_script(script: Script) -> ScriptFunction:
         raise UsageError(describe_fault(error, script.path)) from error
     if not callable(getattr(module, "run", None)):
         raise UsageError(f"The script {script.path} has no entry point. Define `def run(task, agent):` in it.")
-    return cast(ScriptFunction, module.run)
+    return module
 
 
 def describe_fault(error: BaseException, path: str | None) -> str:

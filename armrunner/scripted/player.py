@@ -27,7 +27,7 @@ class _TrialEnded(BaseException):
 
 
 class Player:
-    """The scripted model of one trial, and the `agent` that its script sees."""
+    """The scripted model of one conversation, and the `agent` that its script sees."""
 
     def __init__(
         self,
@@ -38,6 +38,7 @@ class Player:
         servers: list[str],
         builtin: BuiltinFunction,
         skills: ScriptSkills,
+        id_prefix: str = "call_",
     ) -> None:
         self._script = script
         self._builtin = builtin
@@ -49,6 +50,7 @@ class Player:
         self._request = _NO_REQUEST
         """The latest of the conversation."""
         self._offered: list[str] = []
+        self._id_prefix = id_prefix
         self._calls = 0
         self._last: Reply | None = None
         self._results: queue.SimpleQueue[str | None] = queue.SimpleQueue()
@@ -65,8 +67,12 @@ class Player:
         self.turn = 1
         self.round = 1
         self.first_request: Request | None = None
-        self.fault: str | None = None
-        """What the script raised."""
+        self.faults: list[str] = []
+
+    @property
+    def fault(self) -> str | None:
+        """What the script raised first."""
+        return next(iter(self.faults), None)
 
     @property
     def tools(self) -> list[str]:
@@ -94,7 +100,7 @@ class Player:
             raise _TrialEnded
         results = self._results
         self._calls += 1
-        self._send(ToolCall(f"call_{self._calls}", tool, _sendable(arguments)))
+        self._send(ToolCall(f"{self._id_prefix}{self._calls}", tool, _sendable(arguments)))
         if (text := results.get()) is None:
             raise _TrialEnded
         return ToolOutput(text, partial(self._has_failed, self._calls), tool)
@@ -128,6 +134,11 @@ class Player:
             return self._builtin(self._task, self, steps)
         finally:
             self._builtins_first = False
+
+    def has_made(self, call_id: str) -> bool:
+        """Whether this is the id of one of its calls. Gemini CLI puts the tool's name before an id."""
+        _, prefix, number = call_id.rpartition(self._id_prefix)
+        return bool(prefix) and number.isdigit()
 
     async def answer(self, request: Request) -> Answer:
         return Answer.to(request, await self._reply(request))
@@ -188,7 +199,7 @@ class Player:
         except _TrialEnded:
             return
         except BaseException as error:  # user code, which may even call exit()
-            self.fault = describe_fault(error, self._path)
+            self.faults.append(describe_fault(error, self._path))
             message = "The script failed."
         if threading.current_thread() is self._thread:
             self._send(_sendable(str(message or "done")))

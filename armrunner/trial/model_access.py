@@ -20,7 +20,8 @@ from armrunner.providers.keys import holds_a_key, is_provider_key, provider_envi
 from armrunner.providers.names import Endpoint, endpoint_for, is_scripted, split_model
 from armrunner.sandbox.loopback import Port
 from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptFunction, ScriptTask
-from armrunner.scripted.loading import load_script
+from armrunner.scripted.loading import load_child_script, load_script
+from armrunner.scripted.parent import Parent
 from armrunner.scripted.player import Player
 from armrunner.scripted.questions import calls_for, make_calls
 from armrunner.scripted.replay import replay
@@ -57,9 +58,9 @@ class ModelAccess:
         if is_scripted(arm.model):
             servers = [*server_names(arm), *agent.bundled_servers(arm)]
             skills = ScriptSkills(arm, agent.skill_route, agent.shell_call)
-            self.player = Player(
-                *_script(spec, agent, seen_root), task, arm.name, servers, agent.script or _no_script, skills
-            )
+            script, path = _script(spec, agent, seen_root)
+            child = load_child_script(arm.script) if arm.script and path else None
+            self.player = Parent(script, path, task, arm.name, servers, agent.script or _no_script, skills, child)
 
     def environment(self, connection: Connection) -> dict[str, str]:
         """Return the user's variables that pass to the agent, and those of its credential."""
