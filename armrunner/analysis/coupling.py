@@ -1,14 +1,43 @@
 """What came of coupling: how many blocks forked, what sharing saved, and where it cannot help."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from msgspec import Struct
 
 from armrunner.analysis.arms import Spent
 from armrunner.analysis.loadouts import in_the_first_request
 from armrunner.analysis.results import Match
+from armrunner.gateway.conversations import Role
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Result
+
+CauseKind = Literal[
+    "result", "description", "schema", "tool", "system", "user", "setting", "conversation", "stop", "skip", "unknown"
+]
+
+
+class ForkCause(Struct, frozen=True, kw_only=True):
+    kind: CauseKind
+    subject: str = ""
+    """The tool, the setting, or the arm that sent no request."""
+    role: Role = "main"
+    before: str | None = None
+    """The stretch that differs, as the baseline sent it."""
+    after: str | None = None
+    noise: str | None = None
+    """Why the fork is likely no doing of the arms."""
+
+
+class ForkGroup(Struct, frozen=True, kw_only=True):
+    """The blocks that forked for one cause. Its texts are those of `task` and `attempt`, a typical one."""
+
+    cause: ForkCause
+    task: str
+    attempt: int
+    blocks: int
+    arm_passed: int
+    baseline_passed: int
 
 
 class Forks(Struct, frozen=True):
@@ -18,6 +47,8 @@ class Forks(Struct, frozen=True):
     forked: int
     graded_apart: int
     """Blocks that did not fork, and were graded differently all the same."""
+    causes: list[ForkGroup] = []
+    """The commonest first. They cover the forked blocks whose requests are in the run folder."""
 
 
 class Sharing(Struct, frozen=True):
@@ -34,6 +65,11 @@ def is_coupled(match: Match) -> bool:
 
 def is_unforked(match: Match) -> bool:
     return is_coupled(match) and match[0].requests_digest == match[1].requests_digest
+
+
+def has_forked(results: Iterable[Result]) -> bool:
+    """Whether any two of a block's trials were coupled, and forked."""
+    return len({result.requests_digest for result in results} - {None}) > 1
 
 
 def forks_of(matches: Sequence[Match]) -> Forks | None:

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.analysis.results import RunResults
+from armrunner.analysis.summary import summarise
 from armrunner.errors import UsageError
 from armrunner.files.operations import locked, remove
-from armrunner.report.publish import Report
 from armrunner.settings.project import Project
 from armrunner.store.folder import RunFolder
 from armrunner.store.runs import all_runs
@@ -48,7 +49,7 @@ def _needs(run: RunFolder, project: Project) -> list[str]:
     """The names of the cached folders that a run needs in order to resume."""
     try:
         with run.owned():
-            if Report.of(run).summary.complete:
+            if summarise(RunResults.read(run)).complete:
                 return []
     except UsageError:
         pass  # it is running, or we cannot tell

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.coupling import forks_at_once
 from armrunner.analysis.summary import Summary
+from armrunner.report.fork_causes import about_the_causes
 from armrunner.report.formatting import code, plural, prose, spending
 from armrunner.store.record import RunRecord
 
@@ -35,6 +36,7 @@ def _about_the_forks(comparison: Comparison, record: RunRecord) -> Iterator[str]
     yield f"{arm} and {baseline} forked in {forks.forked:,} of {plural(forks.blocks, 'coupled block')}."
     if forks.forked == forks.blocks and (causes := forks_at_once(record, comparison.arm, comparison.baseline)):
         yield f"Coupling could not help, as the first requests differ: {arm} {prose(first_causes(causes))}."
+    yield from about_the_causes(comparison, forks.causes)
     if forks.graded_apart:
         yield (
             f"In {plural(forks.graded_apart, 'block')} with no fork they were graded differently, as a hook or a "

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from armrunner.analysis.fork_groups import with_fork_causes
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary, summarise
 from armrunner.errors import UsageError, suggest
@@ -38,7 +39,7 @@ class Report:
     @classmethod
     def of(cls, folder: RunFolder, run_results: RunResults | None = None) -> "Report":
         run_results = run_results or RunResults.read(folder)
-        return cls(folder, run_results, summarise(run_results))
+        return cls(folder, run_results, with_fork_causes(summarise(run_results), run_results, folder))
 
     def render(self, format_name: str) -> str:
         if format_name == "html":  # the one format that reads the traces too

@@ -66,18 +66,20 @@ class RequestLog:
             file.writelines(encode_line(line) + b"\n" for line in lines)
 
 
-class SavedRequests:
-    """A try's exchanges, in the order in which they ended. A missing file has none."""
+class RequestReader:
+    """A try's exchanges, in the order in which they ended, read as they are asked for. A missing file has none."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._parts: dict[int, Any] = {}
-        self.exchanges: list[Exchange] = []
-        for record in read_records(path) if path.is_file() else ():
+
+    def __iter__(self) -> Iterator[Exchange]:
+        for record in read_records(self._path) if self._path.is_file() else ():
             if isinstance(record.get("part"), int):
                 self._parts[record["part"]] = record.get("value")
                 continue
             with suppress(msgspec.ValidationError):
-                self.exchanges.append(msgspec.convert(record, Exchange))
+                yield msgspec.convert(record, Exchange)
 
     def body_of(self, exchange: Exchange) -> dict[str, Any]:
         """The request as it was sent, but for what is masked."""
@@ -90,6 +92,14 @@ class SavedRequests:
             ]
 
         return {name: value_of(field) for name, field in exchange.request.items()}
+
+
+class SavedRequests(RequestReader):
+    """All of a try's exchanges."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.exchanges = list(self)
 
 
 class BlockResponses(NamedTuple):

@@ -14,7 +14,7 @@ from armrunner.events import ModelCall, Problem, Record, SkillLoaded, Spend, Too
 from armrunner.events.fields import count, text
 from armrunner.events.shell import shell_command
 from armrunner.events.tool_names import authors_name
-from armrunner.store.trace import CHECK, EXIT, ROUND, decode_line
+from armrunner.store.trace import CALLING, CHECK, EXIT, ROUND, decode_line
 from armrunner.store.trace_reader import TraceEvent, TraceReader
 
 _MOST_PRINTED = 100_000
@@ -40,6 +40,10 @@ class Step(Struct):
     """The result's bytes. None for a call that got no result."""
     turn: int | None = None
     """For a prompt that opens a further turn, that turn."""
+    id: str = ""
+    """A call's id, as the agent printed it."""
+    model_call: int = 0
+    """The number of the last model call that the gateway had seen begin."""
 
 
 class Transcript(Struct):
@@ -72,6 +76,7 @@ class TranscriptReader:
         self._servers = list(arm.config.mcp)
         self._calls: list[Step] = []
         self._turn: int | None = None
+        self._model_call = 0
         # These differ from trial to trial, and would make equal calls look different.
         self._places = {str(arm.root): "{arm}"} if arm.root else {}
 
@@ -99,6 +104,8 @@ class TranscriptReader:
             yield self._add(Step("check", self._round, self._portable(record.get("output")), not record.get("passed")))
         elif kind == EXIT:
             yield from self._end_round(record)
+        elif kind == CALLING:
+            self._model_call = count(record.get("number")) or self._model_call
 
     def _begin_round(self, record: Record) -> Step:
         self.transcript.ended = False
@@ -150,6 +157,7 @@ class TranscriptReader:
             "call",
             self._round,
             number=len(self._calls) + 1,
+            id=event.id,
             tool=authors_name(event.name, self._servers),
             arguments={name: self._portable(value) for name, value in _flattened(event.arguments or {})},
             command=command and self._portable(command),
@@ -165,6 +173,7 @@ class TranscriptReader:
         return Step("printed", self._round, line)
 
     def _add(self, step: Step) -> Step:
+        step.model_call = self._model_call
         self.transcript.steps.append(step)
         return step
 

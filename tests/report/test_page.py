@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.forked import forked_run
 from tests.support.repo import CHECKOUT, Repo
 from tests.support.several_models import set_up, solving_on
 from tests.support.traced import MARKUP, PIPED, call, disagreeing_run
@@ -100,6 +101,23 @@ def test_an_arm_parts_only_from_the_baseline_on_its_own_model(page, repo, expect
 
     expect(page.locator(".parting")).to_contain_text(["working@test/b parts from ref:HEAD@test/b here"])
     expect(page.locator(".parting")).to_have_count(1)
+
+
+def test_a_task_opens_at_the_fork(page, repo, provider, expect):
+    page.goto((forked_run(repo, provider).folder / "report.html").as_uri())
+
+    listed(page).first.click()
+
+    fork = page.locator(".fork")
+    expect(fork).to_be_in_viewport()
+    expect(fork).to_contain_text("working forks from ref:HEAD here, at edit's result.")
+    expect(fork.locator("code")).to_have_text(['"not found"', '"not found; <b>line 12</b>"'])
+    expect(page.locator(".fork + .row .title b")).to_have_text(["edit", "edit"])
+    page.keyboard.press("d")
+    page.keyboard.press("p")
+    expect(fork).to_be_focused()
+    page.get_by_role("button", name="Where it forks from ref:HEAD").click()
+    expect(fork).to_be_focused()
 
 
 def test_filters_narrow_the_grid_and_live_in_the_address(page, address, expect):

@@ -3,6 +3,7 @@ import shlex
 import pytest
 from rich.cells import cell_len
 
+from tests.support.forked import forked_run
 from tests.support.repo import Repo, wait_until
 from tests.support.shell_agent import CONFIG, SOLVE, two_arms
 from tests.support.traced import MARKUP, PIPED, call, disagreeing_run
@@ -127,3 +128,14 @@ def test_view_hands_the_page_to_the_browser_and_git_does_not_see_it(repo, tmp_pa
     assert page.is_file()
     assert repo.git("status", "--porcelain") == ""
     assert "No browser could be started" in repo.run("view").err
+
+
+def test_a_task_opens_at_the_fork(repo, provider):
+    summary = (forked_run(repo, provider).folder / "summary.md").read_text()
+
+    before, _, after = repo.run("show t").out.partition(">> working forks from ref:HEAD here, at edit's result.\n")
+
+    assert "1 forked at `edit`'s result" in summary
+    assert ("29 shared steps before the fork" in before, "28.txt" in before, "29.txt" in before) == (True, False, True)
+    assert after.startswith('>>   ref:HEAD: "not found"\n>>   working: "not found; <b>line 12</b>"\n31. edit')
+    assert "28.txt" in repo.run("show t --full").out

@@ -32,3 +32,9 @@ def call(*said, model="m1", path="/chat/completions", key="", size=0, hang_up=Fa
     messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said or ["Go."])]
     arguments = (_CLIENT, json.dumps({"model": model, "messages": messages}), json.dumps([path, key, size, hang_up]))
     return f"python3 -IS -c {shlex.join(arguments)}\n"
+
+
+def send(body):
+    """A command that makes this model call, and prints nothing."""
+    arguments = (_CLIENT, json.dumps(body), json.dumps(["/chat/completions", "", 0, False]))
+    return f"python3 -IS -c {shlex.join(arguments)} > /dev/null\n"

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import msgspec
 
 from armrunner.analysis.alignment import Row, is_shared
+from armrunner.analysis.coupling import has_forked
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.trace_insights import failure_kind
@@ -39,6 +40,7 @@ def grid_of(run_results: RunResults, summary: Summary, arms: list[str]) -> list[
                 "family": printable(task.family),
                 "disagrees": task.id in disagreeing,
                 "marks": ["".join(result.status[0] if result else "-" for result in results) for results in trials],
+                "forked": [int(has_forked(filter(None, block))) for block in zip(*trials, strict=True)],
                 "why": list(dict.fromkeys(map(_why, failed)))[:_MOST_REASONS],
             }
         )
@@ -57,6 +59,11 @@ def block_data(by_model: list[Block]) -> dict[str, Any]:
         "rows": [_row(row) for row in rows],
         "moreRows": max(0, height - _MOST_ROWS),
         "partings": [each for number, block in enumerate(by_model) for each in _partings(block, number * width)],
+        "forks": [
+            {"column": number * width + column, "against": number * width} | msgspec.to_builtins(mark)
+            for number, block in enumerate(by_model)
+            for column, mark in block.forks.items()
+        ],
     }
 
 

@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from armrunner.analysis.alignment import FirstDifference, Row, align, first_difference
+from armrunner.analysis.coupling import has_forked
 from armrunner.analysis.diffs import Diff, diff_of
+from armrunner.analysis.forks import Fork, ForkFinder
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.trace_insights import Insights, InsightTally
 from armrunner.errors import UsageError
 from armrunner.grading.scores import BUILT_IN_KINDS, ExpectationResult
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
+from armrunner.report.traces.forks import ForkMark, mark_of
 from armrunner.store.changes import read_changes
 from armrunner.store.folder import RunFolder
 from armrunner.store.result import Key, Result
@@ -34,6 +38,8 @@ class Column(Struct, frozen=True):
     diff: Diff | None
     notes: list[str]
     """What is missing or damaged."""
+    fork: Fork | None = None
+    """From the first column."""
 
     @property
     def outcome(self) -> str:
@@ -82,6 +88,8 @@ class Block(Struct, frozen=True):
     rows: list[Row]
     differences: dict[int, FirstDifference | None]
     """Where each column that has a trace first differs from the first column. None where it never does."""
+    forks: dict[int, ForkMark]
+    """Where each column forked from the first. That takes the place of a difference in the same row."""
 
     @classmethod
     def of(cls, task: str, attempt: int, columns: list[Column]) -> "Block":
@@ -90,7 +98,11 @@ class Block(Struct, frozen=True):
         others = traced[1:] if 0 in traced else []
         whole = [column.transcript.is_whole for column in columns]
         differences = {index: first_difference(rows, index, whole=whole[0] and whole[index]) for index in others}
-        return cls(task, attempt, columns, rows, differences)
+        forks = {index: mark_of(column.fork, rows, index) for index, column in enumerate(columns) if column.fork}
+        for index, mark in forks.items():
+            if not (difference := differences.get(index)) or difference.row == mark.row:
+                differences.pop(index, None)
+        return cls(task, attempt, columns, rows, differences, forks)
 
 
 class BlockReader:
@@ -107,7 +119,8 @@ class BlockReader:
         self._whole_diffs = whole_diffs
 
     def columns(self, task: str, attempt: int, arms: Iterable[str] = ()) -> list[Column]:
-        return [self.column((arm, task, attempt)) for arm in arms or self.arms]
+        first, *others = (self.column((arm, task, attempt)) for arm in arms or self.arms)
+        return [first, *(replace(column, fork=self._fork(column.result, first.result)) for column in others)]
 
     def column(self, key: Key) -> Column:
         result = self.run_results.latest.get(key)
@@ -136,15 +149,31 @@ class BlockReader:
         return [tally.insights() for tally in tallies.values()]
 
     def most_interesting_attempt(self, task: str, arms: Iterable[str] = ()) -> int:
-        """The first attempt on which the arms' outcomes differ, else their scores, else the first that is no pass."""
+        """The first attempt on which the arms' outcomes differ, else their scores, else the first that is no pass.
+
+        Among equals, it is one that forked.
+        """
         arms = list(arms or self.arms)
 
         def interest(attempt: int) -> tuple[bool, ...]:
             results = [result for arm in arms if (result := self.run_results.latest.get((arm, task, attempt)))]
             statuses, scores = {each.status for each in results}, {each.score for each in results if each.is_scored}
-            return statuses >= {"pass", "fail"}, len(scores) > 1, "fail" in statuses, "error" in statuses
+            return (
+                statuses >= {"pass", "fail"},
+                len(scores) > 1,
+                "fail" in statuses,
+                "error" in statuses,
+                has_forked(results),
+            )
 
         return max(self.run_results.attempts, key=interest)
+
+    def _fork(self, ours: Result | None, theirs: Result | None) -> Fork | None:
+        return self._forks.fork_of((ours, theirs)) if ours and theirs and has_forked([ours, theirs]) else None
+
+    @cached_property
+    def _forks(self) -> ForkFinder:
+        return ForkFinder(self.folder, self.run_results.record)
 
     @cached_property
     def _tasks(self) -> dict[str, Task]:

@@ -117,19 +117,35 @@ class TextView:
         yield from self._heading("Traces" if count > 1 else f"Trace of {names[0]}")
         if count > 1:
             yield from _side_by_side([list(self.lines(name, "bold", width=width)) for name in names], width)
+        hidden = _before_the_fork(block) if self._fold else range(0)
         for index, row in enumerate(block.rows):
+            if index in hidden:
+                if index == hidden.start:
+                    self._has_folded = True
+                    yield from self.lines(f"… {plural(len(hidden), 'shared step')} before the fork", "dim")
+                continue
             shared = row[0] if is_shared(row) else None
             label = f"── {shared_row_label(row)} " if shared else ""
             yield Text(label.ljust(self._width, "─"), "dim") if count > 1 else Text()
+            yield from self._forks(block, index)
             yield from self._differences(block, index)
             if shared:
                 yield from self.step(shared)
             else:
                 yield from _side_by_side([list(self.step(step, width)) if step else [] for step in row], width)
+        yield from self._forks(block, len(block.rows))
         for index, difference in block.differences.items():
             if not difference and block.columns[0].transcript.calls:
                 yield Text()
                 yield from self.lines(f"{names[index]} makes the same calls as {names[0]}, with the same results.")
+
+    def _forks(self, block: Block, row: int) -> Iterator[Text]:
+        for index, mark in block.forks.items():
+            if mark.row == row:
+                names = block.columns[0].arm, block.columns[index].arm
+                yield from self.lines(f"{names[1]} forks from {names[0]} here, {mark.reason}.", "bold magenta", ">> ")
+                for name, excerpt in zip(names, mark.excerpts or (), strict=False):
+                    yield from self.lines(f"{name}: {excerpt}", "magenta", ">>   ")
 
     def _differences(self, block: Block, row: int) -> Iterator[Text]:
         for index, difference in block.differences.items():
@@ -154,6 +170,15 @@ class TextView:
                 start += len(piece)
         if file.note:
             yield from self.lines(file.note, "dim", "  ")
+
+
+def _before_the_fork(block: Block) -> range:
+    """The rows to pass over so as to open at the fork: those that are shared, but for the prompt and the last."""
+    if not block.forks:
+        return range(0)
+    fork = min(mark.row for mark in block.forks.values())
+    end = next((index for index, row in enumerate(block.rows[:fork]) if not is_shared(row)), fork)
+    return range(1, end - 1)
 
 
 def _wrapped(line: str, room: int) -> Iterator[str]:

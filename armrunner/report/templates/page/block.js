@@ -24,7 +24,9 @@ function attemptMarks(task) {
 function tellingAttempt(task) {
   const onOneModel = (marks) => (marks.includes("f") ? 2 + marks.includes("p") : Number(marks.includes("e")));
   const byModel = new RegExp(`.{${data.armsOnAModel}}`, "g");
-  const interest = attemptMarks(task).map((marks) => Math.max(...marks.match(byModel).map(onOneModel)));
+  const interest = attemptMarks(task).map(
+    (marks, index) => Math.max(...marks.match(byModel).map(onOneModel)) + task.forked[index] / 2,
+  );
   return interest.indexOf(Math.max(...interest)) + 1;
 }
 
@@ -41,7 +43,7 @@ async function drawBlock(parts) {
   view.replaceChildren(...present([blockHeader(task, attempt), body]));
   scrollTo(0, 0);
   view.querySelector("h1").focus();
-  reveal(byId(`call-${parts.get("arm")}-${parts.get("call")}`));
+  reveal(byId(`call-${parts.get("arm")}-${parts.get("call")}`) ?? view.querySelector(".fork"));
 }
 
 function reveal(element) {
@@ -97,8 +99,9 @@ function blockHeader(task, attempt) {
 function outcomes(block) {
   const card = (column, index) => {
     const parting = block.partings.find((each) => each.column === index);
-    const jump = () => reveal(byId(`parting-${index}`));
-    const other = data.arms[parting?.against ?? 0].name;
+    const fork = block.forks?.find((each) => each.column === index);
+    const jump = () => reveal(byId(`${fork ? "fork" : "parting"}-${index}`));
+    const other = data.arms[(fork ?? parting)?.against ?? 0].name;
     return el(
       "div",
       { class: "card outcome" },
@@ -113,7 +116,8 @@ function outcomes(block) {
       column.expectations?.map(expectationLine),
       column.notes.map((note) => el("p", { class: "warning" }, note)),
       parting?.row === null && el("p", { class: "hint" }, `The same calls and results as ${other}.`),
-      parting?.reason && el("button", { type: "button", onclick: jump }, `Where it parts from ${other} ↓`),
+      (fork ?? parting)?.reason &&
+        el("button", { type: "button", onclick: jump }, `Where it ${fork ? "forks" : "parts"} from ${other} ↓`),
     );
   };
   return el("div", { class: "columns" }, block.columns.map(card));
@@ -161,7 +165,9 @@ function fileDiff(file) {
 
 function traces(block) {
   const heads = data.arms.map((_, index) => el("div", {}, armLabel(index)));
+  const forksAt = (index) => block.forks?.filter((fork) => Math.min(fork.row, block.rows.length) === index).map(forkNote);
   const row = ({ same, steps }, index) => [
+    forksAt(index),
     block.partings.filter((parting) => parting.row === index).map(partingNote),
     el("div", { class: same ? "row same" : "row" }, steps.map((each, column) => stepCell(each, column, same))),
   ];
@@ -170,6 +176,7 @@ function traces(block) {
     { class: "card scroll traces", style: `--arms:${heads.length}`, "aria-label": "Traces" },
     el("div", { class: "row heads" }, heads),
     block.rows.map(row),
+    forksAt(block.rows.length),
     block.moreRows > 0 && el("p", { class: "foot" }, `armrunner show has ${block.moreRows} more steps.`),
   );
 }
@@ -180,6 +187,17 @@ function partingNote({ column, against = 0, reason, excerpts }) {
     "div",
     { class: "parting", id: `parting-${column}`, tabindex: -1 },
     el("b", {}, `${data.arms[column].name} parts from ${data.arms[against].name} here: `),
+    `${reason}.`,
+    excerpts?.map(excerpt),
+  );
+}
+
+function forkNote({ column, against, reason, excerpts }) {
+  const excerpt = (text, side) => el("div", { class: "excerpt" }, armLabel(side ? column : against), el("code", {}, text));
+  return el(
+    "div",
+    { class: "parting fork", id: `fork-${column}`, tabindex: -1 },
+    el("b", {}, `${data.arms[column].name} forks from ${data.arms[against].name} here, `),
     `${reason}.`,
     excerpts?.map(excerpt),
   );

@@ -26,7 +26,7 @@ const GRID_KEYS = { j: () => moveInGrid(1), k: () => moveInGrid(-1), "/": () => 
 const BLOCK_KEYS = {
   j: () => byId("next")?.click(),
   k: () => byId("previous")?.click(),
-  p: () => reveal(document.querySelector(".parting")),
+  p: () => reveal(document.querySelector(".fork") ?? document.querySelector(".parting")),
   d: () => reveal(document.querySelector(".diff")),
   t: toggleTheme,
   Escape: () => byId("back")?.click(),

@@ -1,0 +1,45 @@
+"""The short stretch by which to quote the difference between two texts."""
+
+from itertools import zip_longest
+from typing import NamedTuple
+
+from armrunner.analysis.fork_noise import noise_between, without_noise
+from armrunner.files.prefixes import common_prefix_length
+
+_CONTEXT = 30
+_LONGEST = 80
+
+
+class Stretch(NamedTuple):
+    before: str
+    after: str
+    noise: str | None
+    """Its name, if the texts differ in nothing else."""
+
+
+def differing_stretch(before: str, after: str) -> Stretch:
+    """The first difference that is more than noise, or else the first. The texts must differ."""
+    old, new = before.split("\n"), after.split("\n")
+    differing = [index for index, (one, other) in enumerate(zip_longest(old, new)) if one != other]
+    shortest = min(len(old), len(new))
+    real = next((at for at in differing if at >= shortest or without_noise(old[at]) != without_noise(new[at])), None)
+    if real is None:
+        lines = old[differing[0]], new[differing[0]]
+        return Stretch(*_cut(*lines), noise_between(*lines))
+    if len(old) == len(new):
+        return Stretch(*_cut(old[real], new[real]), None)
+    # Where one text has ended, its last line shows what the other adds to.
+    start = min(real, shortest - 1)
+    return Stretch(*_cut("\n".join(old[start:]), "\n".join(new[start:])), None)
+
+
+def _cut(before: str, after: str) -> tuple[str, str]:
+    head = common_prefix_length(before, after)
+    tail = common_prefix_length(before[head:][::-1], after[head:][::-1])
+    start = 0 if head <= _CONTEXT else before.find(" ", head - _CONTEXT, head) + 1 or head - _CONTEXT
+
+    def cut(text: str) -> str:
+        end = min(len(text) - tail + _CONTEXT, head + _LONGEST)
+        return f"{'…' if start else ''}{text[start:end]}{'…' if end < len(text) else ''}"
+
+    return cut(before), cut(after)

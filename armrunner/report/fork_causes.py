@@ -1,0 +1,67 @@
+"""The cause of a fork in words."""
+
+from collections.abc import Callable, Iterator
+
+from armrunner.analysis.comparisons import Comparison
+from armrunner.analysis.coupling import ForkCause, ForkGroup
+from armrunner.analysis.fork_noise import IDENTICAL_ARMS
+from armrunner.grading.visible import visible
+from armrunner.report.formatting import code, plural
+
+_MOST_GROUPS = 3
+_PLACES = {
+    "result": "at {}'s result",
+    "description": "at {}'s description",
+    "schema": "at {}'s schema",
+    "tool": "at {}, a tool that only one of them offers",
+    "system": "at the system prompt",
+    "user": "at a user message",
+    "setting": "at the request's {}",
+    "conversation": "at another part of the conversation",
+    "stop": "where {} stopped and the other went on",
+    "skip": "at a model call that {} did not make",
+    "unknown": "at something that the saved requests do not show",
+}
+_ROLES = {"main": "", "child": ", in a child agent", "errand": ", in an errand such as a title or a summary"}
+
+
+def place_of(cause: ForkCause, name: Callable[[str], str]) -> str:
+    """Where the arms forked, with `name` to write a tool's or an arm's name."""
+    return _PLACES[cause.kind].format(name(cause.subject) if cause.subject else "a tool") + _ROLES[cause.role]
+
+
+def noise_of(cause: ForkCause) -> str:
+    return "the arms are identical" if cause.noise == IDENTICAL_ARMS else f"only {cause.noise} differs"
+
+
+def quoted(cause: ForkCause) -> tuple[str, str] | None:
+    """The baseline's text and the arm's, with every character to be seen."""
+    if cause.before is None or cause.after is None:
+        return None
+    return f'"{visible(cause.before)}"', f'"{visible(cause.after)}"'
+
+
+def about_the_causes(comparison: Comparison, groups: list[ForkGroup]) -> Iterator[str]:
+    """Sentences in Markdown: the commonest causes, and then the commonest noise."""
+    real = [group for group in groups if not group.cause.noise]
+    for group in real[:_MOST_GROUPS]:
+        yield f"{group.blocks:,} forked {place_of(group.cause, code)}{_example(group.cause)}."
+        yield (
+            f"Of those, {code(comparison.arm)} passed {group.arm_passed:,} "
+            f"and {code(comparison.baseline)} {group.baseline_passed:,}."
+        )
+    if rest := sum(group.blocks for group in real[_MOST_GROUPS:]):
+        yield f"{rest:,} forked for other causes, which summary.json lists."
+    if noisy := [group for group in groups if group.cause.noise]:
+        named = [
+            f"{group.blocks:,} {place_of(group.cause, code)}, where {noise_of(group.cause)}{_example(group.cause)}"
+            for group in noisy[:_MOST_GROUPS]
+        ]
+        if rest := sum(group.blocks for group in noisy[_MOST_GROUPS:]):
+            named.append(f"{rest:,} elsewhere")
+        total = plural(sum(group.blocks for group in noisy), "fork")
+        yield f"Likely noise caused {total}, after which each arm paid for its own calls: {'; '.join(named)}."
+
+
+def _example(cause: ForkCause) -> str:
+    return f": {code(texts[0])} became {code(texts[1])}" if (texts := quoted(cause)) else ""
