@@ -71,7 +71,8 @@ def is_shared(row: Row) -> bool:
     """Whether every arm did and got the same."""
     first, *others = row
     return first is not None and all(
-        step is not None and step.kind == first.kind and not _difference(first, step) for step in others
+        step is not None and (step.kind, step.children) == (first.kind, first.children) and not _difference(first, step)
+        for step in others
     )
 
 

@@ -38,12 +38,28 @@ class Step(Struct):
     """What a shell tool was asked to run."""
     size: int | None = None
     """The result's bytes. None for a call that got no result."""
+    children: "list[Child]" = []
+    """The child agents that it started."""
+    by_child: int = 0
+    """For a child's call that the agent printed among its own, that child's number."""
     turn: int | None = None
     """For a prompt that opens a further turn, that turn."""
     id: str = ""
     """A call's id, as the agent printed it."""
     model_call: int = 0
     """The number of the last model call that the gateway had seen begin."""
+
+
+class Child(Struct, frozen=True, kw_only=True):
+    """A child agent, as the gateway saw it."""
+
+    number: int
+    """From 1 within the trial."""
+    steps: list[Step]
+    models: list[str]
+    model_calls: int
+    tokens: int | None
+    cost: float | None
 
 
 class Transcript(Struct):
@@ -94,14 +110,14 @@ class TranscriptReader:
 
     def _read(self, record: Record) -> Iterator[Step]:
         kind = record.get("type")
-        printed = self._portable(record.get("text")) if kind in ("stdout", "stderr") else ""
+        printed = self.portable(record.get("text")) if kind in ("stdout", "stderr") else ""
         if printed.strip() and not self._reader.translator.is_probe_line(printed):
             yield self._printed(printed)
         yield from filter(None, map(self._take, self._reader.read(record)))
         if kind == ROUND:
             yield self._begin_round(record)
         elif kind == CHECK:
-            yield self._add(Step("check", self._round, self._portable(record.get("output")), not record.get("passed")))
+            yield self._add(Step("check", self._round, self.portable(record.get("output")), not record.get("passed")))
         elif kind == EXIT:
             yield from self._end_round(record)
         elif kind == CALLING:
@@ -118,7 +134,7 @@ class TranscriptReader:
             self._places[f"{workdir}/"] = ""
         turn, before = count(record.get("turn")), self._turn
         self._turn = turn
-        prompt = self._portable(record.get("prompt"))
+        prompt = self.portable(record.get("prompt"))
         return self._add(Step("prompt", self._round, prompt, turn=turn if turn != before else None))
 
     def _end_round(self, record: Record) -> Iterator[Step]:
@@ -132,26 +148,28 @@ class TranscriptReader:
             case ModelCall():
                 self.transcript.model_calls += 1
                 if event.text.strip():
-                    return self._add(Step("message", self._round, self._portable(event.text)))
+                    return self._add(Step("message", self._round, self.portable(event.text)))
             case Spend(usage=usage) if (
                 tokens := (usage.input or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
             ):
                 self.transcript.contexts.append(tokens)
             case ToolCall():
-                self._calls.append(call := self._call(event))
+                self._calls.append(call := self.call_step(event))
                 return self._add(call)
             case ToolResult() if traced.call is not None:
-                call = self._calls[traced.call]
-                call.text, call.error = self._agent.readable_output(self._portable(event.output)), event.error
-                call.size = len(event.output.encode(errors="replace"))
-                return call
+                return self.add_result(self._calls[traced.call], event)
             case SkillLoaded():
                 return self._add(Step("skill", self._round, event.name))
             case Problem():
-                return self._add(Step("problem", self._round, f"{event.kind}: {self._portable(event.message)}", True))
+                return self._add(Step("problem", self._round, f"{event.kind}: {self.portable(event.message)}", True))
         return None
 
-    def _call(self, event: ToolCall) -> Step:
+    def add_result(self, call: Step, result: ToolResult) -> Step:
+        call.text, call.error = self._agent.readable_output(self.portable(result.output)), result.error
+        call.size = len(result.output.encode(errors="replace"))
+        return call
+
+    def call_step(self, event: ToolCall) -> Step:
         command = shell_command(event)
         return Step(
             "call",
@@ -159,8 +177,8 @@ class TranscriptReader:
             number=len(self._calls) + 1,
             id=event.id,
             tool=authors_name(event.name, self._servers),
-            arguments={name: self._portable(value) for name, value in _flattened(event.arguments or {})},
-            command=command and self._portable(command),
+            arguments={name: self.portable(value) for name, value in _flattened(event.arguments or {})},
+            command=command and self.portable(command),
         )
 
     def _printed(self, line: str) -> Step:
@@ -177,7 +195,7 @@ class TranscriptReader:
         self.transcript.steps.append(step)
         return step
 
-    def _portable(self, value: object) -> str:
+    def portable(self, value: object) -> str:
         """The text with the trial's own folders replaced by names that are the same in every trial."""
         local = text(value)
         for place, name in self._places.items():

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agents.test_gateway import DELEGATE
+from tests.support.provider import KEY
 
 pytestmark = pytest.mark.agents
 
@@ -35,3 +36,19 @@ def test_a_script_answers_a_child_apart(repo, agent):
     result = repo.run(f"--agent {agent} --model scripted --arms {arms} --tasks edit --max-turns 10").only
 
     assert result["status"] == "pass", result["detail"]
+
+
+def test_claude_codes_sub_agent_is_shown_under_its_call(repo, provider):
+    repo.use("claude")
+    repo.task("edit")
+    job = {"description": "Edit", "prompt": "Edit the file.", "run_in_background": False}
+    provider.replies = [("Agent", job), ("Bash", {"command": "echo new > a.txt"}), "The child is through."]
+    env = {"ANTHROPIC_BASE_URL": f"http://{provider.host}", "ANTHROPIC_API_KEY": KEY}
+
+    result = repo.run("--agent claude --model anthropic/claude-haiku-4-5 --arms default --tasks edit", env=env).only
+
+    shown = repo.run("show edit").out
+    texts = ("1. Agent", "┆ Child agent 1", "┆ 1. Bash", "┆   The child is through.", "2. Bash, by child agent 1")
+    assert sorted(texts, key=shown.index) == list(texts)
+    assert shown.count("┆ Prompt") == 1
+    assert {"results:Agent", "results:Bash"} <= result["token_parts"]["input"].keys()

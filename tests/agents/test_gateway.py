@@ -202,6 +202,8 @@ def test_a_child_agents_spend_counts_and_the_trial_budget_stops_it(repo, vendor)
 
     outcome = repo.run(f"{command} --arms working --metric cost")
     spent, vendor.exchanges = {result["arm"]: result for result in outcome.results}, []
+    shown = repo.run("show edit").out
+    assert re.search(r"1. delegate.*┆ Child agent 1.*4,200 tokens.*┆ +Edit the file.*┆ 3. bash", shown, re.DOTALL)
     stopped = repo.run(f"{command} --trial-budget 0.35".replace("--arms default", "--arms working")).only
 
     assert [spent[arm]["cost"] for arm in ("default", "working")] == pytest.approx([0.4, 0.6])

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.delegating import delegating_run
 from tests.support.forked import forked_run
 from tests.support.repo import CHECKOUT, Repo
 from tests.support.several_models import set_up, solving_on
@@ -64,6 +65,16 @@ def listed(page):
 
 def scripts(page):
     return [url for url in page.requested if url.endswith(".js")]
+
+
+def test_a_child_agent_has_a_column_under_its_call_and_its_text_stays_text(page, repo, provider, expect):
+    page.goto(f"{(delegating_run(repo, provider).folder / 'report.html').as_uri()}#task=t")
+
+    child = page.locator(".row", has_text="Child agent 1").locator(".call + .child")
+    expect(child.locator("summary")).to_contain_text("2 model calls, 2,100 tokens, $0.2000")
+    expect(child.locator(".title b")).to_have_text(["Prompt", "look", "Model"])
+    expect(child).to_contain_text(MARKUP)
+    expect(page.locator("#call-0-1")).to_have_count(1)
 
 
 def test_from_the_grid_to_a_disagreement_to_its_diff_and_to_a_shared_address(page, address, expect):

@@ -13,8 +13,9 @@ from armrunner.analysis.summary import Summary
 from armrunner.analysis.trace_insights import failure_kind
 from armrunner.report.formatting import plural, printable, size
 from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
+from armrunner.report.traces.children import call_title, child_figures, child_title
 from armrunner.store.result import Result
-from armrunner.store.transcript import Step
+from armrunner.store.transcript import Child, Step
 
 _LONGEST_TEXT = 6000
 _LONGEST_DETAIL = 200
@@ -109,7 +110,9 @@ def _row(row: Row) -> dict[str, Any]:
 def _step(step: Step | None, stands_for: Row) -> dict[str, Any] | None:
     if not step:
         return None
-    shown = {"kind": step.kind, "text": _text(step.text), "error": step.error}
+    shown: dict[str, Any] = {"kind": step.kind, "text": _text(step.text), "error": step.error}
+    if step.children:
+        shown["children"] = [_child(child) for child in step.children]
     if step.kind != "call":
         return shown | {"title": title_of(step)}
     arguments = [(printable(name), _text(value)) for name, value in list(step.arguments.items())[:_MOST_ARGUMENTS]]
@@ -117,7 +120,16 @@ def _step(step: Step | None, stands_for: Row) -> dict[str, Any] | None:
         arguments.append(("…", f"{len(step.arguments) - _MOST_ARGUMENTS} more"))
     result = "no result" if step.size is None else f"{'error' if step.error else 'result'}, {size(step.size)}"
     numbers = [each.number for each in stands_for if each]
-    return shown | {"title": printable(step.tool), "numbers": numbers, "arguments": arguments, "result": result}
+    return shown | {"title": call_title(step), "numbers": numbers, "arguments": arguments, "result": result}
+
+
+def _child(child: Child) -> dict[str, Any]:
+    return {
+        "title": child_title(child),
+        "figures": child_figures(child),
+        "steps": [_step(step, [step]) for step in child.steps[:_MOST_ROWS]],
+        "moreSteps": max(0, len(child.steps) - _MOST_ROWS),
+    }
 
 
 def _text(text: str) -> str:

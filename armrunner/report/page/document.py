@@ -27,7 +27,7 @@ from armrunner.report.verdict import headlines
 from armrunner.store.folder import RunFolder
 from armrunner.store.page_files import PAGE_DATA
 
-_SCRIPTS = ("dom.js", "grid.js", "block.js", "main.js")
+_SCRIPTS = ("dom.js", "grid.js", "block.js", "children.js", "main.js")
 
 
 def save_page(folder: RunFolder, run_results: RunResults, summary: Summary, *, everything: bool) -> None:

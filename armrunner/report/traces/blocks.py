@@ -18,7 +18,8 @@ from armrunner.grading.visible import visible
 from armrunner.report.formatting import dollars, duration, number, plural, printable
 from armrunner.report.traces.forks import ForkMark, mark_of
 from armrunner.store.changes import read_changes
-from armrunner.store.folder import RunFolder
+from armrunner.store.children import add_children
+from armrunner.store.folder import RunFolder, requests_file
 from armrunner.store.result import Key, Result
 from armrunner.store.transcript import Step, Transcript, read_transcript
 from armrunner.tasks.task import Task
@@ -126,6 +127,8 @@ class BlockReader:
         result = self.run_results.latest.get(key)
         trace = result.trace if result else self.folder.last_trace(key)
         transcript = self.transcript(key[0], trace) if trace else Transcript()
+        if trace and transcript.steps and (not result or result.child_calls):
+            self._add_children(transcript, key[0], trace)
         notes = _damage_notes(transcript, finished=result is not None)
         try:
             diff = self._diff(result) if result else None
@@ -181,6 +184,11 @@ class BlockReader:
             return self.folder.read_tasks()
         except UsageError:
             return {}
+
+    def _add_children(self, transcript: Transcript, arm_name: str, trace: str) -> None:
+        record, path = self.run_results.record, self.folder.path
+        arm = record.arm(arm_name)
+        add_children(transcript, path / trace, path / requests_file(trace), arm, record.agent_versions[arm.cli])
 
     def _diff(self, result: Result) -> Diff | None:
         if not result.changes or (result.files_graded is not None and not result.diffs):

@@ -10,10 +10,12 @@ from armrunner.analysis.alignment import is_shared
 from armrunner.analysis.diffs import LEGEND, FileDiff
 from armrunner.report.formatting import plural, printable, size
 from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
-from armrunner.store.transcript import Step
+from armrunner.report.traces.children import call_title, child_figures, child_title
+from armrunner.store.transcript import Child, Step
 
 _NARROWEST_COLUMN = 36
 _DIVIDER = " │ "
+_CHILD_MARGIN = "  ┆ "
 _FOLDED_LINES = 6
 _STATUS_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _SIGN_STYLES = {"-": "red", "+": "green", " ": "dim"}
@@ -68,13 +70,16 @@ class TextView:
         yield from self.opening(step, width)
         if step.kind == "call":
             yield from self.result(step, width)
+        for child in step.children:
+            lines = self._child(child, (width or self._width) - len(_CHILD_MARGIN))
+            yield from (Text.assemble((_CHILD_MARGIN, "dim"), line) for line in lines)
 
     def opening(self, step: Step, width: int = 0) -> Iterator[Text]:
         if step.kind != "call":
             yield Text(title_of(step), "bold red" if step.error else "bold")
             yield from self._folded(step.text, "", "  ", width)
             return
-        yield from self.lines(f"{step.number}. {printable(step.tool)}", "bold cyan", width=width)
+        yield from self.lines(f"{step.number}. {call_title(step)}", "bold cyan", width=width)
         for name, value in step.arguments.items():
             gap = "\n" if "\n" in value else " "
             yield from self._folded(f"{name}:{gap}{value}", "", "  ", width)
@@ -91,6 +96,12 @@ class TextView:
         room = (width or self._width) - len(indent)
         for line in readable(text).expandtabs(4).split("\n"):
             yield from (Text(indent + piece, style) for piece in _wrapped(line, room))
+
+    def _child(self, child: Child, width: int) -> Iterator[Text]:
+        yield Text(child_title(child), "bold blue")
+        yield from self.lines(child_figures(child), "dim", width=width)
+        for step in child.steps:
+            yield from self.step(step, width)
 
     def _folded(self, text: str, style: str, indent: str, width: int) -> Iterator[Text]:
         lines = text.removesuffix("\n").split("\n") if text else []

@@ -215,12 +215,14 @@ function expectationLine({ name, met, detail }) {
 
 function stepCell(step, column, same) {
   if (!step) return el("div", { class: "step absent" });
+  const { children, ...alone } = step;
+  if (children) return el("div", {}, stepCell(alone, column, same), children.map(childColumn));
   const argument = ([name, value]) => [el("dt", {}, name), el("dd", {}, folded(value))];
   const anchor = (number, index) => el("span", { id: `call-${index}-${number}`, class: "anchor", tabindex: -1 });
   return el(
     "div",
     { class: `step ${step.kind} ${step.error ? "failed" : ""}` },
-    step.numbers?.map((number, index) => anchor(number, column + index)),
+    column !== undefined && step.numbers?.map((number, index) => anchor(number, column + index)),
     el(
       "div",
       { class: "title" },
