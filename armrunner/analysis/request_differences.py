@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from armrunner.analysis.coupling import CauseKind
 from armrunner.analysis.stretches import Stretch, differing_stretch
-from armrunner.events.fields import mapping, text
+from armrunner.events import ToolCall
 from armrunner.gateway.matching import Noise, comparable
 from armrunner.gateway.messages import Request
 from armrunner.gateway.registry import wire_for
@@ -23,6 +23,8 @@ class Parsed(NamedTuple):
 
     body: dict[str, Any]
     request: Request
+    called: dict[str, str]
+    """Each tool call's tool, by id."""
 
 
 class Difference(NamedTuple):
@@ -39,7 +41,8 @@ def parsed(path: str, body: dict[str, Any], noise: Iterable[Noise]) -> Parsed | 
     for each in noise:
         data = re.sub(each.pattern.encode(), _emptied, data)
     body = json.loads(data)
-    return Parsed(body, wire.parse(path, body, len(data)))
+    called = {item.id: item.name for item in wire.history(body) if isinstance(item, ToolCall)}
+    return Parsed(body, wire.parse(path, body, len(data)), called)
 
 
 def telling_difference(before: Parsed, after: Parsed) -> Difference:
@@ -71,8 +74,8 @@ def _in_what_the_model_reads(before: Parsed, after: Parsed) -> Iterator[Differen
             yield from _between("schema", name, _as_text(tool.schema), _as_text(other.schema))
     yield from _between("system", "", old.system, new.system)
     for call_id, result in old.results.items():
-        for found in _between("result", "", result, new.results.get(call_id, result)):
-            yield found._replace(subject=_tool_called(after.body, call_id), result_id=call_id)
+        for found in _between("result", before.called.get(call_id, ""), result, new.results.get(call_id, result)):
+            yield found._replace(result_id=call_id)
     yield from _between("user", "", old.user, new.user)
 
 
@@ -100,18 +103,3 @@ def _as_text(value: object) -> str:
 
 def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
-
-
-def _tool_called(body: dict[str, Any], call_id: str) -> str:
-    """The name beside the call's id. Every protocol has one there, or a level below."""
-    unseen: list[object] = [body.get(name) for name in _CONVERSATION_FIELDS]
-    while unseen:
-        value = unseen.pop()
-        if isinstance(value, list):
-            unseen += value
-        elif isinstance(value, dict):
-            name = text((mapping(value.get("function") or value.get("custom")) or value).get("name"))
-            if name and text(value.get("call_id") or value.get("id")) in (call_id, f"{name}__{call_id}"):
-                return name
-            unseen += value.values()
-    return ""

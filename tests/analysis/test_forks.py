@@ -140,7 +140,8 @@ def responses(result):
 
 def gemini(result):
     got = {"functionResponse": {"id": "find__c", "name": "find", "response": {"output": result}}}
-    return {"contents": [{"role": "user", "parts": [got]}]}
+    used = {"functionCall": {"id": "find__c", "name": "find", "args": {}}}
+    return {"contents": [{"role": "model", "parts": [used]}, {"role": "user", "parts": [got]}]}
 
 
 @pytest.mark.parametrize(
