@@ -25,7 +25,7 @@ class Fork(Struct, frozen=True):
     calls: tuple[int | None, int | None] = (None, None)
     """The model call's number in the baseline's trace and in the arm's. None for one that sent no request."""
     result_id: str = ""
-    """The id of the tool call whose result is the cause."""
+    """The id of the tool call whose result is the cause, or else of the last one before the fork."""
 
 
 class ForkFinder:
@@ -60,7 +60,7 @@ def _where_both_sent(unshared: Unshared, arms: tuple[Arm, Arm]) -> Fork | None:
     cause = ForkCause(kind=found.kind, subject=subject, role=ours.role)
     if stretch := found.stretch:
         cause = replace(cause, before=stretch.before, after=stretch.after, noise=stretch.noise)
-    return Fork(cause, (theirs.call, ours.call), found.result_id)
+    return Fork(cause, (theirs.call, ours.call), found.result_id or _last_result(after))
 
 
 def _rivals(unshared: Unshared, arms: tuple[Arm, Arm]) -> Iterator[tuple[Sent, Sent]]:
@@ -85,8 +85,14 @@ def _where_one_sent(unshared: Unshared, arms: tuple[Arm, Arm]) -> Fork | None:
                 cause = ForkCause(
                     kind="stop" if role == "main" else "skip", subject=arms[1 - side].name, role=sent.role
                 )
-                return Fork(cause, (None, sent.call) if side else (sent.call, None))
+                return Fork(
+                    cause, (None, sent.call) if side else (sent.call, None), _last_result(_parsed(sent, arms[side]))
+                )
     return None
+
+
+def _last_result(each: Parsed | None) -> str:
+    return next(reversed(each.request.results), "") if each else ""
 
 
 def _parsed(sent: Sent, arm: Arm) -> Parsed | None:

@@ -1,6 +1,6 @@
 """Finding the requests at which two trials forked. Their files are read no further than that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,7 +35,7 @@ class Unshared(NamedTuple):
 class _Side:
     def __init__(self, requests: Path, trace: Path) -> None:
         self._reader = RequestReader(requests)
-        self._exchanges = iter(self._reader)
+        self._exchanges = _as_begun(self._reader)
         self._calls = _calls_begun(trace)
         self._roles: dict[int, Role] = {}
         self.keys: set[str] = set()
@@ -79,8 +79,20 @@ def unshared_requests(folder: RunFolder, traces: tuple[str, str]) -> Unshared | 
         return None
     if not (one.keys and other.keys):
         return None
-    first, second = (sorted(side.unshared.values(), key=lambda sent: sent.call) for side in sides)
+    first, second = (list(side.unshared.values()) for side in sides)
     return Unshared((first, second), at_once="main" not in one.shared_roles | other.shared_roles)
+
+
+def _as_begun(exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
+    """In the order of their calls. An agent may send its next request before the gateway has ended the last."""
+    waiting: dict[int, Exchange] = {}
+    due = 1
+    for exchange in exchanges:
+        waiting[exchange.call] = exchange
+        while due in waiting:
+            yield waiting.pop(due)
+            due += 1
+    yield from (waiting[number] for number in sorted(waiting))
 
 
 def _calls_begun(trace: Path) -> Iterator[Call]:

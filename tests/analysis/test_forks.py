@@ -6,10 +6,14 @@ import shutil
 import pytest
 
 from armrunner.agents.registry import adapter
+from armrunner.analysis.coupling import ForkCause
+from armrunner.analysis.forks import Fork
 from armrunner.analysis.request_differences import parsed, telling_difference
 from armrunner.analysis.stretches import differing_stretch
 from armrunner.report.publish import Report
+from armrunner.report.traces.forks import mark_of
 from armrunner.store.requests import RequestReader
+from armrunner.store.transcript import Step
 from tests.support.forked import chat, forked_report
 
 TITLE = ("errand", chat(user="A title?"))
@@ -115,6 +119,21 @@ def test_the_fork_is_found_among_repeats_errands_and_children(cause, old, new, e
 
     assert (found.kind, found.subject, found.role) == expected
     assert found.kind != "result" or (found.before, found.after) == ("a", "b")
+
+
+def test_calls_may_end_in_any_order(cause):
+    found = cause(*at_a_result("a", "b"), backwards=True)
+
+    assert (found.kind, found.before, found.after) == ("result", "a", "b")
+
+
+@pytest.mark.parametrize(("kind", "row"), [("result", 2), ("user", 3)])
+@pytest.mark.parametrize("seen_after", [[1, 2, 3], [4, 4, 4]], ids=["as they come", "at the end"])
+def test_the_mark_is_placed_whenever_an_agent_tells_of_its_calls(kind, row, seen_after):
+    calls = [Step("call", 1, id=f"edit__c{number}", model_call=seen) for number, seen in enumerate(seen_after)]
+    rows = [[step, step] for step in (Step("prompt", 1), *calls)]
+
+    assert mark_of(Fork(ForkCause(kind=kind), (3, 3), "c1"), rows, 1).row == row
 
 
 def test_any_fork_of_identical_arms_is_noise(cause):

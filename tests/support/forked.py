@@ -28,8 +28,11 @@ def chat(*results, user="Go.", system="Be brief.", description="Edits.", schema=
     return {"model": "m1", "messages": messages, "tools": [tool]} | settings
 
 
-def forked_report(folder, blocks, old=None, new=None, path="/v1/chat/completions", identical=False):
-    """Each block is the requests of `old` and of `new`: a body, or a role and a body. `old` and `new` are marks."""
+def forked_report(folder, blocks, old=None, new=None, path="/v1/chat/completions", identical=False, backwards=False):
+    """Each block is the requests of `old` and of `new`: a body, or a role and a body. `old` and `new` are marks.
+
+    With `backwards`, the calls of `new` end in the opposite order to that in which they began.
+    """
     run = results_of({"old": old or "+ " * len(blocks), "new": new or "+ " * len(blocks)})
     lines = []
     for line in run.lines:
@@ -37,11 +40,14 @@ def forked_report(folder, blocks, old=None, new=None, path="/v1/chat/completions
         log = RequestLog(folder / requests_file(trace), lambda value: value)
         (folder / trace).parent.mkdir(parents=True, exist_ok=True)
         with (folder / trace).open("wb") as file:
+            ended = []
             for number, sent in enumerate(blocks[int(line.task[2:])][line.arm == "new"], 1):
                 role, body = sent if isinstance(sent, tuple) else ("main", sent)
                 keys.add(key := request_key([], body, []))
                 file.write(encode_line({"type": CALLING, "number": number, "role": role}) + b"\n")
-                log.write(number, path, body, _RESPONSE, Draw(key, 0), is_whole=True)
+                ended.append((number, path, body, _RESPONSE, Draw(key, 0)))
+        for exchange in reversed(ended) if backwards and line.arm == "new" else ended:
+            log.write(*exchange, is_whole=True)
         lines.append(replace(line, trace=trace, requests_digest="".join(sorted(keys))))
     arms = [replace(arm, model="p/0") for arm in run.record.arms] if identical else run.record.arms
     return Report.of(RunFolder(folder), RunResults(replace(run.record, arms=arms), lines))

@@ -29,14 +29,11 @@ def _row_of(fork: Fork, rows: list[Row], column: int) -> int:
     if not number:
         return len(rows)
     steps = [(index, step) for index, row in enumerate(rows) if (step := row[side])]
-    if fork.cause.kind == "result":
-        # An agent's output may be read a moment after its next request has come.
-        calls = [(index, step) for index, step in steps if step.kind == "call" and step.model_call <= number]
-        earlier = [(index, step) for index, step in calls if step.model_call < number]
-        # Some agents print other ids than they send.
-        latest = [(index, step) for index, step in earlier if step.model_call == earlier[-1][1].model_call]
-        by_id = [index for index, step in calls if step.id == fork.result_id]
-        differing = [index for index, step in latest if (other := rows[index][0]) is None or other.text != step.text]
-        if found := by_id[-1:] or differing or [index for index, _ in latest]:
-            return found[0]
-    return next((index for index, step in steps if step.model_call >= number), len(rows))
+    # The order of a trace's lines gives only the earliest place, as some agents tell of their steps at the end.
+    earliest = next((index for index, step in steps if step.model_call >= number), len(rows))
+    calls = [(index, step) for index, step in steps if step.kind == "call"]
+    named = [index for index, step in calls if fork.result_id and f"__{step.id}".endswith(f"__{fork.result_id}")]
+    named = [index for index in named if index < earliest][-1:] or named[:1]  # ids can repeat
+    if fork.cause.kind != "result":
+        return max([earliest, *(index + 1 for index in named)])
+    return (named or [index for index, _ in calls if index < earliest][-1:] or [earliest])[0]
