@@ -1,5 +1,6 @@
 """Launching Gemini CLI."""
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
@@ -40,6 +41,7 @@ _BUILTIN_TOOLS = (
 _ALIASES = re.compile(r"auto(-.*)?|pro|flash(-lite)?")
 _BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 24576}
 _LEAST_PRO_BUDGET = 128
+_STEADY = Path(__file__).with_name("steady.cjs")
 _VERBATIM_COMMAND = "request"
 _BOOKKEEPING = re.compile(r"^Process Group PGID: \d+$\n?", re.MULTILINE)
 
@@ -103,7 +105,7 @@ class Gemini(Agent):
         command += ["--model", split_model(arm.model)[1]]
         if context.resume and any(folder.glob("tmp/*/chats/session-*")):
             command += ["--resume", "latest"]
-        env |= compile_cache_env(self.executable)
+        env |= compile_cache_env(self.executable) | _steady_order(context)
         if arm.config.project:
             env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         return Launch(command, env | credentials.HEADLESS | {"GEMINI_DEBUG_LOG_FILE": str(log)})
@@ -136,6 +138,16 @@ class Gemini(Agent):
             arm,
             self.skill_route.tool,
         )
+
+
+def _steady_order(context: Context) -> dict[str, str]:
+    """Return the variable that has the CLI list its skills in one order, without which coupled arms would fork."""
+    if context.scripted:
+        return {}
+    config, preload = context.arm.config, write_text(context.state / _STEADY.name, _STEADY.read_text())
+    passed = os.environ.get("NODE_OPTIONS", "") if "NODE_OPTIONS" in config.pass_env else ""
+    own = context.expand(config.env.get("NODE_OPTIONS", passed))
+    return {"NODE_OPTIONS": f'{own} --require "{preload}"'.lstrip()}
 
 
 def _folder(context: Context) -> Path:
