@@ -36,8 +36,7 @@ def blame(
     """
     tally, problem = output.tally, output.tally.problem
     model, aliases = arm.model, arm.provider.aliases
-    answered = tally.calls.models if tally.is_metered and tally.calls.models else tally.models
-    others = [name for name in answered if not is_scripted(model) and not same_model(model, name, aliases)]
+    others = [name for name in tally.served_models if not is_scripted(model) and not same_model(model, name, aliases)]
     if problem and problem.kind in ("arm-not-loaded", "runner"):
         # A server's own last words, such as a missing module, usually say more than the agent does.
         words = output.last_stderr_line

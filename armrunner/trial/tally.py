@@ -17,6 +17,7 @@ from armrunner.events import (
     Working,
 )
 from armrunner.events.shell import shell_command, writes_files, wrote_nothing
+from armrunner.providers.names import split_model
 from armrunner.trial.call_totals import CallTotals
 from armrunner.trial.spending import ReportedSpending
 
@@ -85,6 +86,12 @@ class Tally:
         return self.calls.answered if self.is_metered else self.model_calls
 
     @property
+    def served_models(self) -> list[str]:
+        """The models of the agent's own conversation. One that it names without its provider keeps that spelling."""
+        seen = self.calls.models if self.is_metered else []
+        return [bare if (bare := split_model(name)[1]) in self.models else name for name in seen] or list(self.models)
+
+    @property
     def tokens(self) -> Usage:
         return self.calls.tokens if self.is_metered else self._reported.tokens
 
@@ -107,7 +114,7 @@ class Tally:
 
     def result_fields(self) -> TallyFields:
         calls, is_metered = self.calls, self.is_metered
-        models = calls.models if is_metered else list(self.models)
+        models = self.served_models
         return TallyFields(
             model_calls=self.answers,
             models=models,

@@ -295,16 +295,12 @@ class TestTheDefaultArm:
         assert [each["tokens"]["input"] for each in result["round_details"]] == [USAGE.input] * 2
         assert result["cost"] is None or not traits.model.startswith("m1")
 
-    def test_another_served_model_is_caught_or_unverified(self, run, traits):
+    def test_another_served_model_is_caught(self, run):
         outcome, _ = run
         result = result_of(outcome, "served")
 
-        if traits.names_the_served_model:
-            assert result["failure"] == "model-mismatch"
-            assert "something-else" in result["detail"]
-        else:
-            assert not result["model_verified"]
-            assert "unverified" in outcome.out
+        assert result["failure"] == "model-mismatch"
+        assert "something-else" in result["detail"]
 
     def test_awkward_prompts_arrive_intact(self, run):
         outcome, board = run

@@ -87,7 +87,7 @@ def test_a_trial_without_keys_or_network_is_counted_as_the_vendor_counts_it(repo
     result, calls = outcome.only, vendor.model_calls
     assert (result["status"], result["gateway"], result["model_verified"]) == ("pass", True, True)
     assert (result["model_calls"], result["tokens"]) == (len(calls), tokens_of(len(calls)))
-    assert [model.partition("/")[2] for model in result["models"]] == [calls[0].model_request.model]
+    assert [model.rpartition("/")[2] for model in result["models"]] == [calls[0].model_request.model]
     assert result["paid"] == result["cost"] > 0
     assert "looked" in vendor.tool_output
     assert "sk-dummy" not in vendor.tool_output + everything_written(outcome)

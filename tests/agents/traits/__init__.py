@@ -19,6 +19,5 @@ class Traits:
     """Configuration under HOME that would put DECOY into a request."""
     parent_files: dict[str, str] = field(default_factory=dict)
     """The same, for the folders above the workspace."""
-    names_the_served_model: bool = True
     refuses: dict[str, str] = field(default_factory=dict)
     """What it cannot do, with words from the message that says so."""

@@ -16,6 +16,5 @@ TRAITS = [
             ".agents/skills/planted/SKILL.md": SKILL,
         },
         parent_files={"AGENTS.md": DECOY, ".codex/config.toml": CONFIG, ".agents/skills/planted/SKILL.md": SKILL},
-        names_the_served_model=False,
     )
 ]

@@ -28,6 +28,5 @@ TRAITS = [
             ".github/agents/nine.agent.md": described("named-differently"),
             ".claude/agents/ten.md": described("ten"),
         },
-        names_the_served_model=False,
     )
 ]

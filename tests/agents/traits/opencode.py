@@ -21,6 +21,5 @@ TRAITS = [
         user_files=SHARED
         | {".config/opencode/opencode.json": CONFIG, ".config/opencode/AGENTS.md": DECOY, ".claude/CLAUDE.md": DECOY},
         parent_files=SHARED | {"opencode.json": CONFIG, "CLAUDE.md": DECOY},
-        names_the_served_model=False,
     )
 ]
