@@ -35,7 +35,7 @@ class StoredResponse(Struct, frozen=True, kw_only=True):
             body=transfer.body.decode(errors="surrogateescape"),
             first_byte=round(transfer.first_byte or 0, 3),
             pace=transfer.pace,
-            seconds=round(transfer.seconds, 3),
+            seconds=round(transfer.last_heard - transfer.started, 3),
         )
 
     async def play(self, transfer: Transfer, *, paced: bool) -> None:

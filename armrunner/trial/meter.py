@@ -23,6 +23,7 @@ from armrunner.gateway.registry import wire_for
 from armrunner.gateway.sharing import Draw, SharedResponses, StoredResponse
 from armrunner.gateway.transfer import Outgoing, Transfer, decompressed, header
 from armrunner.providers.names import same_model, split_model
+from armrunner.providers.prices import has_price
 from armrunner.store.calls import Call
 from armrunner.store.requests import RequestLog
 from armrunner.store.trace import CALLING, Trace
@@ -81,6 +82,7 @@ class Meter:
 
     def begin_round(self, output: AgentOutput, provider: "Provider", is_settled: Callable[[], bool]) -> None:
         self._output, self._provider, self._is_settled = output, provider, is_settled
+        has_price(self._arm.model, self._arm.price)  # loads the table now, and not in the agent's time
         config = self._arm.config
         has_tools = not self._arm.command and (config.builtin_tools != [] or config.loads_tools)
         is_own_model = partial(same_model, self._arm.model, aliases=self._arm.provider.aliases)
