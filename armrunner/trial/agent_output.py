@@ -104,7 +104,7 @@ class AgentOutput:
 
     @property
     def is_past_a_limit(self) -> bool:
-        return bool(self.exceeded or self.refused or self.is_out_of_turns)
+        return bool(self.exceeded or self.refused or self.is_out_of_turns or self.provider.is_hopeless)
 
     @property
     def is_out_of_turns(self) -> bool:

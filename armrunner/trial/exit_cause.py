@@ -62,7 +62,7 @@ def _ended_early(output: AgentOutput, ending: Exit, timeout: float) -> Fault | N
         return fault(
             "too-many-turns", f"The round went past --max-turns, {output.most_turns}.{_remark_on_repeats(tally)}"
         )
-    if output.provider.unrecovered and not (problem and problem.is_forgivable):
+    if output.provider.unrecovered and (output.provider.is_hopeless or not (problem and problem.is_forgivable)):
         return fault("provider", output.provider.unrecovered)
     if (ending.code or problem) and (stall := output.provider.stall(timeout)):
         return fault("provider", stall)

@@ -8,6 +8,7 @@ from armrunner.store.calls import Call
 from armrunner.trial.provider_waits import Waits
 
 _LONGEST_SILENCE = 120
+_MOST_IN_A_ROW = 8
 _RATE_LIMITED = 429
 _TIMED_OUT = 408
 
@@ -17,6 +18,12 @@ class ProviderFaults:
         self._waits = waits
         self._unrecovered: dict[tuple[str, int], str] = {}
         self._silence = 0.0
+        self._in_a_row = 0
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether to end the agent. Some would ask again and again until their time is up, and each call may cost."""
+        return self._in_a_row >= _MOST_IN_A_ROW
 
     @property
     def unrecovered(self) -> str | None:
@@ -38,10 +45,12 @@ class ProviderFaults:
         if call.role == "errand":
             return
         self._unrecovered.pop((call.role, call.child), None)
+        self._in_a_row = self._in_a_row if call.error else 0
         is_a_refusal = 300 <= call.status < 500 and call.status not in (_TIMED_OUT, _RATE_LIMITED)
         if not call.error or is_a_refusal or (problem := model_problem(call.error)).kind != "provider":
             return  # a refused request may be the arm's doing, which the agent's own report tells
         self._unrecovered[call.role, call.child] = call.error
+        self._in_a_row += not retry_after
         self._waits.seconds += call.seconds
         if retry_after:
             self._waits.add(Wait(retry_after))
