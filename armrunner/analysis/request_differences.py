@@ -1,7 +1,6 @@
 """How two requests differ, in the terms of someone who has changed a tool, a prompt or a hook."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -37,9 +36,7 @@ class Difference(NamedTuple):
 def parsed(path: str, body: dict[str, Any], noise: Iterable[Noise]) -> Parsed | None:
     if not (wire := wire_for("POST", path)):
         return None
-    data = comparable(body, ())
-    for each in noise:
-        data = re.sub(each.pattern.encode(), _emptied, data)
+    data = comparable(body, noise)
     body = json.loads(data)
     called = {item.id: item.name for item in wire.history(body) if isinstance(item, ToolCall)}
     return Parsed(body, wire.parse(path, body, len(data)), called)
@@ -53,12 +50,6 @@ def telling_difference(before: Parsed, after: Parsed) -> Difference:
             return difference
         noisy = noisy or difference
     return noisy or _in_any_field(before.body, after.body)
-
-
-def _emptied(match: re.Match[bytes]) -> bytes:
-    """The match without its noise, and still JSON."""
-    filling = b'""' if match[1].startswith(b'"') else b""
-    return match.string[match.start() : match.start(1)] + filling + match.string[match.end(1) : match.end()]
 
 
 def _in_what_the_model_reads(before: Parsed, after: Parsed) -> Iterator[Difference]:

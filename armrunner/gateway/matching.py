@@ -14,7 +14,7 @@ class Noise(NamedTuple):
 
     name: str
     pattern: str
-    """Over the request as compact JSON. Its one group is the noise, and the rest ties that to its place."""
+    """Over the request as compact JSON. Its one group is the noise, without which the rest is still JSON."""
 
 
 _NOT_READ = ("metadata", "client_metadata", "prompt_cache_key", "safety_identifier", "user", "session_id")

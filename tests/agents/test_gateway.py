@@ -208,7 +208,7 @@ def test_a_child_agents_spend_counts_and_the_trial_budget_stops_it(repo, vendor)
 
     assert [spent[arm]["cost"] for arm in ("default", "working")] == pytest.approx([0.4, 0.6])
     assert (spent["working"]["status"], spent["working"]["child_calls"]) == ("pass", 4)
-    assert outcome.summary["comparisons"][0]["ratios"]["cost"]["ratio"] == pytest.approx(1.5)
+    assert "`working` costs 1.50x as much as `default`" in outcome.out
     assert (stopped["failure"], stopped["cost"], len(vendor.model_calls)) == ("over-limit", pytest.approx(0.4), 4)
     limited = repo.run(f"{command} --trial-budget 0.5".replace("--arms default", "--arms working")).only
     assert limited["failure"] == "over-limit"

@@ -74,7 +74,8 @@ class Codex(Agent):
         Noise("the ids of items", r'"id":"([a-z]+_[0-9a-f-]{36})"'),
         Noise("a command's id and duration", r'"output":"Chunk ID: (\w+\\nWall time: [\d.]+)'),
         Noise("a tool's duration", r'"output":"(?:Exit code: \d+\\n)?Wall time: ([\d.]+)'),
-        Noise("an item's turn and time", r'_passthrough":\{"turn_id":("[\w-]+"(?:,"create_time":[\d.]+)?)'),
+        Noise("an item's turn", r'_passthrough":\{"turn_id":"([\w-]+)"'),
+        Noise("an item's time", r'_passthrough":\{"turn_id":"[\w-]*"(,"create_time":[\d.]+)'),
         Noise("the date", r"</shell>\\n +<current_date>([\d-]{10})<"),
     )
 
