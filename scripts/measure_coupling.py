@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import fmean, stdev
@@ -27,6 +28,7 @@ from scripts.simulation.paid_tokens import BEFORE_FORK, TRIAL_TOKENS, Mode, paid
 REACH, RATE_LIMITED, TOO_SLOW = 0.1, 0.03, 0.04
 PASS_RATES = {"nothing wrong": 0.55, "old message": 0.55, "new message": 0.85}
 TIMEOUT = 3
+FLAGS: dict[Mode, list[str]] = {"uncoupled": ["--no-couple"], "coupled": [], "recording": ["--recording", "coupled"]}
 _AGENT = """\
 import http.client, json, os, sys, time
 
@@ -88,7 +90,7 @@ def write_project(folder: Path, port: int, blocks: int) -> None:
         "agent": "small",
         "model": "random/m1",
         "timeout": TIMEOUT,
-        "concurrency": 4,
+        "concurrency": 3,
         "providers": {"random": {"base_url": f"http://127.0.0.1:{port}/v1"}},
         "agents": {"small": {"command": [sys.executable, "-IS", str(folder / "agent.py")]}},
     }
@@ -123,14 +125,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ThreadingHTTPServer(("127.0.0.1", 0), _Model) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         write_project(Path(folder), server.server_port, blocks)
-        flags: dict[Mode, list[str]] = {
-            "uncoupled": ["--no-couple"],
-            "coupled": [],
-            "recording": ["--recording", "coupled"],
-        }
+
+        def run(mode: Mode) -> Path:
+            return start_run(flags=[*FLAGS[mode], "--out", mode], cwd=folder).path
+
+        with ThreadPoolExecutor() as pool:  # side by side, so that their seconds meet the same load
+            uncoupled, coupled = pool.submit(run, "uncoupled"), pool.submit(run, "coupled")
+        paths = (uncoupled.result(), coupled.result(), run("recording"))
         print("| Run | Arm | Passed, % | Thousand tokens | Seconds | Timeouts |\n|---|---|---|---|---|---|")
-        for mode, own in flags.items():
-            report(mode, start_run(flags=[*own, "--out", mode], cwd=folder).path, blocks)
+        for mode, path in zip(FLAGS, paths, strict=True):
+            report(mode, path, blocks)
         server.shutdown()
 
 

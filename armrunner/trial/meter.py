@@ -52,7 +52,8 @@ class _Asked:
     transfer: Transfer
     number: int = 0
     draw: Draw | None = None
-    shared: bool = False
+    shared: StoredResponse | None = None
+    """It is recorded with its own pace, and not with the wait for it."""
 
 
 class Meter:
@@ -113,7 +114,7 @@ class Meter:
         self._output.provider.call_began()
         draw = asked.draw = self._draw(asked) if responses and asked.body else None
         if responses and draw and (stored := await responses.find(draw, transfer)):
-            asked.shared = True
+            asked.shared = stored
             await self._recorded(asked, partial(stored.play, transfer, paced=not responses.is_rehearsal))
             return True
         if responses and responses.is_rehearsal:
@@ -138,10 +139,8 @@ class Meter:
         return draw
 
     async def _recorded(self, asked: _Asked, transmit: Callable[[], Awaitable[None]]) -> None:
-        asked.number, (role, child) = next(self._numbers), asked.conversation
-        self._trace.write(
-            {"type": CALLING, "number": asked.number, "role": role, "child": child, "shared": asked.shared}
-        )
+        asked.number, (role, child), shared = next(self._numbers), asked.conversation, bool(asked.shared)
+        self._trace.write({"type": CALLING, "number": asked.number, "role": role, "child": child, "shared": shared})
         self._trace.flush()
         try:
             await transmit()
@@ -152,7 +151,7 @@ class Meter:
 
     def _record(self, asked: _Asked, *, was_abandoned: bool) -> None:
         reading = read_response(asked.wire, asked.transfer)
-        call, response = self._call(asked, reading), StoredResponse.of(asked.transfer)
+        call, response = self._call(asked, reading), asked.shared or StoredResponse.of(asked.transfer)
         self._paid += 0 if call.shared else call.cost or 0
         self._output.add_call(call)
         self.token_split.add(asked.request, asked.wire.history(asked.body), call.usage)
@@ -188,7 +187,7 @@ class Meter:
             is_cut=bool(reading.error) and not was_refused,
             first_byte=transfer.first_byte and round(transfer.first_byte, 3),
             seconds=round(transfer.seconds, 3),
-            shared=asked.shared,
+            shared=bool(asked.shared),
         )
 
     def _is_anothers(self, call: Call) -> bool:

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from armrunner.gateway.server import RefusalError
+from armrunner.store.requests import SavedRequests
 from tests.support.calling_agent import ENV, call, config
 from tests.support.provider import Slowly
 from tests.support.shell_agent import SOLVE
@@ -72,6 +73,8 @@ def test_a_follower_takes_as_long_as_its_leader(compare, provider):
 
     assert len(provider.requests) == 1
     assert all(result["seconds"] >= 2 for result in outcome.results)
+    first, second = (SavedRequests(file).exchanges[0].response for file in outcome.folder.glob("requests/*/*"))
+    assert first == second, "either may serve a later run, at the provider's own pace"
 
 
 def test_an_error_is_not_shared_and_a_retry_replays_before_it_goes_on_live(compare, provider):
