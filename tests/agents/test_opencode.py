@@ -113,7 +113,7 @@ def test_the_users_login_serves_a_provider_of_the_catalogue(repo, provider, run)
     result = run("--model anthropic/claude-haiku-4-5 --arms default").only
 
     assert (result["failure"], provider.answered) == ("mismatch", 1)
-    assert (result["cost"], result["cost_estimated"]) == (pytest.approx(0.00089), False)
+    assert (result["cost"], result["gateway"]) == (pytest.approx(0.00089), True)
 
 
 def test_an_endpoints_key_stays_out_of_the_configuration(tmp_path):
