@@ -1,11 +1,13 @@
 """One block's model responses, each of which serves every arm that sends the same request."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import anyio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from armrunner.gateway.transfer import Transfer
 
@@ -54,7 +56,21 @@ class StoredResponse(Struct, frozen=True, kw_only=True):
             sent = size
 
 
-Responses = dict[Draw, StoredResponse]
+class PackedResponse(NamedTuple):
+    """A response as a block keeps it in memory. A stream shrinks a lot, as its events repeat their envelope."""
+
+    without_body: StoredResponse
+    body: bytes
+
+    @classmethod
+    def of(cls, response: StoredResponse) -> "PackedResponse":
+        return cls(replace(response, body=""), zlib.compress(response.body.encode(errors="surrogateescape"), level=3))
+
+    def unpacked(self) -> StoredResponse:
+        return replace(self.without_body, body=zlib.decompress(self.body).decode(errors="surrogateescape"))
+
+
+Responses = dict[Draw, PackedResponse]
 
 
 class SharedResponses:
@@ -65,7 +81,7 @@ class SharedResponses:
         self._stored = dict(stored or {})
         self._in_flight: dict[Draw, tuple[Transfer, anyio.Event]] = {}
 
-    def add(self, responses: Iterable[tuple[Draw, StoredResponse]]) -> None:
+    def add(self, responses: Iterable[tuple[Draw, PackedResponse]]) -> None:
         for draw, response in responses:
             self._stored.setdefault(draw, response)
 
@@ -80,9 +96,11 @@ class SharedResponses:
             finally:
                 transfer.follows = None
                 leader.awaited_by -= 1
-        if draw in self._stored and self.is_rehearsal:
+        if draw not in self._stored:
+            return None
+        if self.is_rehearsal:
             self.served.append(draw)
-        return self._stored.get(draw)
+        return self._stored[draw].unpacked()
 
     @contextmanager
     def asking(self, draw: Draw, transfer: Transfer) -> Iterator[None]:

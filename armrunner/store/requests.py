@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from armrunner.gateway.sharing import Draw, Responses, StoredResponse
+from armrunner.gateway.sharing import Draw, PackedResponse, Responses, StoredResponse
 from armrunner.store.folder import RunFolder, requests_file
 from armrunner.store.record import RunRecord
 from armrunner.store.result import BlockKey
@@ -124,9 +124,9 @@ def _responses_in(block: BlockKey, folder: RunFolder, record: RunRecord) -> Resp
     responses: Responses = {}
     arms = record.arms if any(task.id == block[0] for task in record.tasks) else []
     for files in (files for arm in arms for files in folder.begun_tries((arm.name, *block))):
-        for exchange in SavedRequests(folder.path / requests_file(files.trace)).exchanges:
-            if exchange.draw and exchange.shareable:
-                responses.setdefault(exchange.draw, exchange.response)
+        for exchange in RequestReader(folder.path / requests_file(files.trace)):
+            if exchange.draw and exchange.shareable and exchange.draw not in responses:
+                responses[exchange.draw] = PackedResponse.of(exchange.response)
     return responses
 
 

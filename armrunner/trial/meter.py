@@ -20,7 +20,7 @@ from armrunner.gateway.matching import request_key
 from armrunner.gateway.messages import Reading, Request, Wire
 from armrunner.gateway.reading import json_in, read_response
 from armrunner.gateway.registry import wire_for
-from armrunner.gateway.sharing import Draw, SharedResponses, StoredResponse
+from armrunner.gateway.sharing import Draw, PackedResponse, SharedResponses, StoredResponse
 from armrunner.gateway.transfer import Outgoing, Transfer, decompressed, header
 from armrunner.providers.names import same_model, split_model
 from armrunner.providers.prices import has_price
@@ -167,8 +167,8 @@ class Meter:
             self._conversations.answered(asked.conversation, calls_tools=reading.calls_tools)
         if asked.draw and call.error:
             self._drawn[asked.draw.key].remove(asked.draw.occurrence)
-        elif asked.draw and is_whole and self._responses:
-            self._responses.add([(asked.draw, response)])
+        elif asked.draw and is_whole and self._responses and not asked.shared:
+            self._responses.add([(asked.draw, PackedResponse.of(response))])
 
     def _call(self, asked: _Asked, reading: Reading) -> Call:
         transfer = asked.transfer

@@ -3,11 +3,11 @@
 import anyio
 
 from armrunner.gateway.matching import Noise, request_key
-from armrunner.gateway.sharing import Draw, SharedResponses, StoredResponse
+from armrunner.gateway.sharing import Draw, PackedResponse, SharedResponses, StoredResponse
 from armrunner.gateway.transfer import Transfer
 
 DRAW = Draw("key", 0)
-RESPONSE = StoredResponse(headers={}, body="{}", first_byte=0, pace=[], seconds=0)
+RESPONSE = StoredResponse(headers={}, body="{é\udcff}", first_byte=0, pace=[], seconds=0)
 
 
 def what_followers_find(leader_succeeds):
@@ -23,7 +23,7 @@ def what_followers_find(leader_succeeds):
                     followers.start_soon(follow)
                 await anyio.wait_all_tasks_blocked()
                 assert (found, leading.awaited_by) == ([], 2)
-                responses.add([(DRAW, RESPONSE)] if leader_succeeds else [])
+                responses.add([(DRAW, PackedResponse.of(RESPONSE))] if leader_succeeds else [])
 
     anyio.run(lead)
     return found
