@@ -4,14 +4,15 @@ import pytest
 
 from scripts.benchmark.errors import BenchmarkError
 from scripts.benchmark.metering import clean_environment, meter
+from scripts.benchmark.routes import direct, through_armrunner
 from scripts.benchmark.systems.armrunner import Armrunner
 from scripts.benchmark.systems.floor import Floor
 from scripts.benchmark.table import Row, markdown, times
+from scripts.benchmark.traffic import Phase
 from scripts.benchmark.workload import AGENT, Workload
 
-each_system = pytest.mark.parametrize(
-    "system", [Floor(), Armrunner(program=[sys.executable, "-m", "armrunner"])], ids=lambda system: system.name
-)
+ARMRUNNER = Armrunner(program=[sys.executable, "-m", "armrunner"])
+each_system = pytest.mark.parametrize("system", [Floor(), ARMRUNNER], ids=lambda system: system.name)
 
 
 @each_system
@@ -26,6 +27,17 @@ def test_the_workload_passes_and_a_missing_trial_is_caught(system, tmp_path):
 def test_a_wrong_run_gives_no_figure(system, agent, tmp_path):
     with pytest.raises(BenchmarkError, match="It recorded 2, and 0 distinct"):
         system.measure(Workload(tasks=1, repeats=1, agent=agent), tmp_path / "run")
+
+
+def test_fifty_streams_at_once_arrive_whole_directly_and_through_the_gateway(tmp_path):
+    phases = [Phase(calls=1, gap=0.01, streams=50, events=10)]
+    assert len(direct(phases, tmp_path / "direct")) == len(through_armrunner(ARMRUNNER, phases, tmp_path / "ours")) == 1
+
+
+@pytest.mark.full
+def test_the_runner_keeps_little_of_each_reply(tmp_path):
+    early, late = through_armrunner(ARMRUNNER, [Phase(calls=10), Phase(calls=60)], tmp_path)
+    assert late.memory - early.memory < 3  # the 60 replies are 7 MiB
 
 
 def test_the_meter_counts_an_orphan_and_not_its_own_caller(tmp_path):

@@ -9,6 +9,7 @@ from scripts.benchmark.bench import Bench
 from scripts.benchmark.conditions import hardware, versions
 from scripts.benchmark.errors import BenchmarkError
 from scripts.benchmark.measures.first_request import first_request
+from scripts.benchmark.measures.gateway import gateway
 from scripts.benchmark.measures.node_modules import node_modules
 from scripts.benchmark.measures.scaling import scaling
 from scripts.benchmark.measures.size import size
@@ -28,6 +29,7 @@ _MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "first-request": first_request,
     "snapshot": snapshots,
     "node-modules": node_modules,
+    "gateway": gateway,
 }
 
 

@@ -52,11 +52,11 @@ class Bench:
 
     def median_costs(self, systems: list[System], workload: Workload, runs: int) -> dict[str, Cost]:
         contenders = {system.name: partial(self._run, system, workload) for system in systems}
-        costs = _in_turns(f"{workload.trials:,} trials, {workload.concurrency} at once", contenders, runs, "{}")
+        costs = in_turns(f"{workload.trials:,} trials, {workload.concurrency} at once", contenders, runs, "{}")
         return {name: Cost(*map(statistics.median, zip(*each, strict=True))) for name, each in costs.items()}
 
     def median_seconds(self, subject: str, contenders: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-        seconds = _in_turns(subject, contenders, self.options.runs, "{:.3f} s")
+        seconds = in_turns(subject, contenders, self.options.runs, "{:.3f} s")
         return {name: statistics.median(each) for name, each in seconds.items()}
 
     def _run(self, system: System, workload: Workload) -> Cost:
@@ -64,7 +64,7 @@ class Bench:
         return system.measure(workload, folder)
 
 
-def _in_turns(
+def in_turns(
     subject: str, contenders: Mapping[str, Callable[[], _Figure]], runs: int, shown_as: str
 ) -> dict[str, list[_Figure]]:
     """Taking turns lets a change in the machine's speed fall on all the contenders."""

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from scripts.benchmark.options import Options
-from scripts.benchmark.pins import INSPECT_PIN, PI_PIN, PROMPTFOO_PIN
+from scripts.benchmark.pins import INSPECT_PIN, LITELLM_PIN, PI_PIN, PROMPTFOO_PIN
 from scripts.benchmark.places import ARMRUNNER, CHECKOUT, TOOLS
 
 
@@ -29,11 +29,13 @@ def versions(options: Options) -> str:
         _output("git", "--version"),
         _output(TOOLS / "bwrap", "--version"),
     ]
-    if options.peers:
+    if options.needs_other_peers:
         parts += [
             f"Node {_output(TOOLS / 'node', '--version')}",
             *(f"`{pin}`" for pin in (INSPECT_PIN, PROMPTFOO_PIN, PI_PIN)),
         ]
+    if options.needs_litellm:
+        parts.append(f"`{LITELLM_PIN}`")
     return f"{', '.join(parts)}."
 
 

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from scripts.benchmark.options import parse_options
-from scripts.benchmark.pins import INSPECT_PIN, PI_PIN, PROMPTFOO_PIN
-from scripts.benchmark.places import ARMRUNNER, CHECKOUT, INSPECT, PI, PROMPTFOO, TOOLS
+from scripts.benchmark.pins import INSPECT_PIN, LITELLM_PIN, PI_PIN, PROMPTFOO_PIN
+from scripts.benchmark.places import ARMRUNNER, CHECKOUT, INSPECT, LITELLM, PI, PROMPTFOO, TOOLS
 from scripts.install_agents import CONDA_PACKAGES, ensure, install_conda, install_npm
 
 
@@ -38,7 +38,9 @@ def _pip(venv: Path, *arguments: str | Path) -> None:
 def main() -> None:
     options = parse_options()
     ensure(TOOLS.parent, " ".join(CONDA_PACKAGES), partial(install_conda, CONDA_PACKAGES))
-    if options.peers:
+    if options.needs_litellm:
+        ensure(LITELLM, LITELLM_PIN, partial(install_in_new_venv, [LITELLM_PIN]))
+    if options.needs_other_peers:
         ensure(INSPECT, INSPECT_PIN, partial(install_in_new_venv, [INSPECT_PIN]))
         ensure(PROMPTFOO, PROMPTFOO_PIN, partial(install_npm, PROMPTFOO_PIN))
         ensure(PI, PI_PIN, partial(install_npm, PI_PIN))

@@ -5,7 +5,18 @@ import math
 import sys
 from dataclasses import dataclass
 
-MEASURES = ("cpu", "memory", "scaling", "help", "concurrency", "size", "first-request", "snapshot", "node-modules")
+MEASURES = (
+    "cpu",
+    "memory",
+    "scaling",
+    "help",
+    "concurrency",
+    "size",
+    "first-request",
+    "snapshot",
+    "node-modules",
+    "gateway",
+)
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,14 @@ class Options:
     runs: int
     scale: float
 
+    @property
+    def needs_litellm(self) -> bool:
+        return self.peers and "gateway" in self.only
+
+    @property
+    def needs_other_peers(self) -> bool:
+        return self.peers and self.only != ["gateway"]
+
     def scaled(self, size: int) -> int:
         return max(1, round(size * self.scale))
 
@@ -22,9 +41,9 @@ class Options:
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Measure what armrunner itself costs.")
     parser.add_argument("--only", metavar="NAME[,NAME]", help=f"of {', '.join(MEASURES)}")
-    parser.add_argument("--no-peers", action="store_true", help="leave out Inspect, promptfoo and Pi")
+    parser.add_argument("--no-peers", action="store_true", help="leave out Inspect, promptfoo, Pi and LiteLLM")
     parser.add_argument("--runs", type=int, default=3, help="how many runs a median is taken of (3)")
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of tasks and files (1)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of tasks, files and calls (1)")
     flags = parser.parse_args()
     only = flags.only.split(",") if flags.only is not None else MEASURES
     if unknown := [name for name in only if name not in MEASURES]:

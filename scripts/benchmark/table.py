@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_COLUMNS = ("armrunner", "Floor", "promptfoo", "Inspect", "Pi")
+_COLUMNS = ("armrunner", "Floor", "Direct", "promptfoo", "Inspect", "Pi", "LiteLLM")
 
 
 class Target(NamedTuple):
