@@ -7,8 +7,10 @@ from functools import cache
 from typing import Self
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
+import httpcore2
 import httpx2
 
+from armrunner.gateway.sockets import Sockets
 from armrunner.gateway.transfer import Outgoing, Transfer
 from armrunner.gateway.wires import chat_completions
 from armrunner.providers.proxies import proxies_in
@@ -19,6 +21,8 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 _CLIENT_VARIABLES = tuple(f"CLAUDE_CODE_CLIENT_{part}" for part in ("CERT", "KEY", "KEY_PASSPHRASE"))
 _TIMEOUTS = httpx2.Timeout(None, connect=30).as_dict()
 """A model may think for as long as it likes. The round's own timeout bounds that."""
+_KEEP_ALIVE_SECONDS = 5
+_FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.ProxyError, OSError)
 
 
 class Provider:
@@ -31,44 +35,56 @@ class Provider:
             None if proxy_bypass_environment(origin.host, proxies) else proxies.get(origin.scheme, proxies.get("all"))
         )
         needs_tls = origin.scheme == "https" or bool(proxy and proxy.startswith("https:"))
-        self._transport = httpx2.AsyncHTTPTransport(
-            verify=_tls(*map(env.get, (*_CLIENT_VARIABLES, *_CA_VARIABLES))) if needs_tls else _no_tls(),
-            proxy=proxy,
-            limits=httpx2.Limits(max_connections=None),
+        self._pool = httpcore2.AsyncConnectionPool(
+            ssl_context=_tls(*map(env.get, (*_CLIENT_VARIABLES, *_CA_VARIABLES))) if needs_tls else _no_tls(),
+            proxy=_proxy_at(proxy) if proxy else None,
+            max_connections=None,
+            keepalive_expiry=_KEEP_ALIVE_SECONDS,
+            network_backend=Sockets(),
         )
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self._transport.aclose()
+        await self._pool.aclose()
 
     async def forward(self, outgoing: Outgoing, transfer: Transfer) -> None:
         """Send a request as it is, and stream the response into the transfer."""
-        headers = [(name, value) for name, value in outgoing.headers if name not in _OF_ONE_CONNECTION | _SET_ANEW]
-        request = httpx2.Request(
-            outgoing.method,
-            self._origin.copy_with(raw_path=outgoing.target),
-            headers=[*headers, (b"accept-encoding", b"identity")],  # of a compressed stream, a cut leaves nothing
-            content=outgoing.body,
-            extensions={"timeout": _TIMEOUTS},
-        )
         try:
-            response = await self._transport.handle_async_request(request)
-        except (httpx2.TransportError, OSError) as error:
-            transfer.may_be_billed = isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError)
+            response = await self._pool.handle_async_request(self._request(outgoing))
+        except (*_FAILURES, ImportError) as error:  # a SOCKS proxy needs socksio
+            transfer.may_be_billed = isinstance(error, httpcore2.ReadError | httpcore2.RemoteProtocolError)
             message = f"No reply from {self._origin.netloc.decode()}: {_describe(error)}"
             await transfer.refuse(502, chat_completions.refusal(502, message))
             return
         try:
-            received = ((name.lower(), value) for name, value in response.headers.raw)
-            await transfer.begin(response.status_code, [each for each in received if each[0] not in _OF_ONE_CONNECTION])
-            async for chunk in response.aiter_raw():
+            received = ((name.lower(), value) for name, value in response.headers)
+            await transfer.begin(response.status, [each for each in received if each[0] not in _OF_ONE_CONNECTION])
+            async for chunk in response.aiter_stream():
                 await transfer.write(chunk)
-        except (httpx2.TransportError, OSError) as error:
+        except _FAILURES as error:
             transfer.broken = _describe(error)
         finally:
             await response.aclose()
+
+    def _request(self, outgoing: Outgoing) -> httpcore2.Request:
+        origin = self._origin
+        url = httpcore2.URL(scheme=origin.raw_scheme, host=origin.raw_host, port=origin.port, target=outgoing.target)
+        headers = [
+            (b"host", origin.netloc),
+            *(each for each in outgoing.headers if each[0] not in _OF_ONE_CONNECTION | _SET_ANEW),
+            (b"accept-encoding", b"identity"),  # of a compressed stream, a cut leaves nothing
+        ]
+        if outgoing.body or outgoing.method == "POST":
+            headers.append((b"content-length", b"%d" % len(outgoing.body)))
+        extensions = {"timeout": _TIMEOUTS}
+        return httpcore2.Request(outgoing.method, url, headers=headers, content=outgoing.body, extensions=extensions)
+
+
+def _proxy_at(address: str) -> httpcore2.Proxy:
+    parsed = httpx2.Proxy(address)  # which takes the user and password out of the address
+    return httpcore2.Proxy(str(parsed.url), auth=parsed.raw_auth)
 
 
 @cache
