@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from armrunner.agents.credentials.credential import CredentialError
+from armrunner.agents.credentials.routing import route_for
 from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import ADAPTERS, adapter, agent_of
 from armrunner.arms.arm import Arm
@@ -98,7 +99,10 @@ def _model(agent: Agent, version: str, arm: Arm, settings: Settings) -> Iterator
         check_model(arm, settings)
         if not arm.command:  # what the arm loads is for `armrunner check`
             agent.check(replace(arm, config=ArmConfig()), version, recovery=False)
-        yield Finding("ok", agent.name, f"{arm.model} {describe_credential(agent.credential(arm), settings.timeout)}")
+        credential = agent.credential(arm)
+        yield Finding("ok", agent.name, f"{arm.model} {describe_credential(credential, settings.timeout)}")
+        if (why_direct := route_for(arm, credential, settings).why_direct) and not arm.command:
+            yield Finding("warn", agent.name, f"Its calls will not pass the gateway, as {why_direct}.")
     except UsageError as error:
         yield Finding("fix", agent.name, str(error))
         return

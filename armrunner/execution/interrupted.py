@@ -21,7 +21,8 @@ def may_have_cost(interrupted: Result, record: RunRecord) -> bool:
     """Whether an interrupted try is worth recording: for money that it may have cost, or a round that it failed."""
     if interrupted.recovery_cut_off or any(each.failure for each in interrupted.round_details):
         return True
-    return interrupted.cost != 0 and bool(interrupted.model_calls or interrupted.cost or record.settings.budget)
+    has_asked = interrupted.gateway or interrupted.model_calls or interrupted.cost
+    return interrupted.cost != 0 and bool(has_asked or record.settings.budget)
 
 
 def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) -> Result:
