@@ -166,7 +166,7 @@ def summarise(run_results: RunResults) -> Summary:
         baseline=run_results.baseline,
         models=models,
         spent=spent(run_results.lines),
-        sharing=sharing_of(run_results.lines),
+        sharing=sharing_of(line for line in run_results.latest.values() if line.is_scored),
         judge=summarise_judge(run_results),
         arms=arms,
         paired=None if models else paired(run_results, arms),

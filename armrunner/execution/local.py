@@ -51,7 +51,7 @@ class LocalBackend:
         self._announce = announce
         self._references: dict[str, ReferenceCheck] = {}
         self._shared_paths: dict[BlockKey, SharedPath | None] = {}
-        self._store = ResponseStore(folder, plan.record)
+        self._store = ResponseStore(folder, plan.record, plan.rerun)
         self._couplings: WeakValueDictionary[BlockKey, Coupling] = WeakValueDictionary()
         self._prepared = _prepare_tasks(plan, pending, announce)
         self.slots = concurrency_of(plan.record) or LOCAL_CONCURRENCY

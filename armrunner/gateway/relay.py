@@ -24,6 +24,7 @@ _PLAIN_TARGET = re.compile(rb"(?!.*(/\.|//|\\|%2[ef]|%5c|%25))/[^;#]*", re.IGNOR
 """A path that no server can read as another."""
 _LONGEST_SILENCE = 5
 _LONGEST_READING_ON = 120
+_AFTER_AN_INTERRUPT = 5
 _POLL_SECONDS = 0.02
 
 
@@ -36,14 +37,15 @@ class Relay:
         """`keys` has each real key by its token. Without any, the agent sends its own credential."""
         self._answer = answer
         self._keys = {token.encode(): key.encode() for token, key in keys.items()}
-        self._open: set[Transfer] = set()
+        self._open: dict[Transfer, anyio.CancelScope] = {}
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         async with anyio.create_task_group() as self._reading:
-            yield
-            await self._read_on()
-            self._reading.cancel_scope.cancel()
+            try:
+                yield
+            finally:
+                await self._read_on()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -58,7 +60,7 @@ class Relay:
             await transfer.refuse(refusal[0], wire.refusal(*refusal))
             await transfer.end()
             return
-        self._open.add(transfer)
+        self._open[transfer] = anyio.CancelScope(shield=True)
         self._reading.start_soon(self._pass, outgoing, transfer, done)
         try:
             await done.wait()
@@ -67,10 +69,11 @@ class Relay:
 
     async def _pass(self, outgoing: Outgoing, transfer: Transfer, done: anyio.Event) -> None:
         try:
-            await self._answer(outgoing, transfer)
-            await transfer.end()
+            with self._open[transfer]:
+                await self._answer(outgoing, transfer)
+                await transfer.end()
         finally:
-            self._open.remove(transfer)
+            del self._open[transfer]
             done.set()
 
     async def _read_on(self) -> None:
@@ -82,8 +85,17 @@ class Relay:
             is_coming = min(transfer.silence, waited) < _LONGEST_SILENCE and waited < _LONGEST_READING_ON
             return is_coming or transfer.awaited_by > 0
 
-        while any(map(is_worth_it, self._open)):
-            await anyio.sleep(_POLL_SECONDS)
+        async def wait() -> None:
+            while any(map(is_worth_it, self._open)):
+                await anyio.sleep(_POLL_SECONDS)
+
+        try:
+            await wait()
+        finally:
+            with anyio.move_on_after(_AFTER_AN_INTERRUPT, shield=True):  # which may have cut the wait short
+                await wait()
+            for scope in self._open.values():
+                scope.cancel()
 
     def _with_key(self, pair: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
         name, value = pair

@@ -70,6 +70,11 @@ class Transfer:
         self.last_heard = self.started
         return waited
 
+    @property
+    def is_unwanted(self) -> bool:
+        """Whether the agent that asked has ended."""
+        return self._send is None
+
     def agent_left(self) -> None:
         self._send = None
 

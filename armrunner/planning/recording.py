@@ -46,11 +46,13 @@ def recording_notes(record: RunRecord, project: Project) -> list[str]:
         return [f"The recording {name} was made with another agent or model, so none of its responses can serve."]
     versions = {arm.identity() for each in (record, *_users_of(path, project)) for arm in each.arms}
     tried = len(versions - {arm.identity() for arm in earlier.arms})
+    used = f"Up to each fork, the responses come from the recording {name}, made on {earlier.created_at[:10]}."
     if tried <= _MOST_CANDIDATES:
-        return []
+        return [used]
     return [
+        used,
         f"{tried} versions have now been tried on the recording {name}, so the candidate may be tuned to its "
-        "responses. Confirm the verdict without it, or with a new one."
+        "responses. Confirm the verdict without it, or with a new one.",
     ]
 
 

@@ -19,7 +19,8 @@ def about_coupling(summary: Summary, record: RunRecord) -> list[str]:
         money = "" if sharing.saved.known is None else f" and {spending(sharing.saved)}"
         sentences.append(
             f"Sharing {plural(sharing.calls, 'response')} saved {plural(sharing.tokens, 'token')}{money}. "
-            "The money spent leaves those out; an arm's tokens and cost are what it would have taken alone."
+            "A response is billed to whichever arm asked first, so compare the arms by their tokens and cost, "
+            "which are what each would have taken alone, and not by their money spent."
         )
     return sentences
 

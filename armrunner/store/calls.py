@@ -23,6 +23,8 @@ class Call(Struct, frozen=True, kw_only=True, tag_field="type", tag=CALL):
     usage: Usage = Usage()
     cost: float | None = None
     cost_estimated: bool = False
+    guessed_cost: float = 0
+    """Where `cost` is unknown, what the budgets count in its place."""
     is_cut: bool = False
     """It did not end, so more may have been billed than `usage` and `cost` say."""
     first_byte: float | None = None

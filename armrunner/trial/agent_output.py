@@ -137,5 +137,5 @@ class AgentOutput:
                 self._check_cost()
 
     def _check_cost(self) -> None:
-        if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:
+        if (budget := self._settings.trial_budget) and self._whole_trial.likely_cost > budget + _ROUNDING:
             self.exceeded = f"The trial cost more than --trial-budget, ${budget:g}."

@@ -12,6 +12,7 @@ class CallTotals:
         self.of_children = 0
         self.known_tokens = NO_TOKENS
         self.known_cost = 0.0
+        self.guessed_cost = 0.0
         self.cost_estimated = False
         self.shared = 0
         self.shared_tokens = 0
@@ -25,6 +26,7 @@ class CallTotals:
         if call.usage.total is not None:
             self.known_tokens += call.usage
         self.known_cost += call.cost or 0.0
+        self.guessed_cost += call.guessed_cost
         self.cost_estimated |= call.cost_estimated
         lacks_cost = call.cost is None or call.is_cut
         self._lacks_tokens |= call.usage.total is None or call.is_cut

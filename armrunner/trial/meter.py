@@ -29,9 +29,10 @@ from armrunner.store.requests import RequestLog
 from armrunner.store.trace import CALLING, Trace
 from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
+from armrunner.trial.provider_faults import is_a_stall
 from armrunner.trial.run_budget import budget_keeper
 from armrunner.trial.spec import TrialSpec
-from armrunner.trial.spending import cost_of
+from armrunner.trial.spending import cost_of, guessed_cost
 from armrunner.trial.token_split import TokenSplit
 
 if TYPE_CHECKING:  # it is slow to import
@@ -76,6 +77,8 @@ class Meter:
         self._numbers = count(1)
         self._drawn: dict[str, set[int]] = defaultdict(set)
         self._under_way: set[Transfer] = set()
+        """The calls that wait for the provider."""
+        self._stalled: set[Transfer] = set()
 
     @property
     def requests_digest(self) -> str | None:
@@ -89,8 +92,11 @@ class Meter:
         is_own_model = partial(same_model, self._arm.model, aliases=self._arm.provider.aliases)
         self._conversations = Conversations(is_own_model, has_tools=has_tools)
 
-    def note_silences(self, output: AgentOutput) -> None:
-        output.provider.note_silences(transfer.silence for transfer in self._under_way)
+    def note_silences(self, output: AgentOutput, timeout: float) -> None:
+        """Call this while the agent runs. A response that ends later, after a stall, is not to be shared."""
+        silences = {transfer: transfer.silence for transfer in self._under_way}
+        output.provider.note_silences(silences.values())
+        self._stalled = {transfer for transfer, seconds in silences.items() if is_a_stall(seconds, timeout)}
 
     async def answer(self, outgoing: Outgoing, transfer: Transfer) -> None:
         if not (wire := wire_for(outgoing.method, outgoing.path)):
@@ -106,19 +112,22 @@ class Meter:
             if self._output.is_past_a_limit or self._is_settled() or not await self._obtain(asked):
                 await transfer.refuse(400, wire.refusal(400, "armrunner has ended this trial."))
         finally:
-            self._under_way.remove(transfer)
+            self._under_way.discard(transfer)
 
     async def _obtain(self, asked: _Asked) -> bool:
-        """Get the response. False if there is no money for it."""
+        """Get the response. False if it is not to be paid for."""
         responses, transfer = self._responses, asked.transfer
         self._output.provider.call_began()
         draw = asked.draw = self._draw(asked) if responses and asked.body else None
         if responses and draw and (stored := await responses.find(draw, transfer)):
             asked.shared = stored
+            self._under_way.remove(transfer)
             await self._recorded(asked, partial(stored.play, transfer, paced=not responses.is_rehearsal))
             return True
         if responses and responses.is_rehearsal:
             self._output.refused = "runner", "The recording has no response to this request."
+            return False
+        if transfer.has_followed and transfer.is_unwanted:
             return False
         self._output.waits.seconds += transfer.restart()  # spent on another trial's request, which failed
         with responses.asking(draw, transfer) if responses and draw else nullcontext():
@@ -152,11 +161,10 @@ class Meter:
     def _record(self, asked: _Asked, *, was_abandoned: bool) -> None:
         reading = read_response(asked.wire, asked.transfer)
         call, response = self._call(asked, reading), asked.shared or StoredResponse.of(asked.transfer)
-        self._paid += 0 if call.shared else call.cost or 0
+        self._paid += 0 if call.shared else call.cost or call.guessed_cost
         self._output.add_call(call)
         self.token_split.add(asked.request, asked.wire.history(asked.body), call.usage)
-        # Another model's answer fails the trial, and must not fail its next try as well.
-        is_whole = not call.error and not (call.role == "main" and self._is_anothers(call))
+        is_whole = not call.error and not (asked.transfer.is_unwanted and asked.transfer in self._stalled)
         self._log.write(call.number, asked.outgoing.path, asked.body, response, asked.draw, is_whole=is_whole)
         if was_abandoned:
             return
@@ -184,14 +192,12 @@ class Meter:
             usage=NO_TOKENS if was_refused else reading.usage,
             cost=cost,
             cost_estimated=is_estimate,
+            guessed_cost=guessed_cost(self._arm, asked.request, transfer.body) if cost is None else 0,
             is_cut=bool(reading.error) and not was_refused,
             first_byte=transfer.first_byte and round(transfer.first_byte, 3),
             seconds=round(transfer.seconds, 3),
             shared=bool(asked.shared),
         )
-
-    def _is_anothers(self, call: Call) -> bool:
-        return call.model is not None and not same_model(self._arm.model, call.model, self._arm.provider.aliases)
 
 
 def _retry_after(transfer: Transfer) -> float | None:

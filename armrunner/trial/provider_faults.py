@@ -13,6 +13,10 @@ _RATE_LIMITED = 429
 _TIMED_OUT = 408
 
 
+def is_a_stall(silence: float, timeout: float) -> bool:
+    return silence >= min(timeout / 2, _LONGEST_SILENCE)
+
+
 class ProviderFaults:
     def __init__(self, waits: Waits) -> None:
         self._waits = waits
@@ -31,8 +35,8 @@ class ProviderFaults:
         return next(iter(self._unrecovered.values()), None)
 
     def stall(self, timeout: float) -> str | None:
-        """Describe the silence that the round ended in, if that took half of its time or two minutes."""
-        is_long = self._silence >= min(timeout / 2, _LONGEST_SILENCE)
+        """Describe the silence that the round ended in, if it was long."""
+        is_long = is_a_stall(self._silence, timeout)
         return f"The provider stalled: it had sent nothing for {self._silence:.0f} s." if is_long else None
 
     def note_silences(self, silences: Iterable[float]) -> None:

@@ -130,7 +130,7 @@ class Session:
         def should_stop() -> bool:
             if new_records:
                 output.follow(new_records)
-            self._meter.note_silences(output)
+            self._meter.note_silences(output, self.timeout)
             return output.should_stop()
 
         return should_stop

@@ -2,7 +2,7 @@
 
 from armrunner.arms.arm import Arm
 from armrunner.events import Spend, Usage
-from armrunner.gateway.messages import Reading
+from armrunner.gateway.messages import Reading, Request, estimate_tokens
 from armrunner.providers.names import same_model, split_model
 from armrunner.providers.prices import estimate_cost, is_free
 
@@ -53,3 +53,10 @@ def cost_of(arm: Arm, requested: str, reading: Reading) -> tuple[float | None, b
     costs = (estimate_cost(name, own, reading.usage, reading.hour_writes) for name in names)
     cost = next((cost for cost in costs if cost is not None), None)
     return cost, cost is not None
+
+
+def guessed_cost(arm: Arm, request: Request, response: bytes) -> float:
+    """Return a rough cost for a call without usage, by its size, so that a budget can still end its trial."""
+    written = response.count(b"\ndata:") or estimate_tokens(len(response))  # an event holds about one token
+    usage = Usage(estimate_tokens(request.size), written, 0, 0)
+    return cost_of(arm, request.model, Reading(usage=usage))[0] or 0.0

@@ -104,6 +104,11 @@ class Tally:
         return max(self.calls.known_cost, self._reported.known_cost) if self.cost is None else self.cost
 
     @property
+    def likely_cost(self) -> float:
+        """The known cost, with a guess for the calls whose usage the provider left out."""
+        return max(self.known_cost, self.calls.known_cost + self.calls.guessed_cost)
+
+    @property
     def _priced(self) -> CallTotals | ReportedSpending:
         """The agent may know a price that we do not. That serves if it is for the very same tokens."""
         calls, reported = self.calls, self._reported

@@ -9,14 +9,16 @@ import pytest
 from armrunner.agents.registry import adapter
 from armrunner.events import ToolCall
 from armrunner.gateway.matching import comparable
-from tests.agents.accounts import LOGINS, OTHERS, PROMPT, Account, variable
-from tests.support.homes import lived_in, save
+from tests.agents import at_the_vendor
+from tests.agents.accounts import LOGINS, OTHERS, Account, variable
+from tests.support.homes import save
 from tests.support.provider import USAGE
 from tests.support.random_model import shell_call
 from tests.support.repo import read_lines, wait_until
-from tests.support.vendor import EDIT, Vendor
+from tests.support.vendor import EDIT
 
 pytestmark = pytest.mark.agents
+repo, vendor = at_the_vendor.repo, at_the_vendor.vendor
 
 ACCOUNTS = {account.name: account for account in LOGINS + OTHERS}
 ACCOUNTS["basic-key"] = Account("basic", "key", "openai/gpt-5.5", variable("OPENAI_API_KEY"))
@@ -32,21 +34,6 @@ ONLY_AT_THE_VENDORS_ADDRESS = {
     "pi": ("anthropic-beta", "thread"),
 }
 """The headers and the field that a CLI leaves out at any other address. docs/gateway.md lists them."""
-
-
-@pytest.fixture
-def vendor(tmp_path):
-    with Vendor(tmp_path) as server:
-        yield server
-
-
-@pytest.fixture
-def repo(tmp_path, vendor):
-    with lived_in(tmp_path) as repo:
-        repo.env |= vendor.env
-        repo.task("edit", prompt=PROMPT)
-        repo.commit()
-        yield repo
 
 
 def arguments(repo, vendor, name, arm="", options=""):

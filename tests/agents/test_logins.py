@@ -9,13 +9,14 @@ import threading
 
 import pytest
 
-from tests.agents import accounts
+from tests.agents import accounts, at_the_vendor
 from tests.agents.accounts import CLAUDE_LOGIN, LOGINS, OTHERS, PROMPT
-from tests.support.homes import PRIVATE, contents, lived_in, save
+from tests.support.homes import PRIVATE, contents, save
 from tests.support.repo import wait_until
-from tests.support.vendor import EDIT, Vendor
+from tests.support.vendor import EDIT
 
 pytestmark = pytest.mark.agents
+repo, vendor = at_the_vendor.repo, at_the_vendor.vendor
 
 ACCOUNTS = {account.name: account for account in LOGINS + OTHERS}
 CLAUDE, CODEX = ACCOUNTS["claude-login"], ACCOUNTS["codex-login"]
@@ -23,21 +24,6 @@ GATEWAY = """
     model_provider = "gateway"
     model_providers.gateway = { name = "gateway", base_url = "https://other.example/v1", env_key = "CODEX_API_KEY" }
 """
-
-
-@pytest.fixture
-def vendor(tmp_path):
-    with Vendor(tmp_path) as server:
-        yield server
-
-
-@pytest.fixture
-def repo(tmp_path, vendor):
-    with lived_in(tmp_path) as repo:
-        repo.env |= vendor.env
-        repo.task("edit", prompt=PROMPT)
-        repo.commit()
-        yield repo
 
 
 def arguments(repo, account, options="--arms default"):

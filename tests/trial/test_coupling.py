@@ -95,6 +95,7 @@ def test_a_change_that_no_trial_reaches_costs_nothing_with_a_recording(compare, 
 
     assert len(provider.requests) == 2
     assert [(result["status"], result["paid"], result["cost"]) for result in outcome.results] == [("pass", 0, 0.2)] * 2
+    assert "the responses come from the recording" in outcome.out
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3])
@@ -123,3 +124,22 @@ def test_a_recording_that_many_versions_have_been_tried_on_gets_a_warning(compar
         warned.append("may be tuned" in repo.run(f"--arms working --recording {recorded}", env=ENV).out)
 
     assert warned == [False] * 5 + [True]
+
+
+def test_a_response_that_came_after_a_stall_is_asked_for_again(compare, provider):
+    provider.replies.insert(0, Slowly(9, "late"))
+
+    outcome = compare(FIRST, FIRST, "--timeout 8")
+
+    assert [line["failure"] for line in outcome.lines] == ["provider", None, None]
+    assert (len(provider.requests), outcome.summary["sharing"]["calls"]) == (2, 1)
+
+
+def test_another_models_answer_fails_both_arms_alike_until_they_are_rerun(compare, repo, provider):
+    provider.served_model = "other"
+    assert [line["failure"] for line in compare(FIRST, FIRST, expect=None).lines] == ["model-mismatch"] * 2
+    provider.served_model = None
+
+    outcome = repo.run("--resume --rerun model-mismatch", env=ENV)
+
+    assert (outcome.failures(), len(provider.requests)) == ({}, 2)

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from armrunner.events import Usage
 from armrunner.gateway.server import RefusalError
 from armrunner.store.requests import SavedRequests
 from tests.support.calling_agent import ENV, call, config
@@ -184,3 +185,26 @@ def test_requests_are_kept_masked_each_message_once(run):
     assert with_key["messages"][0]["content"] == "[masked]"
     assert file.read_text().count("message 0 ") == 1
     assert len(read_lines(file)) == 19 + 1 + 1 + 11
+
+
+def test_an_interrupt_waits_for_a_response_that_is_about_to_end(repo, provider):
+    repo.write({"armrunner.toml": config(provider)})
+    repo.task("only", prompt=call() + SOLVE)
+    provider.replies = [Slowly(2, "done")]
+    running = repo.start("--out tmp/run", ENV)
+    wait_until(lambda: provider.requests)
+    running.send_signal(signal.SIGINT)
+    repo.finish(running, 130)
+
+    lines = repo.run("--resume --out tmp/run", env=ENV).lines
+
+    assert ([line["paid"] for line in lines], len(provider.requests)) == ([0.1, 0], 1)
+
+
+def test_a_trial_budget_holds_where_the_provider_leaves_out_the_usage(run, provider, monkeypatch):
+    monkeypatch.setattr("tests.support.provider.USAGE", Usage(0, 0, 0, 0))
+
+    result = run(call() * 9 + SOLVE, "--trial-budget 0.2").only
+
+    assert (result["failure"], result["cost"]) == ("over-limit", None)
+    assert len(provider.requests) < 5

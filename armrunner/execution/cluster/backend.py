@@ -46,7 +46,7 @@ class ClusterBackend:
         self._run_results = run_results
         self._announce = announce
         self._open_slots: dict[str, ClusterSlot] = {}
-        self._store = ResponseStore(folder, plan.record)
+        self._store = ResponseStore(folder, plan.record, plan.rerun)
         self._numbers = count()
         self._packing = anyio.Lock()
         self._broken: str | None = None
