@@ -26,7 +26,7 @@ def gateway(bench: Bench) -> Iterator[Row]:
 
 def _speed(bench: Bench, routes: dict[str, _Route]) -> Iterator[Row]:
     scaled = bench.options.scaled
-    paced, burst = Phase(calls=scaled(20), gap=0.002), Phase(calls=scaled(40))
+    paced, burst = Phase(calls=scaled(15), gap=0.002), Phase(calls=scaled(20))
     crowd = Phase(calls=1, gap=0.02, streams=scaled(50))
     phases = [_WARM_UP, paced, burst, crowd]
 
