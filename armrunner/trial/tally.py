@@ -100,6 +100,10 @@ class Tally:
         return self._priced.cost
 
     @property
+    def cost_estimated(self) -> bool:
+        return self._priced.cost_estimated
+
+    @property
     def known_cost(self) -> float:
         return max(self.calls.known_cost, self._reported.known_cost) if self.cost is None else self.cost
 
@@ -131,7 +135,7 @@ class Tally:
             tokens=self.tokens,
             cost=self.cost,
             partial_cost=round(self.known_cost, 10) if self.cost is None else 0.0,
-            cost_estimated=self._priced.cost_estimated,
+            cost_estimated=self.cost_estimated,
             gateway=is_metered,
             child_calls=calls.of_children,
             side_models=calls.side_models,
