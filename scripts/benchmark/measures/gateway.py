@@ -13,6 +13,7 @@ from scripts.benchmark.traffic import Figures, Phase
 _Route = Callable[[list[Phase], Path], list[Figures]]
 _WARM_UP = Phase(calls=5)
 _FLAT = 1.05
+_PROGRESS = "{0[1].first_byte:.4f} s to the first byte, {0[1].cpu:.3f} s of CPU"
 
 
 def gateway(bench: Bench) -> Iterator[Row]:
@@ -30,15 +31,16 @@ def _speed(bench: Bench, routes: dict[str, _Route]) -> Iterator[Row]:
     crowd = Phase(calls=1, gap=0.02, streams=scaled(50))
     phases = [_WARM_UP, paced, burst, crowd]
 
-    def measure(route: _Route) -> dict[Phase, Figures]:
-        return dict(zip(phases, route(phases, bench.new_folder()), strict=True))
+    def measure(route: _Route) -> list[Figures]:
+        return route(phases, bench.new_folder())
 
     contenders = {name: partial(measure, route) for name, route in routes.items()}
-    runs = in_turns("Model calls", contenders, bench.options.runs, "{}")
+    runs = in_turns("Model calls", contenders, bench.options.runs, _PROGRESS)
 
     def medians(phase: Phase, figure: str, unit: float = 1000) -> dict[str, float]:
         return {
-            name: unit * statistics.median(getattr(run[phase], figure) for run in each) for name, each in runs.items()
+            name: unit * statistics.median(getattr(run[phases.index(phase)], figure) for run in each)
+            for name, each in runs.items()
         }
 
     first_byte = medians(paced, "first_byte")
