@@ -53,7 +53,7 @@ class Provider:
         """Send a request as it is, and stream the response into the transfer."""
         try:
             response = await self._pool.handle_async_request(self._request(outgoing))
-        except (*_FAILURES, ImportError) as error:  # a SOCKS proxy needs socksio
+        except _FAILURES as error:
             transfer.may_be_billed = isinstance(error, httpcore2.ReadError | httpcore2.RemoteProtocolError)
             message = f"No reply from {self._origin.netloc.decode()}: {_describe(error)}"
             await transfer.refuse(502, chat_completions.refusal(502, message))
