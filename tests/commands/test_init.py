@@ -54,7 +54,7 @@ def test_a_skill_runs_with_the_printed_command(repo):
     started = repo.at("skills").run("init")
     outcome = repo.run(next_command(started))
 
-    assert config(repo) == {"agent": "basic", "model": "scripted", "arm": {"skills": ["skills"]}}
+    assert config(repo) == {"agent": "basic", "model": "scripted", "arm": {"pass_keys": False, "skills": ["skills"]}}
     assert "It leaves out:\n  instructions in AGENTS.md (project)" in started.out
     assert "the bundled tasks only edit text" in started.out
     assert "armrunner tasks new tidy\n" in started.out

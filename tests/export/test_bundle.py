@@ -62,7 +62,7 @@ def test_the_report_of_a_bundle_has_the_runs_figures(exported):
 
     assert [(arm["passed"], arm["scored"], arm["errors"]) for arm in theirs["arms"]] == [(2, 4, 1), (3, 4, 1)]
     assert theirs["arms"][1]["recovery"]["score"] == pytest.approx(0.8 * (0.75 * 0.5 + 0.25 * 0.75))
-    assert [arm | {"models": []} for arm in ours["arms"]] == theirs["arms"]
+    assert [arm | {"models": [], "direct": {}} for arm in ours["arms"]] == theirs["arms"]
     for key in ("headlines", "comparisons", "families", "spent", "retried", "complete", "identical_arms"):
         assert theirs[key] == ours[key]
     markdown = repo.run("report bundle").out
