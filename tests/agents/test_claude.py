@@ -106,7 +106,7 @@ def test_a_server_gets_its_values_literally_and_its_death_is_a_crash(repo, provi
 def test_an_alias_is_no_mismatch_and_has_claude_codes_cost(provider, run):
     provider.replies = [("Bash", {"command": "echo new > a.txt"})]
 
-    result = run(model="anthropic/sonnet").only
+    result = run(model="anthropic/sonnet", options="--gateway off").only
 
     assert (result["status"], result["model_verified"]) == ("pass", True)
     assert result["models"] == [provider.requests[0].model]
@@ -115,18 +115,19 @@ def test_an_alias_is_no_mismatch_and_has_claude_codes_cost(provider, run):
     assert not result["cost_estimated"]
 
 
-def test_sub_agents_and_rounds_are_counted_once(provider, run):
+@pytest.mark.parametrize("gateway", ["on", "off"])
+def test_sub_agents_and_rounds_are_counted_once(provider, run, gateway):
     errand = {"description": "Look", "prompt": "Look.", "subagent_type": "Explore", "run_in_background": False}
     provider.replies = [("Agent", errand | {"model": "opus"}), ("Bash", {"command": "grep absent a.txt"})]
 
-    result = run(options="--oracle-recoveries 1").only
+    result = run(options=f"--oracle-recoveries 1 --gateway {gateway}").only
 
     assert (result["failure"], result["models"]) == ("mismatch", ["claude-haiku-4-5"])
     assert result["model_calls"] == provider.answered == 5
     assert result["tokens"] == {"input": 3000, "output": 250, "cache_read": 2000, "cache_write": 0}
     assert result["tool_calls"] == {"Agent": 1, "Bash": 1}
     assert [each["cost"] for each in result["round_details"]] == pytest.approx([4 * HAIKU_CALL, HAIKU_CALL])
-    assert not result["cost_estimated"]
+    assert (result["cost_estimated"], result["child_calls"]) == ((True, 2) if gateway == "on" else (False, 0))
 
 
 def test_a_round_that_was_killed_is_estimated_and_can_be_continued(provider, run):

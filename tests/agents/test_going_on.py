@@ -82,8 +82,8 @@ def test_the_earlier_pi_goes_on_after_it_has_stopped_printing(repo):
 
     results = run_tasks(repo, "pi-legacy", replies, 'extensions = ["more.js"]')
 
-    assert endings(results) == {"slow-end": (None, 1, 0), "unseen": (None, 1, 0), "lingers": ("mismatch", 1, None)}
-    assert (results["slow-end"]["tokens"]["input"], results["unseen"]["tokens"]["input"]) == (600, None)
+    assert endings(results) == {"slow-end": (None, 1, 0), "unseen": (None, 3, 0), "lingers": ("mismatch", 1, None)}
+    assert (results["slow-end"]["tokens"]["input"], results["unseen"]["tokens"]["input"]) == (600, 1800)
 
 
 def test_claude_code_is_left_to_its_background_work(repo):

@@ -63,7 +63,7 @@ def test_a_change_to_a_skill_is_named_on_codex(repo):
     _, run = follow_readme(repo, "codex-skill")
 
     assert config(repo)["agent"] == "codex"
-    assert config(repo)["arm"] == {"skills": [".agents/skills"], "instructions": ["AGENTS.md"]}
+    assert config(repo)["arm"] == {"pass_keys": False, "project": True}
     assert by_arm(run, "pass") == {"ref:HEAD": True, "working": True}
     assert "| changes the body of .agents/skills/careful-edits/SKILL.md |" in run.out
 
@@ -75,7 +75,12 @@ def test_the_gate_passes_a_harmless_branch_and_stops_a_regression(repo):
 
     _, harmless, regression, _ = follow_readme(repo, "pull-request-gate")
 
-    assert config(repo)["arm"] == {"extensions": ["guard.ts"], "hooks_only": True, "script": "builtin"}
+    assert config(repo)["arm"] == {
+        "pass_keys": False,
+        "extensions": ["guard.ts"],
+        "hooks_only": True,
+        "script": "builtin",
+    }
     assert (harmless.code, by_arm(harmless, "pass")) == (0, {"ref:main...": True, "working": True})
     assert (regression.code, by_arm(regression, "pass")) == (1, {"ref:main...": True, "working": False})
     assert all(run.out.splitlines()[0] in step_summary.read_text() for run in (harmless, regression))

@@ -94,5 +94,5 @@ def test_what_brings_no_tools_needs_no_script(repo, agent, files, arm):
 
     repo.run("init")
 
-    assert config(repo)["arm"] == arm
+    assert config(repo)["arm"] == arm | {"pass_keys": False}
     assert repo.run("--arms working --tasks single-line").only["pass"]
