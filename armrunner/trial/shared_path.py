@@ -8,12 +8,12 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from armrunner.arms.arm import SNAPSHOT_NAME
+from armrunner.arms.arm import SNAPSHOT_NAME, Arm
 from armrunner.arms.copies import SnapshotCopies
 from armrunner.files.moves import is_plain
 from armrunner.files.operations import remove
 from armrunner.processes.watchdog import named_scratch
-from armrunner.providers.names import is_scripted
+from armrunner.providers.names import OLLAMA, is_scripted, split_model
 from armrunner.sandbox.sandbox import TRIAL_NAME, Sandbox
 from armrunner.store.record import RunRecord
 from armrunner.trial.site import Site
@@ -22,9 +22,14 @@ from armrunner.trial.spec import TrialSpec
 
 def takes_turns(record: RunRecord, sandbox: Sandbox) -> bool:
     """Whether responses could be shared, and only taking turns gives the arms the same paths."""
-    paid = [(arm.agent, arm.model) for arm in record.arms if not is_scripted(arm.model)]
+    paid = [(arm.agent, arm.model) for arm in record.arms if _may_pass_the_gateway(arm)]
     may_share = len(set(paid)) < len(paid) or bool(paid and record.settings.recording)
     return record.settings.is_coupled and may_share and not sandbox.backend.can_remap_paths
+
+
+def _may_pass_the_gateway(arm: Arm) -> bool:
+    has_a_server = bool(arm.provider.base_url) or split_model(arm.model)[0] == OLLAMA
+    return not is_scripted(arm.model) and (has_a_server or not arm.command)
 
 
 class SharedPath:

@@ -13,6 +13,8 @@ sandbox = "off"
 [agents.shell]
 command = ["sh", "-s", "{arm}"]
 """
+A_SERVER = '[providers.test]\nbase_url = "http://127.0.0.1:1/v1"\n'
+"""With it the agent could share responses, though nothing answers there."""
 SOLVE = "echo new > a.txt\n"
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.repo import is_alive, wait_until
-from tests.support.shell_agent import CONFIG, SOLVE, say
+from tests.support.shell_agent import A_SERVER, CONFIG, SOLVE, say
 
-TWO_ARMS = CONFIG.replace('"working"', '"ref:HEAD,working"')
+TWO_ARMS = CONFIG.replace('"working"', '"ref:HEAD,working"').replace("[agents", f"{A_SERVER}[agents")
 LOOK = 'pwd; echo $HOME $TMPDIR $ARMRUNNER_TRIAL; realpath "$1"; ls -lA --full-time . "$1" ~; ls -ld --full-time . ..\n'
 MODES = ["off", pytest.param("bwrap", marks=pytest.mark.agents)]
 
@@ -114,9 +114,11 @@ def test_a_write_into_the_copy_of_a_snapshot_is_reported(two):
     assert "Something wrote into the snapshot of 'working'" in two.run().out
 
 
-def test_uncoupled_arms_do_not_take_turns(two):
+@pytest.mark.parametrize(("server", "options"), [(A_SERVER, "--no-couple"), ("", "")])
+def test_arms_that_cannot_share_do_not_take_turns(two, server, options):
+    two.write({"armrunner.toml": TWO_ARMS.replace(A_SERVER, server)})
     two.task("t", prompt="pwd")
 
-    first, second = printed(two.run("--no-couple"))
+    first, second = printed(two.run(options))
 
     assert first != second

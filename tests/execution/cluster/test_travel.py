@@ -4,7 +4,7 @@ import pytest
 
 from tests.execution.cluster.nodes import WORKERS_TOKEN
 from tests.support.provider import KEY
-from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, two_arms
+from tests.support.shell_agent import A_SERVER, CONFIG, SOLVE, answer, refuse, two_arms
 
 pytestmark = pytest.mark.agents
 
@@ -115,7 +115,7 @@ def test_retries_the_budget_and_the_early_stop_hold_as_they_do_locally(repo, clu
 
 def test_without_a_sandbox_a_blocks_arms_take_turns_at_one_path(repo, cluster):
     look = 'pwd; realpath "$1"; ls -ld --full-time "$1" a.txt; cat "$1/built_at"\n'
-    two_arms(repo, f"{look}echo one", f"{look}echo two", tasks=1, config='[arm]\nsetup = "pwd > built_at"')
+    two_arms(repo, f"{look}echo one", f"{look}echo two", tasks=1, config=f'{A_SERVER}[arm]\nsetup = "pwd > built_at"')
 
     outcome = repo.run(f"--ray {cluster.address}")
 
