@@ -59,6 +59,10 @@ class RunFolder:
         return (self.path / RECORD).is_file()
 
     @property
+    def has_requests(self) -> bool:
+        return (self.path / _REQUESTS).is_dir()
+
+    @property
     def summary_path(self) -> Path:
         return self.path / "summary.md"
 

@@ -126,7 +126,7 @@ class ResponseStore:
 def _responses_in(block: BlockKey, folder: RunFolder, record: RunRecord, spoilt: set[Path]) -> Responses:
     """The responses of every try of every arm, whatever came of it."""
     responses: Responses = {}
-    arms = record.arms if any(task.id == block[0] for task in record.tasks) else []
+    arms = record.arms if folder.has_requests and any(task.id == block[0] for task in record.tasks) else []
     for files in (files for arm in arms for files in folder.begun_tries((arm.name, *block))):
         if folder.path / files.trace in spoilt:
             continue

@@ -78,8 +78,10 @@ class Tally:
     @property
     def is_metered(self) -> bool:
         """Whether the gateway's figures count. They do not where the agent reports much that it never saw."""
+        if not self.calls.count:
+            return False
         seen, reported = self.calls.tokens.total, self._reported.tokens.total
-        return bool(self.calls.count) and (seen is None or (reported or 0) <= seen * _MOST_DISAGREEMENT)
+        return seen is None or (reported or 0) <= seen * _MOST_DISAGREEMENT
 
     @property
     def answers(self) -> int:
