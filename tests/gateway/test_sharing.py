@@ -1,7 +1,9 @@
 """Awaiting a request that another trial has in flight."""
 
 import anyio
+import pytest
 
+from armrunner.agents.registry import ADAPTERS, adapter
 from armrunner.gateway.matching import Noise, request_key
 from armrunner.gateway.sharing import Draw, PackedResponse, SharedResponses, StoredResponse
 from armrunner.gateway.transfer import Transfer
@@ -44,3 +46,12 @@ def test_only_the_listed_noise_in_its_own_place_is_ignored():
     assert key("Chunk ID: a1\nok") != key("Chunk ID: a1\nok.")
     assert key('"output":"Chunk ID: a1') != key('"output":"Chunk ID: b2')
     assert key("ok") != key("ok", temperature=1)
+
+
+@pytest.mark.parametrize("agent", ADAPTERS)
+def test_one_character_in_a_description_the_system_prompt_or_a_result_forks(agent):
+    def key(system="Be brief", description="Edits", result="not found"):
+        body = {"system": system, "tools": [{"description": description}], "input": [{"output": result}]}
+        return request_key([], body, adapter(agent).noise)
+
+    assert len({key(), key(system="Be brief."), key(description="Edits."), key(result="not found.")}) == 4
