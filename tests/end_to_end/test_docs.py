@@ -17,7 +17,7 @@ def test_actionlint_accepts_the_documented_workflow():
 
 
 def test_the_docs_name_every_flag_and_link_only_to_what_exists(repo):
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("examples/**/README.md")]
+    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("examples/**/README.md")]
     flags = set(re.findall(r"--[a-z-]+", repo.run("--help").out)) - {"--help"}
 
     assert {flag for flag in flags if flag not in (CHECKOUT / "docs/commands.md").read_text()} == set()

@@ -15,7 +15,7 @@ from tests.support.repo import CHECKOUT
 
 pytestmark = pytest.mark.agents
 
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 EXTENSION = '''
     from pathlib import Path
 
