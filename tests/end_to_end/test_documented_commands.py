@@ -77,7 +77,7 @@ def a_whole_file_arm(repo):
 
 
 def the_local_model_example(repo):
-    stand_in = re.search(r"\[providers\.local\].*", (repo.path / "armrunner.toml").read_text(), re.DOTALL)[0]
+    stand_in = re.search(r"\[providers\.anthropic\].*", (repo.path / "armrunner.toml").read_text(), re.DOTALL)[0]
     shutil.copytree(CHECKOUT / "examples/local-model", repo.path, dirs_exist_ok=True)
     config = (repo.path / "armrunner.toml").read_text().partition("[providers.local]")[0]
     # Two tasks stand for the twelve.
@@ -87,7 +87,7 @@ def the_local_model_example(repo):
 NEEDS = {
     "bisect.md": a_bug,
     "exports.md": a_run_and_harbor_tasks,
-    "local-model.md": the_local_model_example,
+    "models.md": the_local_model_example,
     "scripts.md": a_run,
     "staleness.md": a_whole_file_arm,
     "tasks.md": a_fix_in_node,
