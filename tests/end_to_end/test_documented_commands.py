@@ -89,7 +89,7 @@ NEEDS = {
     "exports.md": a_run_and_harbor_tasks,
     "models.md": the_local_model_example,
     "scripts.md": a_run,
-    "staleness.md": a_whole_file_arm,
+    "suites.md": a_whole_file_arm,
     "tasks.md": a_fix_in_node,
 }
 

@@ -32,7 +32,7 @@ def test_a_whole_file_writer_is_silently_wrong_and_the_anchored_extension_is_not
     assert outcome.failures("anchored") == {}
     for row in ("| `whole-file` | 1 | 0 | 0 | 10 | 0 | 0 |", "| `anchored` | 3 | 8 | 0 | 0 | 0 | 0 |"):
         assert row in outcome.out
-        assert row in (CHECKOUT / "docs/staleness.md").read_text()
+        assert row in (CHECKOUT / "docs/suites.md").read_text()
 
 
 def test_the_extension_keeps_odd_bytes_and_follows_shifting_lines_over_pages(repo, either_pi):
