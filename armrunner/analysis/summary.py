@@ -46,6 +46,8 @@ class ModelPart(Struct, frozen=True):
 
 class Summary(Struct, frozen=True, kw_only=True):
     schema: int = 1
+    run: str = "RUN"
+    """How a suggested command names the run. It depends on the working folder, so summary.json leaves it out."""
     scripted: bool
     diagnostic: bool
     shard: str | None

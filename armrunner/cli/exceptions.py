@@ -29,10 +29,9 @@ def report_exception(error: BaseException) -> int:
         _say(f"{error.filename or 'The system refused'}: {error.strerror}.")
         return USAGE
     summary = traceback.format_exception_only(cause)[0].strip()
+    notes = "".join(f"{note}\n" for note in getattr(error, "__notes__", ()))  # such as how to continue a run
     _say(
-        f"internal error: {summary}\n"
-        "If a run had started, its finished trials are kept, and `armrunner --resume` continues it.\n"
-        f"This is a bug in armrunner. Please report it with {_kept_traceback(error)}"
+        f"internal error: {summary}\n{notes}This is a bug in armrunner. Please report it with {_kept_traceback(error)}"
     )
     return INTERNAL_ERROR
 

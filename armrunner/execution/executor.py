@@ -61,7 +61,7 @@ class Executor:
         self._early_stop = EarlyStop(run_results)
         self._model_renames = ModelRenameWatch(run_results)
         self._streaks = ErrorStreaks()
-        self._judge_failures = JudgeStreak()
+        self._judge_failures = JudgeStreak(folder.argument)
         parts = run_results.by_model()
         # To a search, a commit that crashes is a finding.
         self._crashes = [] if is_step else [CrashStreak(part, name_the_model=len(parts) > 1) for part in parts]

@@ -47,7 +47,8 @@ class JudgeAccount:
 class JudgeStreak:
     """Notices a judge that fails on trial after trial, whichever arm's. It is soon given up if it never answered."""
 
-    def __init__(self) -> None:
+    def __init__(self, run: str) -> None:
+        self._run = run
         self._failures = 0
         self._most = _FAILURES_AT_FIRST
 
@@ -62,5 +63,6 @@ class JudgeStreak:
         return Stop(
             "errors",
             f"The judge failed on {self._failures} trials in a row. {result.detail} Those trials are kept, and "
-            "resuming asks only the judge again. To change it, run: armrunner regrade --judge OTHER --adopt.",
+            "resuming asks only the judge again. "
+            f"To change it, run: armrunner regrade {self._run} --judge OTHER --adopt",
         )

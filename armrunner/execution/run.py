@@ -56,7 +56,7 @@ def _backend_maker(plan: Plan, announce: Announce) -> Iterator[_MakeBackend]:
 
 def _execute_in_folder(plan: Plan, make_backend: _MakeBackend, progress: Progress) -> Report:
     folder = plan.folder or new_run_folder(plan.project)
-    with folder.owned():
+    with folder.owned(), _saying_how_to_resume(folder):
         was_on_a_cluster = plan.resumed and bool(folder.read_record().settings.cluster)
         run_results = _open(plan, folder)
         done = {key for key, result in run_results.latest.items() if is_final(result, plan.rerun)}
@@ -83,6 +83,18 @@ def _execute_in_folder(plan: Plan, make_backend: _MakeBackend, progress: Progres
     if not plan.is_step:
         report.append_to_step_summary()
     return report
+
+
+@contextmanager
+def _saying_how_to_resume(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if folder.holds_a_run:
+            error.add_note(
+                f"The finished trials are kept, and `armrunner --resume {folder.argument}` continues the run."
+            )
+        raise
 
 
 def _with_tampering_notes(record: RunRecord) -> list[str]:

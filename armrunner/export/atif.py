@@ -39,7 +39,9 @@ def write_trajectories(folder: RunFolder, out: Path, announce: Announce) -> int:
             path.write_text(json.dumps(trajectory, indent=1) + "\n")
             written += 1
         if not written:
-            raise UsageError(f"{folder.path} has no trace to export. Run some trials with --resume.")
+            raise UsageError(
+                f"{folder.path} has no trace to export. Run some trials with: armrunner --resume {folder.argument}"
+            )
     return written
 
 

@@ -126,7 +126,7 @@ def check_judge(arm: Arm, version: str, settings: Settings) -> None:
 
 
 def _restored(kept: JudgeSetup, settings: Settings, project: Project) -> JudgeSetup:
-    check_judge_version(kept, f"again, or run `armrunner regrade --judge {kept.arm.model} --adopt`")
+    check_judge_version(kept, f"again, or run `armrunner regrade RUN --judge {kept.arm.model} --adopt`")
     now = provider_for(kept.arm.model, Settings(), project)
     arm = replace(
         kept.arm,

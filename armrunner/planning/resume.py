@@ -75,7 +75,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
     before = with_added_aliases(before, project)
     before = with_unrecorded_limits(RunResults(before, lines), frozen)
     settings = _resumed_settings(before.settings, flags, project)
-    record, tasks = _with_added_tasks(replace(before, settings=settings), before, frozen, flags, project)
+    record, tasks = _with_added_tasks(replace(before, settings=settings), before, frozen, flags, project, folder)
     if record.shard and (record.tasks, settings.repeat) != (before.tasks, before.settings.repeat):
         raise UsageError("More tasks or repeats would move the shards' borders. Merge them, and add to that run.")
     check_trial_count(settings, len(record.tasks))
@@ -217,7 +217,7 @@ def _resumed_settings(recorded: Settings, flags: Flags, project: Project) -> Set
 
 
 def _with_added_tasks(
-    record: RunRecord, before: RunRecord, frozen: dict[str, Task], flags: Flags, project: Project
+    record: RunRecord, before: RunRecord, frozen: dict[str, Task], flags: Flags, project: Project, folder: RunFolder
 ) -> tuple[RunRecord, dict[str, Task]]:
     adding = flags.keys() & {"tasks", "sample", "all"}
     added = load_tasks(choose_tasks(record.settings, project) if adding else [], project)
@@ -229,7 +229,7 @@ def _with_added_tasks(
         if any(tasks[info.id].digest() != info.hash for tasks in (current, added.tasks) if info.id in tasks):
             raise UsageError(
                 f"The content of the task '{info.id}' has changed since this run began. Restore it, "
-                "`armrunner regrade` if only its grading changed, or start a new run."
+                f"`armrunner regrade {folder.argument}` if only its grading changed, or start a new run."
             )
     known, suites = ({info.id for info in before.tasks}, {suite.name: suite for suite in before.suites + added.suites})
     record = replace(

@@ -1,6 +1,7 @@
 """What to do about a run in which nothing passed. Sentences are Markdown."""
 
 from armrunner.analysis.fail_causes import Cause
+from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import code, plural
 
 _LONGEST_EXAMPLE = 200
@@ -16,12 +17,13 @@ _BY_KIND = {
 }
 
 
-def advice(cause: Cause, *, scripted: bool) -> str:
+def advice(cause: Cause, summary: Summary) -> str:
     share = f"{cause.trials:,} of {plural(cause.scored, 'trial')}"
     example = code(cause.example[:_LONGEST_EXAMPLE])
-    for_a_script = "Compare the script's calls with what the tools take: `armrunner show TASK` has their answers."
+    scripted, show = summary.scripted, code(f"armrunner show {summary.run} TASK")
+    for_a_script = f"Compare the script's calls with what the tools take: {show} has their answers."
     if cause.kind == "tool-failed":
-        step = for_a_script if scripted else "Read its answers with `armrunner show` before you blame the tasks."
+        step = for_a_script if scripted else f"Read its answers with {show} before you blame the tasks."
         return f"In {share}, every call of {example} failed. {step}"
     what, step = _BY_KIND.get(cause.kind, ("failed grading", ""))
     if scripted and (not step or cause.kind in ("no-tool-call", "no-edit")):

@@ -12,4 +12,6 @@ from armrunner.report.verdict import headlines
 
 def to_json(run_results: RunResults, summary: Summary) -> str:
     words = {"headlines": headlines(summary), "notes": caveats(summary, run_results.record)}
-    return json.dumps(words | msgspec.to_builtins(summary), indent=2) + "\n"
+    figures = msgspec.to_builtins(summary)
+    del figures["run"]
+    return json.dumps(words | figures, indent=2) + "\n"

@@ -58,10 +58,11 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
         cause = f"{with_code_spans(summary.stop.detail)} " if summary.stop else ""
         yield (
             f"**This run is incomplete**: {plural(pending, 'trial')} not run, {plural(errors, 'error')}. "
-            f"{cause}Continue it with `--resume`."
+            f"{cause}Continue it with {code(f'armrunner --resume {summary.run}')}."
         )
         if sum(error.failure == "grader" for error in summary.errors) > (summary.judge.waiting if summary.judge else 0):
-            yield "For `grader` errors, mend the task and use `armrunner regrade` first, which runs no agent."
+            regrade = code(f"armrunner regrade {summary.run}")
+            yield f"For `grader` errors, mend the task and use {regrade} first, which runs no agent."
         if pending and any(comparison.verdict for comparison in summary.comparisons):
             yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
     elif summary.stop and summary.stop.reason == "errors":

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from armrunner.analysis.fork_groups import with_fork_causes
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary, summarise
@@ -39,7 +41,9 @@ class Report:
     @classmethod
     def of(cls, folder: RunFolder, run_results: RunResults | None = None) -> "Report":
         run_results = run_results or RunResults.read(folder)
-        return cls(folder, run_results, with_fork_causes(summarise(run_results), run_results, folder))
+        summary = with_fork_causes(summarise(run_results), run_results, folder)
+        # A bundle is no run that a command could continue.
+        return cls(folder, run_results, replace(summary, run=folder.argument) if folder.holds_a_run else summary)
 
     def render(self, format_name: str) -> str:
         if format_name == "html":  # the one format that reads the traces too

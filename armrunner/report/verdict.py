@@ -35,7 +35,7 @@ def headlines(summary: Summary) -> list[str]:
 def _alone(arm: ArmSummary, summary: Summary) -> str:
     passed = f"**{code(arm.name)} passed {arm.passed} of {plural(arm.scored, 'scored trial')}**"
     passed += f", for a mean score of {percent(arm.mean_score)}" if summary.partial_scores else ""
-    why = f" {advice(arm.cause, scripted=summary.scripted)}" if arm.cause else ""
+    why = f" {advice(arm.cause, summary)}" if arm.cause else ""
     return f"{passed}, with no arm to compare.{why}"
 
 
@@ -55,7 +55,7 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         where = " in the blocks scored for both" if summary.is_uneven else " in this shard" if summary.shard else ""
         where += "" if summary.complete else " so far"
         lead = f"**Nothing was measured: neither {arm} nor {baseline} passed a trial{where}.**"
-        return f"{lead} {advice(comparison.cause, scripted=summary.scripted)}"
+        return f"{lead} {advice(comparison.cause, summary)}"
     if comparison.verdict is None:
         return _without_verdict(comparison, summary)
     if comparison.no_difference:

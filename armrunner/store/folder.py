@@ -4,6 +4,7 @@ import codecs
 import fcntl
 import json
 import os
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -53,6 +54,15 @@ def requests_file(trace: str) -> str:
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+
+    @property
+    def argument(self) -> str:
+        """The folder as one word of a shell command. Advice must name its run, as a bare command takes the latest."""
+        path = self.path
+        with suppress(OSError, ValueError):  # it lies elsewhere, or the working folder is gone
+            path = path.relative_to(Path.cwd())
+        is_ambiguous = str(path) == "latest" or str(path).startswith(("-", "~"))
+        return shlex.quote(f"./{path}" if is_ambiguous else str(path))
 
     @property
     def holds_a_run(self) -> bool:
@@ -160,7 +170,7 @@ class RunFolder:
                     if line.endswith(b"\n"):
                         raise UsageError(
                             f"Line {number} of {path} is no result: {error}. Mend it, or remove that line "
-                            "to have --resume run its trial again."
+                            f"to have `armrunner --resume {self.argument}` run its trial again."
                         ) from error
         return results
 

@@ -17,7 +17,7 @@ from armrunner.trial.exit_cause import Fault
 from armrunner.trial.graded_outcome import Outcome
 from armrunner.trial.judge import Judge, UndecidedError
 
-_LOST = "The run folder has lost what the judge was to be asked. `armrunner regrade` makes it anew."
+_LOST = "The run folder has lost what the judge was to be asked. `armrunner regrade RUN` makes it anew."
 _NO_RECOVERY = "No recovery round followed, as the judge answered only later."
 
 

@@ -44,7 +44,7 @@ def judged(
     waiting = {i: each for i, each in enumerate(graded) if isinstance(each, Unjudged) and results[i].awaits_judge}
     if not waiting:
         return results
-    settings, streak, stops = _here(record.settings), JudgeStreak(), list[str]()
+    settings, streak, stops = _here(record.settings), JudgeStreak(folder.argument), list[str]()
     tasks = [trial.task for trial in waiting.values()]
     setup = judge_for(tasks, settings, project, sandbox_for(settings, project)[0], record.judge)
     assert setup

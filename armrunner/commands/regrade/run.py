@@ -61,7 +61,7 @@ def read_run(folder: RunFolder, project: Project) -> tuple[RunRecord, list[Resul
     """A run's record and lines, and its own project if that is still there."""
     record, lines = folder.read_record(), folder.read_results()
     if not lines:
-        raise UsageError(f"{folder.path} has no trials yet. Run some with --resume.")
+        raise UsageError(f"{folder.path} has no trials yet. Run some with: armrunner --resume {folder.argument}")
     return record, lines, Project.find(Path(record.project)) if Path(record.project).is_dir() else project
 
 

@@ -29,7 +29,7 @@ def write_bundle(folder: RunFolder, out: Path) -> int:
     run_results = RunResults.read(folder)
     record = run_results.record
     if not run_results.lines:
-        raise UsageError(f"{folder.path} has no trials yet. Run some with --resume.")
+        raise UsageError(f"{folder.path} has no trials yet. Run some with: armrunner --resume {folder.argument}")
     ids = {key: f"trial-{number}" for number, key in enumerate(run_results.latest, 1)}
     hashes = {task.id: task.hash for task in record.tasks}
     rounds = [

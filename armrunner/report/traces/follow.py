@@ -70,7 +70,10 @@ def _await_trial(folder: RunFolder, record: RunRecord, keys: list[Key]) -> tuple
             last = max(ended, key=lambda result: result.started_at)
             return last.key, last.trace
         if not running:
-            raise UsageError(f"No such trial has started, and nothing is running in {folder.path}. Use --resume.")
+            raise UsageError(
+                f"No such trial has started, and nothing is running in {folder.path}. "
+                f"Continue the run with: armrunner --resume {folder.argument}"
+            )
         time.sleep(_POLL_SECONDS)
 
 

@@ -45,10 +45,18 @@ def show(request: Request, project: Project, width: int) -> Iterator[Text]:
     view = TextView(width, fold=not whole)
     if task is None:
         if request.attempt:
-            raise UsageError("--attempt picks a repeat of one task. Name the task: armrunner show TASK --attempt N")
+            raise UsageError(
+                f"--attempt picks a repeat of one task. Name it: armrunner show {folder.argument} TASK --attempt N"
+            )
         uneven = len(common_blocks(run_results).lines) < sum(result.is_scored for result in run_results.latest.values())
         disagreements = list(dict.fromkeys(each.task for each in task_outcomes(run_results).disagreements))
-        text = render("insights.txt", insights=reader.insights(arms), disagreements=disagreements, uneven=uneven)
+        text = render(
+            "insights.txt",
+            insights=reader.insights(arms),
+            disagreements=disagreements,
+            uneven=uneven,
+            run=folder.argument,
+        )
         yield from view.lines(text.rstrip())
         return
     for number, group in enumerate([chosen] if chosen else reader.groups):
