@@ -10,12 +10,16 @@ import shutil
 
 import pytest
 
+from tests.support.node_project import a_fix_in_node
+from tests.support.pages import GUIDES, MANUAL, commands_of
 from tests.support.provider import KEY
 from tests.support.repo import CHECKOUT
+from tests.support.skills import skill
 
 pytestmark = pytest.mark.agents
 
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+PAGES = [page for page in MANUAL if page.parent != GUIDES and commands_of(page)]
+"""test_guides.py follows the guides, each in a repository of its kind."""
 EXTENSION = '''
     from pathlib import Path
 
@@ -29,11 +33,6 @@ SCRIPT = """
         for edit in task.edits:
             agent.call("write_file", path=edit.path, content=edit.content)
 """
-
-
-def commands_of(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    return [shlex.split(line, comments=True) for line in re.findall(r"^    armrunner (.*)", prose, re.MULTILINE)]
 
 
 def a_tool_with_a_history(repo, provider):
@@ -57,21 +56,6 @@ def a_run_and_harbor_tasks(repo):
     repo.run("export --format harbor --tasks single-line --out path/to/harbor-tasks")
 
 
-def a_fix_in_node(repo):
-    package = {"name": "sum", "version": "1.0.0"}
-    repo.commit(
-        {
-            "package.json": json.dumps(package | {"scripts": {"test": "node sum.test.js"}}),
-            "package-lock.json": json.dumps(package | {"lockfileVersion": 3, "packages": {"": package}}),
-            ".npmrc": "audit=false\nupdate-notifier=false\noffline=true\n",
-            "sum.js": "module.exports = (a, b) => a - b;\n",
-        }
-    )
-    test = 'require("assert").equal(require("./sum")(1, 2), 3);\n'
-    repo.commit({"sum.js": "module.exports = (a, b) => a + b;\n", "sum.test.js": test}, "Make sum add")
-    repo.git("tag", "3f2a9c1")
-
-
 def a_whole_file_arm(repo):
     repo.write({"arms/whole-file.toml": 'source = "none"\nagent = "pi"\nbuiltin_tools = ["read", "write"]\n'})
 
@@ -84,8 +68,14 @@ def the_local_model_example(repo):
     repo.commit({"armrunner.toml": re.sub(r"tasks = \[[^]]*\]", 'tasks = "crlf,tabs"', config) + stand_in})
 
 
+def a_skill_with_evals(repo):
+    case = {"prompt": "Finish.", "assertions": [{"type": "contains_phrase", "phrase": "done"}]}
+    repo.commit({"skills/tidy/SKILL.md": skill("tidy"), "skills/tidy/evals/evals.json": json.dumps([case])})
+
+
 NEEDS = {
     "bisect.md": a_bug,
+    "evals.md": a_skill_with_evals,
     "exports.md": a_run_and_harbor_tasks,
     "models.md": the_local_model_example,
     "scripts.md": a_run,
@@ -94,22 +84,22 @@ NEEDS = {
 }
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_of_a_page_run_in_turn(repo, provider, page):
     repo.use("pi")
     repo.env["MOCK_KEY"] = KEY
     a_tool_with_a_history(repo, provider)
     NEEDS.get(page.name, lambda repo: None)(repo)
 
-    for command in commands_of(page):
+    for command, status in commands_of(page):
         # tests/execution/cluster/ runs on a cluster. Here, such a command is only planned.
-        outcome = repo.run(shlex.join([*command, *(["--dry-run"] if "--ray" in command else [])]))
+        outcome = repo.run(shlex.join([*command, *(["--dry-run"] if "--ray" in command else [])]), expect=status)
 
         assert outcome.out or outcome.err
 
 
 def test_the_commands_that_the_docs_mention_in_passing_exist_with_their_flags(repo):
-    spans = [span for page in PAGES for span in re.findall(r"`armrunner( [^`]*)`", page.read_text())]
+    spans = [span for page in MANUAL for span in re.findall(r"`armrunner( [^`]*)`", page.read_text())]
     flags_by_command = {}
     for span in spans:
         command = re.match(r"( tasks)?( [a-z][a-z-]*)?", span)[0]
