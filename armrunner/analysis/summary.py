@@ -129,6 +129,17 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.paired.arms if self.paired and self.paired.is_shown else self.arms
 
     @property
+    def leading_arms(self) -> list[ArmSummary]:
+        """Those of `shown_arms` that the verdict is about: the candidates and their baselines."""
+        others = {arm.name for arm in self.other_arms}
+        return [arm for arm in self.shown_arms if arm.name not in others]
+
+    @property
+    def other_arms(self) -> list[ArmSummary]:
+        others = {each.arm for each in self.comparisons if not each.candidate}
+        return [arm for arm in self.shown_arms if arm.name in others]
+
+    @property
     def shown_families(self) -> list[Family]:
         if self.models:
             return [

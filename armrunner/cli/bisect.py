@@ -18,7 +18,7 @@ Good = Annotated[str, typer.Option(help="A commit at which the tasks pass.", met
 Bad = Annotated[str, typer.Option(help="A later one at which they fail.", metavar="REF")]
 Arm = Annotated[str | None, typer.Option(help="Load each commit as this named arm.", metavar="NAME")]
 Skip = Annotated[options.Names, typer.Option(help="Commits not to try.", metavar="LIST")]
-Repeat = Annotated[int | None, typer.Option(help="Attempts a task and step. [5; 1 if scripted]", metavar="N")]
+Repeat = Annotated[int | None, typer.Option(help="Attempts per task and step. [5; 1 if scripted]", metavar="N")]
 Confidence = Annotated[float, typer.Option(help="With a real model: stop when this sure.", metavar="PERCENT")]
 MaxSteps = Annotated[int, typer.Option(help="Stop after this many runs.", metavar="N")]
 Budget = Annotated[float | None, typer.Option(help="The most that the whole search may cost.", metavar="USD")]
@@ -54,8 +54,9 @@ def bisect(
     sandbox: options.Sandbox = None,
 ) -> None:
     """Find the first commit that breaks a task. The checkout is left alone."""
+    from armrunner.cli.ending import INCOMPLETE
     from armrunner.cli.progress import TerminalProgress
-    from armrunner.cli.terminal import INCOMPLETE, announce, shown_path
+    from armrunner.cli.terminal import announce, shown_path
     from armrunner.commands.bisect.answer import describe
     from armrunner.commands.bisect.driver import Driver
     from armrunner.commands.bisect.options import make_options

@@ -3,8 +3,10 @@
 import typer
 
 from armrunner.cli import bisect, check, clean, doctor, export, init, merge, regrade, report, run, show, tasks
-from armrunner.cli.help import GroupedHelp
-from armrunner.errors import OUTPUT_CLOSED, USAGE
+from armrunner.cli.help import GroupedCommandHelp, GroupedHelp
+from armrunner.errors import OUTPUT_CLOSED, UsageError
+
+_NUMBERS = {"int": "a whole number", "float": "a number"}
 
 app = typer.Typer(
     cls=GroupedHelp,
@@ -17,7 +19,7 @@ app.callback(invoke_without_command=True)(run.run)
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(check.check)
-app.command()(bisect.bisect)
+app.command(cls=GroupedCommandHelp)(bisect.bisect)
 app.command()(show.runs)
 app.command()(show.show)
 app.command()(show.view)
@@ -35,17 +37,27 @@ def run_command(arguments: list[str]) -> int:
     Only a command's own verdict may be 1, which Typer also uses for mishaps.
     """
     try:
-        app(_with_resume_folder(arguments), prog_name="armrunner")
+        status: int | None = app(_with_resume_folder(arguments), prog_name="armrunner", standalone_mode=False)
+    except typer.TyperException as error:
+        raise UsageError(_in_our_words(error)) from error
     except SystemExit as leaving:
-        cause = leaving.__context__
-        if isinstance(cause, typer.Exit):
-            return cause.exit_code
-        if leaving.code == USAGE:
-            return USAGE
-        if isinstance(cause, BrokenPipeError):
+        if isinstance(leaving.__context__, BrokenPipeError):
             return OUTPUT_CLOSED
-        raise
-    return 0
+        if leaving.code:
+            raise
+        return 0  # shell completion ends so
+    return status or 0
+
+
+def _in_our_words(error: typer.TyperException) -> str:
+    """The parser's complaint, in the style of every other error."""
+    if isinstance(error, typer.BadParameter) and error.param and (wanted := _NUMBERS.get(error.param.type.name)):
+        value = error.message.rpartition(" is not a valid ")[0].strip("'")
+        return f"{error.param.opts[0]} {value}: expected {wanted}."
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "armrunner"
+    said = error.format_message()
+    return f"{said}{'' if said.endswith(('.', '?')) else '.'} `{command} --help` lists what it takes."
 
 
 def _with_resume_folder(arguments: list[str]) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import typer
 
 from armrunner.analysis.results import RunResults
+from armrunner.cli.ending import exit_status, print_ending
 from armrunner.cli.progress import TerminalProgress
-from armrunner.cli.terminal import announce, exit_status, print_next_steps, print_summary
+from armrunner.cli.terminal import announce
 from armrunner.errors import UsageError
 from armrunner.execution.run import INTERRUPTED, execute_plan
 from armrunner.planning.forecast import forecast, needs_confirmation
@@ -58,12 +59,11 @@ def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
         raise UsageError("Nothing was run.")
     with TerminalProgress() as progress:
         report = execute_plan(plan, progress)
-    print_summary(report)
     if smoke:
         for arm in report.summary.arms:
             served = ", ".join(arm.models) or "an unknown model"
             announce(f"{arm.name}: answered by {served}{' (unverified)' if arm.unverified else ''}.")
-    print_next_steps(report)
+    print_ending(report)
     stop = report.summary.stop
     return INTERRUPTED if stop and stop.reason == "interrupted" else exit_status(report.summary)
 

@@ -16,11 +16,11 @@ def merge(
     fail_on: options.FailOn = None,
 ) -> None:
     """Join the shards of a run into one run."""
-    from armrunner.cli.terminal import announce, exit_status, print_next_steps, print_summary
+    from armrunner.cli.ending import exit_status, print_ending
+    from armrunner.cli.terminal import announce
     from armrunner.commands.merge import merge_shards
     from armrunner.settings.project import Project
 
     report = merge_shards(shards, Project.find(Path.cwd()), options.given(out=out, fail_on=fail_on), announce)
-    print_summary(report)
-    print_next_steps(report)
+    print_ending(report)
     raise typer.Exit(exit_status(report.summary))

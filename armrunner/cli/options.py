@@ -14,13 +14,13 @@ def _option(description: str, *names: str, metavar: str | None = None) -> Any:
 Names = list[str] | None
 
 Arms = Annotated[Names, _option("Versions to compare. [default,ref:HEAD,working]", metavar="LIST")]
-Tasks = Annotated[Names, _option("Ids, globs, suites or paths. [exact-edit, 2 a family]", metavar="LIST")]
+Tasks = Annotated[Names, _option("Ids, globs, suites or paths. [a sample of exact-edit]", metavar="LIST")]
 Model = Annotated[str | None, _option("provider/id, or a list. Free: scripted, replay:RUN.", metavar="MODEL")]
 Agent = Annotated[str | None, _option("claude, codex, gemini, opencode, copilot, basic. [pi]", metavar="NAME")]
 Resume = Annotated[bool, _option("Continue the latest run, or the one named.", "--resume")]
 Out = Annotated[str | None, _option("The run folder. [tmp/bench-results/TIME]", metavar="DIR")]
 DryRun = Annotated[bool, _option("Show the plan, its cost and what it can resolve.", "--dry-run")]
-Smoke = Annotated[bool, _option("Try one small task an arm.", "--smoke")]
+Smoke = Annotated[bool, _option("Try each arm on one small task.", "--smoke")]
 List = Annotated[bool, _option("Print the selected task ids.", "--list")]
 Sample = Annotated[int | None, _option("Take N tasks of each family.", metavar="N")]
 All = Annotated[bool | None, _option("Take every task.", "--all")]

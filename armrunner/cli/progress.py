@@ -1,27 +1,28 @@
 """A run's progress: a live display on a terminal, plain lines elsewhere."""
 
 import sys
-import time
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from armrunner.analysis.results import RunResults
 from armrunner.cli.terminal import announce
-from armrunner.report.formatting import dollars, duration, plural, printable
+from armrunner.report.formatting import duration, plural, printable
+from armrunner.report.status import RunStatus
 from armrunner.store.result import Result
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
+_FEWEST_TRIALS_BETWEEN_STATUSES = 20
+_STATUSES_IN_A_LOG = 10
+
 
 class TerminalProgress:
+    _status: RunStatus
+
     def __init__(self) -> None:
         self._live: Live | None = None
-        self._tallies: dict[str, Counter[str]] = {}
-        self._spent: dict[str, float] = {}
-        self._total = self._done = 0
-        self._started = time.monotonic()
+        self._latest_fail = ""
 
     def __enter__(self) -> "TerminalProgress":
         return self
@@ -34,10 +35,7 @@ class TerminalProgress:
         announce(message)
 
     def started(self, run_results: RunResults, trials: int) -> None:
-        self._total, self._started = trials, time.monotonic()
-        self._tallies = {arm: Counter() for arm in run_results.arms}
-        for line in run_results.lines:
-            self._count(line, final=line.is_scored and run_results.latest[line.key] is line)
+        self._status = RunStatus(run_results, trials)
         bound = "up to " if run_results.record.settings.early_stop else ""
         done = run_results.record.planned_trials - trials
         announce(f"Running {bound}{plural(trials, 'trial')}{f'; {done} already done' if done else ''}.")
@@ -48,22 +46,24 @@ class TerminalProgress:
             self._live = Live(console=Console(stderr=True), get_renderable=self._display, transient=True)
             self._live.start()
 
+    def charged(self, spent: float) -> None:
+        self._status.spent = spent
+
     def recorded(self, result: Result, *, final: bool) -> None:
-        self._done += final
-        self._count(result, final=final)
-        if self._live and result.passed:
+        status = self._status
+        status.take_in(result, final=final)
+        trial = f"{result.arm} {result.task}#{result.attempt}"
+        if self._live and result.is_scored:
+            self._latest_fail = f"Latest fail: {trial}: {result.detail}" if result.failure else self._latest_fail
             return
         outcome = (
             f"{result.status} ({result.failure}{'' if final else ', to be retried'})" if result.failure else "pass"
         )
         cause = "" if result.is_scored else f": {result.detail}"
-        trial = f"{result.arm} {result.task}#{result.attempt}"
-        announce(f"[{self._done}/{self._total}] {trial} {outcome} {duration(result.seconds)}{cause}")
-
-    def _count(self, result: Result, *, final: bool) -> None:
-        self._tallies[result.arm][result.status] += final
-        if result.billed is not None and not result.reused_from:
-            self._spent[result.arm] = self._spent.get(result.arm, 0) + result.billed
+        announce(f"[{status.done}/{status.total}] {trial} {outcome} {duration(result.seconds)}{cause}")
+        interval = max(_FEWEST_TRIALS_BETWEEN_STATUSES, status.total // _STATUSES_IN_A_LOG)
+        if final and not self._live and status.done < status.total and status.done % interval == 0:
+            announce(" ".join([status.pace(), *status.differences()]))
 
     def _display(self) -> "RenderableType":
         from rich.console import Group
@@ -71,12 +71,11 @@ class TerminalProgress:
         from rich.table import Table
         from rich.text import Text
 
-        elapsed = time.monotonic() - self._started
-        left = f", about {duration(elapsed / self._done * (self._total - self._done))} left" if self._done else ""
+        status = self._status
         heading = Table.grid(padding=(0, 2))
-        heading.add_row(ProgressBar(self._total, self._done, width=30), f"{self._done}/{self._total}{left}")
+        heading.add_row(ProgressBar(status.total, status.done, width=20), status.pace())
         arms = Table.grid(padding=(0, 2))
-        for arm, tally in self._tallies.items():
-            counts = (f"{tally[status]} {status}" for status in ("pass", "fail", "error"))
-            arms.add_row(Text(printable(arm)), *counts, f"spent {dollars(self._spent.get(arm))}")
-        return Group(heading, arms)
+        for arm, tally in status.tallies.items():
+            arms.add_row(Text(printable(arm)), *(f"{tally[each]} {each}" for each in ("pass", "fail", "error")))
+        fail = [Text(printable(self._latest_fail), "dim", no_wrap=True, overflow="crop")] if self._latest_fail else []
+        return Group(heading, arms, *(Text(printable(line)) for line in status.differences()), *fail)

@@ -19,7 +19,8 @@ def regrade(
     adopt: Annotated[bool, typer.Option("--adopt", help="Make --judge the run's judge, and grade by it.")] = False,
 ) -> None:
     """Grade a run's saved trials again, by its tasks as they are now."""
-    from armrunner.cli.terminal import announce, print_summary
+    from armrunner.cli.ending import print_ending
+    from armrunner.cli.terminal import announce
     from armrunner.commands.regrade.run import regrade_run
     from armrunner.commands.regrade.second_judge import second_opinion
     from armrunner.report.templating import render
@@ -32,4 +33,4 @@ def regrade(
     if judge and not adopt and (folder := find_run(run, project)).read_record().judge:
         print(render("second_judge.txt", opinion=second_opinion(folder, flags, project, announce)), end="")
     else:
-        print_summary(regrade_run(run, project, announce, flags))
+        print_ending(regrade_run(run, project, announce, flags))

@@ -11,12 +11,13 @@ from armrunner.cli import options
 def report(
     run: options.Run = None,
     format_name: Annotated[
-        str, typer.Option("--format", help="md, json, csv, html, junit or junit-regressions.", metavar="FORMAT")
+        str,
+        typer.Option("--format", help="md, comment, json, csv, html, junit or junit-regressions.", metavar="FORMAT"),
     ] = "md",
     fail_on: options.FailOn = None,
 ) -> None:
     """Write a run's summary again, and print it."""
-    from armrunner.cli.terminal import exit_status, print_summary
+    from armrunner.cli.ending import exit_status, print_summary
     from armrunner.commands.report import report_on_run
     from armrunner.settings.project import Project
 

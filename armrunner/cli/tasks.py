@@ -14,9 +14,16 @@ if TYPE_CHECKING:
     from armrunner.settings.project import Project
     from armrunner.tasks.catalog import TaskRef
 
-app = typer.Typer(help="List, show, make and check tasks.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(rich_markup_mode=None)
 Selectors = Annotated[list[str] | None, typer.Argument(help="Ids, globs, suites or paths. [all]", show_default=False)]
 SelectorsFlag = Annotated[list[str] | None, typer.Option(help="The same, as a run takes them.", metavar="LIST")]
+
+
+@app.callback(invoke_without_command=True)
+def without_a_command(context: typer.Context) -> None:
+    """List, show, make and check tasks."""
+    if not context.invoked_subcommand:
+        raise UsageError(f"`armrunner tasks` needs a command. {suggest('', getattr(context.command, 'commands', ()))}")
 
 
 @app.command("list")

@@ -42,6 +42,9 @@ class Progress(Protocol):
     def started(self, run_results: RunResults, trials: int) -> None:
         """That many trials are about to run."""
 
+    def charged(self, spent: float) -> None:
+        """So many dollars count against the budget by now."""
+
     def recorded(self, result: Result, *, final: bool) -> None:
         """A try is on disk. Unless it is final, another follows."""
 
@@ -74,6 +77,7 @@ class Executor:
         self.stop: Stop | None = None
         for line in run_results.lines:
             self._budget.charge(line)
+        progress.charged(self._budget.spent)
 
     @property
     def crashed_alike(self) -> list[str]:
@@ -206,6 +210,7 @@ class Executor:
         else:
             self._run_results.add(result)
             self._budget.charge(result)
+        self._progress.charged(self._budget.spent)
         if not result.awaits_judge and self._run_results.record.judge:
             JudgeFiles.of(self._folder.path, result.trace).write_unjudged(None)
         return True

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from armrunner.analysis.arms import ArmSummary
+from armrunner.analysis.metrics import SPENDING
 from armrunner.analysis.summary import Summary
 from armrunner.report.across_models import for_each_model
 from armrunner.report.formatting import code, dollars, listed, plural, prose, with_code_spans
@@ -11,11 +13,15 @@ from armrunner.store.result import BYPASSED
 from armrunner.store.trial_limits import TrialLimits
 
 
+class Aside(str):
+    """A caveat that does not change how the verdict is to be read, so that a short answer may leave it out."""
+
+
 def caveats(summary: Summary, record: RunRecord) -> list[str]:
     notes = [
-        with_code_spans(note)
-        for note in (record.no_sandbox, *record.notes, *(suite.note for suite in record.suites))
-        if note
+        *([Aside(with_code_spans(record.no_sandbox))] if record.no_sandbox else []),
+        *map(with_code_spans, record.notes),
+        *(Aside(with_code_spans(suite.note)) for suite in record.suites if suite.note),
     ]
     return [
         *_about_the_ending(summary),
@@ -68,7 +74,7 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
     elif summary.stop and summary.stop.reason == "errors":
         yield with_code_spans(summary.stop.detail)
     if summary.retried:
-        yield (
+        yield Aside(
             f"Tries that were run again after an error or an interruption: {summary.retried}. "
             "They count toward the money spent and nothing else."
         )
@@ -89,7 +95,7 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
     if any(comparison.verdict for comparison in summary.comparisons):
         yield from for_each_model(summary, _about_the_tasks)
         if summary.models:
-            yield (
+            yield Aside(
                 "Arms are compared only within a model. The p-values allow for the comparisons on every model, "
                 "and the intervals do not."
             )
@@ -98,7 +104,9 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
         yield f"**Tool calls named the checkout or the tasks' files** in {trials}. Read those traces."
     for comparison in summary.comparisons:
         if comparison.left_out:
-            yield f"Errors left {plural(comparison.left_out, 'block')} out of the comparison of {code(comparison.arm)}."
+            yield (str if comparison.candidate else Aside)(
+                f"Errors left {plural(comparison.left_out, 'block')} out of the comparison of {code(comparison.arm)}."
+            )
 
 
 def _about_the_tasks(summary: Summary) -> Iterator[str]:
@@ -118,7 +126,8 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
     now, doubts = TrialLimits.of(record.settings), summary.doubts
     for kept in record.kept_limits:
         was, others = (prose(limits.as_flags(kept.limits.differing_from(now))) for limits in (kept.limits, now))
-        yield f"A resume set {others}. In {plural(len(kept.blocks), 'block')} that had begun, every arm keeps {was}."
+        begun = plural(len(kept.blocks), "block")
+        yield Aside(f"A resume set {others}. In {begun} that had begun, every arm keeps {was}.")
     if doubts.uneven_blocks:
         yield (
             f"In {plural(doubts.uneven_blocks, 'block')}, a resume changed the limits, the sandbox, the concurrency "
@@ -141,54 +150,52 @@ def _about_the_conditions(summary: Summary, record: RunRecord) -> Iterator[str]:
 
 
 def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
-    lacking = {arm for arm, subjects in record.declared_without.items() if subjects}
-    needs_tools = not all(task.needs_no_tool for task in record.tasks)
     yield from identical_arms(summary.identical_arms)
     for what in ("agent",) if summary.models else ("agent", "model"):
         if len({getattr(arm, what) for arm in summary.arms}) > 1:
             uses = "; ".join(f"{code(arm.name)} uses {code(getattr(arm, what))}" for arm in summary.arms)
             yield f"The arms differ in {what}: {uses}."
+    others = {arm.name for arm in summary.other_arms}
     for arm in summary.arms:
-        if (
-            arm.loadout
-            and needs_tools
-            and arm.scored > arm.passed
-            and arm.name not in lacking
-            and not (arm.tool_calls or summary.scripted)
-        ):
-            yield (
-                f"**{code(arm.name)} never called any tool.** A local server may lack a chat template with tools: "
-                "look in a trace for calls that the model wrote as text."
-            )
-        elif arm.used_own_tools == 0:
-            advice = "Take the built-in tools away, as the arm `tool-only` does, or make the descriptions clearer."
-            if summary.scripted:
-                advice = "Have its script call them; for questions, give the calls under `[arm.calls]`."
-            yield f"**{code(arm.name)} never called its own tools**, so its results say nothing of them. {advice}"
-        if arm.failed_part:
-            yield (
-                f"**A part of {code(arm.name)} broke** in {plural(arm.failed_parts, 'trial')}, which went on without "
-                f"it and are scored: {code(arm.failed_part)}"
-            )
-        if arm.met_read_only:
-            yield (
-                f"**{code(arm.name)} met a read-only file system** in {plural(arm.met_read_only, 'failed trial')}. "
-                "The sandbox lets it write only to the workspace, HOME and TMPDIR; `--sandbox off` lifts that."
-            )
-        if arm.killed and not summary.scripted:
-            yield (
-                f"{code(arm.name)} was cut off in {plural(arm.killed, 'trial')}, so its tokens and cost may be too "
-                "low: a request under way is never reported."
-            )
-        if arm.reused:
-            yield (
-                f"{code(arm.name)} has {plural(arm.reused, 'trial')} reused from an earlier run. Those were not "
-                "interleaved with the other arms', so a change at the provider since then would look like a difference."
-            )
+        yield from map(Aside if arm.name in others else str, _about_one_arm(arm, summary, record))
     if not summary.scripted and (unverified := [arm for arm in summary.arms if arm.unverified]):
-        yield (
+        yield Aside(
             f"The model is unverified in {plural(sum(arm.unverified for arm in unverified), 'trial')} of "
             f"{listed(arm.name for arm in unverified)}: the agent did not say which model answered."
+        )
+
+
+def _about_one_arm(arm: ArmSummary, summary: Summary, record: RunRecord) -> Iterator[str]:
+    needs_tools = not (record.declared_without.get(arm.name) or all(task.needs_no_tool for task in record.tasks))
+    if arm.loadout and needs_tools and arm.scored > arm.passed and not (arm.tool_calls or summary.scripted):
+        yield (
+            f"**{code(arm.name)} never called any tool.** A local server may lack a chat template with tools: "
+            "look in a trace for calls that the model wrote as text."
+        )
+    elif arm.used_own_tools == 0:
+        advice = "Take the built-in tools away, as the arm `tool-only` does, or make the descriptions clearer."
+        if summary.scripted:
+            advice = "Have its script call them; for questions, give the calls under `[arm.calls]`."
+        yield f"**{code(arm.name)} never called its own tools**, so its results say nothing of them. {advice}"
+    if arm.failed_part:
+        yield (
+            f"**A part of {code(arm.name)} broke** in {plural(arm.failed_parts, 'trial')}, which went on without "
+            f"it and are scored: {code(arm.failed_part)}"
+        )
+    if arm.met_read_only:
+        yield (
+            f"**{code(arm.name)} met a read-only file system** in {plural(arm.met_read_only, 'failed trial')}. "
+            "The sandbox lets it write only to the workspace, HOME and TMPDIR; `--sandbox off` lifts that."
+        )
+    if arm.killed and not summary.scripted:
+        yield (
+            f"{code(arm.name)} was cut off in {plural(arm.killed, 'trial')}, so its tokens and cost may be too "
+            "low: a request under way is never reported."
+        )
+    if arm.reused:
+        yield (
+            f"{code(arm.name)} has {plural(arm.reused, 'trial')} reused from an earlier run. Those were not "
+            "interleaved with the other arms', so a change at the provider since then would look like a difference."
         )
 
 
@@ -197,7 +204,8 @@ def _about_the_gateway(summary: Summary) -> Iterator[str]:
         arms = [arm for arm in summary.arms if reason in arm.direct]
         trials = f"{plural(sum(arm.direct[reason] for arm in arms), 'trial')} of {listed(arm.name for arm in arms)}"
         what = f"**{trials} bypassed the gateway**" if reason == BYPASSED else f"{trials} did not pass the gateway"
-        yield (
+        bears = reason == BYPASSED or any(each.metric in SPENDING for each in summary.comparisons)
+        yield (str if bears else Aside)(
             f"{what}, as {prose(reason)}. Tokens, cost and model are the agent's own account, so what its child agents "
             "and errands spent is unknown unless it reports that."
         )
@@ -205,4 +213,4 @@ def _about_the_gateway(summary: Summary) -> Iterator[str]:
         if arm.child_calls or arm.side_models:
             calls = f"{plural(arm.child_calls, 'call')} of child agents" if arm.child_calls else "errands"
             models = f", and calls to {listed(arm.side_models)}" if arm.side_models else ""
-            yield f"The tokens and cost of {code(arm.name)} include {calls}{models}."
+            yield Aside(f"The tokens and cost of {code(arm.name)} include {calls}{models}.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from armrunner.analysis.comparisons import Comparison
-from armrunner.analysis.coupling import ForkCause, ForkGroup
+from armrunner.analysis.coupling import ForkCause, ForkGroup, Forks
 from armrunner.analysis.fork_noise import IDENTICAL_ARMS
 from armrunner.grading.visible import visible
 from armrunner.report.formatting import code, plural
@@ -39,6 +39,17 @@ def quoted(cause: ForkCause) -> tuple[str, str] | None:
     if cause.before is None or cause.after is None:
         return None
     return f'"{visible(cause.before)}"', f'"{visible(cause.after)}"'
+
+
+def commonest_fork(comparison: Comparison) -> str:
+    """One sentence in Markdown on how often two coupled arms forked, and where most often."""
+    forks = comparison.forks or Forks(0, 0, 0)
+    often = f"{code(comparison.arm)} forked in {forks.forked:,} of {plural(forks.blocks, 'block')}"
+    if not (group := min(forks.causes, key=lambda group: bool(group.cause.noise), default=None)):
+        return f"{often}."
+    share = "" if group.blocks == forks.forked else f" {group.blocks:,} of them"
+    noise = f", where {noise_of(group.cause)}" if group.cause.noise else ""
+    return f"{often},{share} {place_of(group.cause, code)}{noise}{_example(group.cause)}."
 
 
 def about_the_causes(comparison: Comparison, groups: list[ForkGroup]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from armrunner.analysis.summary import Summary
 from armrunner.analysis.tasks import cells
 from armrunner.report.caveats import caveats
 from armrunner.report.coupling import about_coupling
+from armrunner.report.disputes import disputed_expectations, disputed_tasks
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
 from armrunner.report.token_parts import token_section
@@ -23,6 +24,9 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         headlines=headlines(summary),
         caveats=caveats(summary, run_results.record),
         coupling=about_coupling(summary, run_results.record),
+        disputed=disputed_tasks(run_results, summary),
+        expectations=disputed_expectations(summary),
+        shows_recovery=_shows_recovery(run_results),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
         tokens=token_section(summary.token_parts),
@@ -32,3 +36,9 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         measures=list(MEASURES),
         cells=cells(run_results) if fits else [],
     )
+
+
+def _shows_recovery(run_results: RunResults) -> bool:
+    """The Explicit Edit score says nothing of tasks that compare no files and allow no recovery."""
+    compares_files = any(result.files_graded is not None for result in run_results.latest.values())
+    return compares_files or bool(run_results.record.settings.oracle_recoveries)

@@ -14,12 +14,14 @@ from armrunner.analysis.summary import Summary, summarise
 from armrunner.errors import UsageError, suggest
 from armrunner.report.as_csv import to_csv
 from armrunner.report.as_json import to_json
+from armrunner.report.comment import to_comment
 from armrunner.report.junit import to_junit, to_junit_regressions
 from armrunner.report.markdown import to_markdown
 from armrunner.store.folder import RunFolder
 
 FORMATS: dict[str, Callable[[RunResults, Summary], str]] = {
     "md": to_markdown,
+    "comment": to_comment,
     "json": to_json,
     "csv": to_csv,
     "junit": to_junit,

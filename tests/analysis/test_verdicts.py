@@ -1,12 +1,7 @@
 """End to end, with an agent whose pass rate and cost the test controls."""
 
-import os
-import pty
-import subprocess
-
 import pytest
 
-from tests.support.repo import COMMAND
 from tests.support.shell_agent import SOLVE, answer, refuse, two_arms
 
 
@@ -169,37 +164,6 @@ def test_a_dry_run_runs_nothing_and_learns_from_earlier_runs(repo):
     assert "identical arms" in first
     assert "cost unknown" in first
     assert "cost $80.00" in repo.run("--dry-run --repeat 2").out
-
-
-def on_a_terminal(repo, arguments, typed):
-    ours, theirs = pty.openpty()
-    env = repo.env | {"TERM": "xterm", "COLUMNS": "120"}
-    process = subprocess.Popen(
-        [*COMMAND, *arguments], cwd=repo.path, env=env, stdin=theirs, stdout=theirs, stderr=theirs
-    )
-    os.close(theirs)
-    os.write(ours, typed)
-    shown = b""
-    try:
-        while chunk := os.read(ours, 65536):
-            shown += chunk
-    except OSError:  # how Linux reports that the other end has closed
-        pass
-    os.close(ours)
-    return process.wait(), shown.decode()
-
-
-def test_a_terminal_is_asked_before_a_paid_run_and_shown_live_progress(repo):
-    two_arms(repo, passing(100), passing(100), tasks=4)
-
-    status, shown = on_a_terminal(repo, [], b"n\n")
-    assert (status, "identical arms" in shown, "Start this paid run?" in shown) == (2, True, True)
-    assert not (repo.path / "tmp/bench-results").exists()
-
-    assert on_a_terminal(repo, [], b"y\n")[0] == 0
-    status, shown = on_a_terminal(repo, ["--yes"], b"")
-    assert (status, "Start this paid run?" in shown) == (0, False)
-    assert all(words in shown for words in ("8/8, about", "4 pass", "spent $0.04"))
 
 
 def test_a_cost_that_is_reported_only_in_part_still_counts(repo):

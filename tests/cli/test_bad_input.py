@@ -20,7 +20,7 @@ FREE = "--agent basic --model scripted --tasks noop"
         (f"{FREE} --agent basci", "Unknown agent 'basci'. Did you mean 'basic'?"),
         (f"{FREE} --repeat 0", "--repeat 0: expected a whole number >= 1"),
         (f"{FREE} --timeout nan", "--timeout nan: expected a number"),
-        (f"{FREE} --concurrency many", "Invalid value for '--concurrency'"),
+        (f"{FREE} --concurrency many", "--concurrency many: expected a whole number."),
         (f"{FREE} --thinking hgih", "Did you mean 'high'?"),
         (f"{FREE} --fail-on tokens", "needs a limit, as in 'tokens>10%'"),
         (f"{FREE} --fail-on 'tokns>5%'", "Did you mean 'tokens'?"),

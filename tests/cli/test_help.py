@@ -2,6 +2,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from armrunner.version import __version__
 
 
@@ -45,3 +47,27 @@ def test_bash_completes_flags_and_commands(repo):
     done = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True, cwd=repo.path)
 
     assert done.stdout.split() == ["--trial-budget", "merge"], done.stderr
+
+
+def test_every_flag_of_a_long_help_is_in_a_group(repo):
+    for command, first, ungrouped in (("", "--arms", 3), ("bisect", "--good", 0)):
+        text = repo.run(f"{command} --help").out
+
+        assert text.split("Common options:")[1].split()[0] == first
+        assert len(re.findall(r"^  --", text.split("Other options:")[1], re.MULTILINE)) == ungrouped
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--budget 5usd", "--budget 5usd: expected a number."),
+        ("show --arms", "No such option: --arms"),
+        ("mrge", "No such command 'mrge'. Did you mean 'merge'?"),
+        ("merge", "Missing argument 'SHARDS'. `armrunner merge --help` lists what it takes."),
+        ("tasks", "`armrunner tasks` needs a command. Choose from: list, show"),
+    ],
+)
+def test_the_parsers_errors_are_in_the_style_of_all_others(repo, arguments, message):
+    (line,) = repo.refusal(arguments).splitlines()
+
+    assert line.startswith(f"armrunner: {message}")

@@ -55,7 +55,7 @@ def test_an_interrupt_ends_the_agents_and_writes_the_summary(repo, stalling, tmp
     outcome = repo.finish(stalling, expect=130)
 
     assert not is_alive(int((tmp_path / "pid").read_text()))
-    assert "Resume with: armrunner --resume --out run" in outcome.err
+    assert "Resume with: armrunner --resume run" in outcome.err
     assert "This run is incomplete" in (outcome.folder / "summary.md").read_text()
     assert outcome.summary["spent"]["known"] == pytest.approx(0.06)
     (tmp_path / "go").touch()

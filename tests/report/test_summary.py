@@ -38,6 +38,21 @@ def test_a_disagreement_says_why_and_links_every_arms_trace(repo):
     assert "[6/6]" in outcome.err
 
 
+def test_the_candidate_and_its_baseline_lead_and_another_arms_differences_are_folded(repo):
+    two_arms(repo, "true", SOLVE, tasks=3)
+    repo.git("tag", "first")
+    repo.commit()
+    repo.write({"agent.sh": f"[ $n = 2 ] || {SOLVE}"})
+
+    outcome = repo.run("--arms ref:first,ref:HEAD,working --baseline ref:HEAD")
+
+    lead, others = outcome.out.split("## Other arms")
+    assert re.findall(r"^\| `(\S+)` \|", lead, re.MULTILINE) == ["ref:HEAD", "working", "ref:first"]
+    assert re.findall(r"traces/(.*?)%", lead) == ["ref_HEAD/t-2", "working/t-2"]
+    assert re.findall(r"^- `(t-\d)`", others.split("<details>")[1].split("</details>")[0], re.M) == ["t-0", "t-1"]
+    assert re.search(r"See why with: armrunner show \S+ t-2\n", outcome.err)
+
+
 def test_one_try_each_is_the_exact_mcnemar_test():
     found = comparison(results_of({"old": "- " * 11 + "+ " * 9, "new": "+ " * 11 + "- " * 2 + "+ " * 7}))
 
@@ -79,7 +94,9 @@ def test_repeats_tell_steady_disagreements_from_noise():
     text = reports(run_results)["md"]
 
     every_time, unsteady = text.split("### Every time")[1].split("## Noise")[0].split("### While an arm")
-    assert (re.findall(r"t-\d", every_time), re.findall(r"t-\d", unsteady)) == (["t-0", "t-1"], ["t-2"])
+    counted, folded = unsteady.split("<details>")
+    assert (re.findall(r"t-\d", every_time), every_time.count("](traces/")) == (["t-0", "t-1"], 4)
+    assert (counted.splitlines()[2], folded.count("](traces/")) == ("- `t-2`: `old` 1/2, `new` 2/2", 4)
     assert "flips 3 tasks on average, where noise alone would flip 1.5" in text
     assert "pass^2, the share of tasks passed on every try: `old` 40%, `new` 60%" in text
 

@@ -1,0 +1,65 @@
+"""The tasks that a short answer names, each with its cause."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from armrunner.analysis.disagreements import Disagreement, disagreements_with_baselines
+from armrunner.analysis.results import RunResults
+from armrunner.analysis.summary import Summary
+from armrunner.report.formatting import code, listed
+from armrunner.report.verdict import diverging
+
+
+class TellingTask(NamedTuple):
+    task: str
+    is_a_win: bool
+    finding: str
+    """Which side did how, as a clause in Markdown."""
+    cause: str
+    """In Markdown, with whatever an agent wrote in code spans."""
+
+
+def telling_tasks(run_results: RunResults, summary: Summary) -> list[TellingTask]:
+    """Where the candidates part from their baselines, or else from the recording, or else where they fail."""
+    disagreements = _both_ways(disagreements_with_baselines(run_results))
+    found = [TellingTask(each.task, each.gap > 0, _finding(each), code(each.cause)) for each in disagreements]
+    return found or list(_changed_by_the_replay(summary)) or list(_failed_alike(summary))
+
+
+def _both_ways(disagreements: list[Disagreement]) -> list[Disagreement]:
+    """One loss and one win come first, the commoner kind ahead, so that a mixed run never looks one-sided."""
+    losses, wins = ([each for each in disagreements if each.gap * sign > 0] for sign in (-1, 1))
+    fewer, more = sorted((wins, losses), key=len)
+    leading = more[:1] + fewer[:1]
+    return leading + [each for each in disagreements if not any(each is first for first in leading)]
+
+
+def _finding(disagreement: Disagreement) -> str:
+    arm, baseline = code(disagreement.arm), code(disagreement.baseline)
+    ours, theirs = disagreement.tallies
+    if (ours.passed - theirs.passed) * disagreement.gap <= 0:
+        return f"{arm} scores {100 * disagreement.gap:+.3g} points against {baseline}"
+    if ours.scored > 1:
+        return f"{arm} passes {ours.passed} of {ours.scored}, and {baseline} {theirs.passed}"
+    return f"{arm} passes, and {baseline} fails" if ours.passed else f"{arm} fails, and {baseline} passes"
+
+
+def _changed_by_the_replay(summary: Summary) -> Iterator[TellingTask]:
+    leading = {arm.name for arm in summary.leading_arms}
+    for tally in summary.replays:
+        for change in tally.trials[: tally.changed] if tally.arm in leading else ():
+            now = "fails what passed" if change.recorded_pass else "passes what failed"
+            cause = code(change.trial.detail)
+            if found := change.divergence:
+                cause = f"Call {found.call}, {code(found.tool)}, is the first to differ: {diverging(found)}."
+            yield TellingTask(change.trial.task, not change.recorded_pass, f"{code(tally.arm)} {now}", cause)
+
+
+def _failed_alike(summary: Summary) -> Iterator[TellingTask]:
+    leading = {arm.name for arm in summary.leading_arms}
+    for outcome in [*summary.shared_fails, *summary.disagreements, *summary.unpaired_fails]:
+        if fails := [trial for trial in outcome.trials if trial.status == "fail" and trial.arm in leading]:
+            arms = dict.fromkeys(trial.arm for trial in fails)
+            always = all(not outcome.arms[arm].passed for arm in arms)
+            finding = f"{listed(arms)} {'' if always else 'sometimes '}fail{'s' * (len(arms) == 1)}"
+            yield TellingTask(outcome.task, False, finding, code(fails[-1].detail))
