@@ -1,6 +1,6 @@
 """Measure armrunner's statistics on simulated runs whose truth is known.
 
-Prints Markdown tables, and exits 1 if a figure misses its target. docs/statistics.md explains the model.
+Prints Markdown tables, and exits 1 if a figure misses its target. docs/simulations.md explains the model.
 """
 
 import argparse
