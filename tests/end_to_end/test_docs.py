@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.links import broken_links
 from tests.support.repo import AGENTS, CHECKOUT
 
 
@@ -16,15 +17,27 @@ def test_actionlint_accepts_the_documented_workflow():
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_the_docs_name_every_flag_and_link_only_to_what_exists(repo):
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("examples/**/README.md")]
+def test_the_docs_name_every_flag(repo):
     flags = set(re.findall(r"--[a-z-]+", repo.run("--help").out)) - {"--help"}
 
     assert {flag for flag in flags if flag not in (CHECKOUT / "docs/commands.md").read_text()} == set()
-    for page in pages:
-        text = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_docs_link_only_to_files_and_headings_that_exist():
+    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("examples/**/README.md")]
+
+    assert [f"{page.relative_to(CHECKOUT)}: {link}" for page in pages for link in broken_links(page)] == []
+
+
+def test_a_link_to_a_missing_file_or_heading_is_found(tmp_path):
+    (tmp_path / "a.md").write_text("# It's `a.toml`\n## Twice\n## Twice\n```\n# Comment\n[code](no.md)\n```\n")
+    good, bad = (
+        ["a.md#its-atoml", "a.md#twice-1", "#own", "https://example.invalid"],
+        ["a.md#comment", "#twice", "c.md"],
+    )
+    (tmp_path / "b.md").write_text("# Own\n" + " ".join(f"[a link]({link})" for link in good + bad) + "![](d.png)")
+
+    assert [*broken_links(tmp_path / "a.md"), *broken_links(tmp_path / "b.md")] == [*bad, "d.png"]
 
 
 def test_every_test_that_the_reliability_page_names_exists():
