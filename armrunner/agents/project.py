@@ -38,7 +38,7 @@ def overlay_of(arm: Arm) -> Overlay | None:
 def configuration_above(arm: Arm, scratch: Path) -> str | None:
     """Why the arm cannot run in this folder, if it cannot."""
     names = _FOUND_ABOVE.get(arm.agent, ()) if arm.config.project else ()
-    for path in (folder / name for folder in scratch.resolve().parents for name in names):
+    for path in (folder / name for folder in (scratch.resolve().parents if names else ()) for name in names):
         if path.exists():
             return (
                 f"{arm.agent} would read {path} along with the arm's `project`, as it lies above the workspace. "

@@ -1,6 +1,7 @@
 """A frozen arm, as run.json records it."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,12 @@ SNAPSHOT_NAME = "tooling"
 """What a snapshot's folder is called where every arm's has the same path."""
 _ADDED_LATER = ("thinking", "program", "home")
 """Fields that count only where they are set, so that earlier runs' arms keep their identity."""
+
+
+@lru_cache
+def _upwards_from(folder: str) -> tuple[Path, ...]:
+    """The folder, then those above it. Each trial asks for its snapshot's many times."""
+    return Path(folder), *Path(folder).parents
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -39,7 +46,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     @property
     def folder(self) -> Path:
         """The snapshot's top folder, which lies above `root` for a package in a monorepo."""
-        return next(folder for folder in (Path(self.root), *Path(self.root).parents) if folder.name == self.key)
+        return next(folder for folder in _upwards_from(self.root) if folder.name == self.key)
 
 
 class Script(Struct, frozen=True):
@@ -89,7 +96,7 @@ class Arm(Struct, frozen=True, kw_only=True):
 
     @property
     def root(self) -> Path | None:
-        return Path(self.snapshot.root) if self.snapshot else None
+        return _upwards_from(self.snapshot.root)[0] if self.snapshot else None
 
     @property
     def cli(self) -> str:

@@ -68,7 +68,8 @@ class Provider:
             headers["Authorization"] = f"Bearer {self._api_key}"
         try:
             with self._opener.open(urllib.request.Request(self._url, data, headers)) as response:
-                return response.status, response.read().decode(errors="replace"), wait_in_headers(response.headers)
+                body = response.read().decode(errors="replace")
+                return response.status, body, wait_in_headers(lambda name: response.headers.get(name, ""))
         except (OSError, HTTPException, ValueError) as error:
             raise ProviderError(self._for_the_trace(f"No reply from {self._url}: {describe(error)}")) from None
 

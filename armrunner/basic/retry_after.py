@@ -2,17 +2,16 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC
-from email.message import Message
-from email.utils import parsedate_to_datetime
 
 
-def wait_in_headers(headers: Message) -> float | None:
-    """Return the seconds that a response's headers ask us to wait, or None."""
-    if (milliseconds := _number(headers.get("retry-after-ms", ""))) is not None:
+def wait_in_headers(header: Callable[[str], str]) -> float | None:
+    """Return the seconds that a response's headers ask us to wait, or None. `header` gives "" for a missing one."""
+    if (milliseconds := _number(header("retry-after-ms"))) is not None:
         return milliseconds / 1000
-    return parse_retry_after(headers.get("retry-after", ""), headers.get("date", ""))
+    return parse_retry_after(header("retry-after"), header("date"))
 
 
 def parse_retry_after(value: str, server_date: str = "") -> float | None:
@@ -32,6 +31,8 @@ def _number(text: str) -> float | None:
 
 
 def _timestamp(date: str) -> float | None:
+    from email.utils import parsedate_to_datetime  # slow, and seldom needed
+
     try:
         parsed = parsedate_to_datetime(date)
     except (ValueError, OverflowError):

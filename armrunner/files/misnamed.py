@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from armrunner.errors import UsageError
@@ -18,6 +19,7 @@ _OTHER_SUFFIXES = {
 }
 
 
+@lru_cache(maxsize=1024)  # most task folders hold the same few names
 def plain_name(name: str) -> str:
     """Return the name without what saving can add: capitals, outer spaces, a last `.txt`, or its suffix twice."""
     name = name.strip().lower()
@@ -59,6 +61,7 @@ def misnamed(folder: Path, names: Sequence[str], *, typos: bool = True) -> Itera
                 yield folder / entry, name
 
 
+@lru_cache(maxsize=1024)
 def _is_like(entry: str, name: str, is_folder: bool, typos: bool) -> bool:
     entry = _COPY_MARK.sub("", entry.strip().lower().removeprefix("."))
     if is_folder:

@@ -1,6 +1,5 @@
 """The context that a local server gives a model. Ollama cuts a longer request short, and does not say so."""
 
-import http.client
 import ipaddress
 import json
 import re
@@ -123,6 +122,8 @@ def _ask(endpoint: Endpoint, path: str, body: Record | None = None, seconds: flo
 
     Unlike urllib, http.client takes the key through no proxy and no redirect.
     """
+    import http.client  # slow, and of use only for a local model
+
     headers = {"Content-Type": "application/json"}
     if endpoint.api_key:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from email.message import Message
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -201,7 +200,4 @@ class Meter:
 
 
 def _retry_after(transfer: Transfer) -> float | None:
-    headers = Message()
-    for name in (b"retry-after-ms", b"retry-after", b"date") if transfer.status != 200 else ():
-        headers[name.decode()] = header(transfer.headers, name)
-    return wait_in_headers(headers)
+    return None if transfer.status == 200 else wait_in_headers(lambda name: header(transfer.headers, name.encode()))

@@ -1,6 +1,5 @@
 """The credentials of AWS and Google Cloud, which the CLIs' libraries look for under HOME."""
 
-import configparser
 import io
 import shutil
 from collections.abc import Mapping
@@ -62,6 +61,8 @@ def aws_credential(env: Mapping[str, str]) -> Credential:
 
 
 def _profiles(env: Mapping[str, str]) -> _Profiles:
+    import configparser  # slow, and seldom needed
+
     profiles: _Profiles = {}
     for variable, name in (("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")):
         path = Path(env.get(variable, f"~/.aws/{name}")).expanduser()
@@ -95,6 +96,8 @@ def _exported_keys(profile: str) -> dict[str, str]:
 
 
 def _as_ini(sections: _Profiles) -> str:
+    import configparser
+
     parser, written = configparser.RawConfigParser(), io.StringIO()
     parser.read_dict(sections)
     parser.write(written)
