@@ -44,7 +44,7 @@ def examine(project: Project, flags: Flags) -> Iterator[Finding]:
         return
     arms = _arms(project, settings)
     for name, agent in {arm.cli: agent_of(arm, project.config.agents) for arm in arms}.items():
-        models = {arm.model: arm for arm in arms if arm.agent == name}
+        models = {arm.model: arm for arm in arms if arm.cli == name}
         yield from _agent(agent, list(models.values()), settings, required=True)
 
 

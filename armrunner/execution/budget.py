@@ -27,6 +27,7 @@ class Budget:
         self._under_way: dict[Key, float] = {}
         """What each running trial has paid so far, where the gateway tells."""
         self._result_without_cost: Result | None = None
+        self.has_refused_a_call = False
 
     @property
     def allowance(self) -> float:
@@ -77,7 +78,9 @@ class Budget:
     async def affords_call(self, key: Key, paid: float) -> bool:
         """Whether a running trial, which has paid so much, may make another model call."""
         self._under_way[key] = paid
-        return self._limit is None or self.spent + sum(self._under_way.values()) < self._limit - _ROUNDING
+        affords = self._limit is None or self.spent + sum(self._under_way.values()) < self._limit - _ROUNDING
+        self.has_refused_a_call |= not affords
+        return affords
 
     def affords_retry(self, running: int) -> bool:
         """Whether another try can be paid for. `running` includes the trial that asks."""

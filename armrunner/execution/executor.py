@@ -189,7 +189,7 @@ class Executor:
     def _conclude(self, result: Result) -> None:
         """Take in a trial's last try."""
         self._progress.recorded(result, final=True)
-        if result.failure == "budget":
+        if result.failure == "budget" and self._budget.has_refused_a_call:
             self.stop = self.stop or self._budget.stop()
         crashed = next(filter(None, (streak.stop_after(result) for streak in self._crashes)), None)
         self.stop = self.stop or self._judge_failures.stop_after(result) or self._streaks.stop_after(result) or crashed

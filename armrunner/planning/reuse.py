@@ -129,7 +129,7 @@ def _why_not_reused(arm: Arm, earlier_arm: Arm, record: RunRecord, earlier: RunR
     """Why an arm's earlier trials cannot be reused, in words."""
     if (arm.agent, arm.model) != (earlier_arm.agent, earlier_arm.model):
         return "its agent or model differs"
-    if record.agent_versions[arm.cli] != earlier.agent_versions[arm.cli]:
+    if record.agent_versions[arm.cli] != earlier.agent_versions[earlier_arm.cli]:
         return "its agent's version differs"
     if arm.snapshot and earlier_arm.snapshot and arm.snapshot.likeness != earlier_arm.snapshot.likeness:
         return f"its files differ ({earlier_arm.version} then, {arm.version} now)"

@@ -49,7 +49,7 @@ class AgentOutput:
         self.turns = 0
         """The model calls that the gateway has passed or is passing, but for errands and those that failed."""
         self.refused: tuple[str, str] | None = None
-        """The kind of failure and the reason, once the gateway has refused a call for the run's sake."""
+        """The kind of failure and the reason, once the gateway has refused a call through no fault of the arm's."""
         self.last_stderr_line = ""
         self.cut_off = False
         """The last line on stdout is half an event."""
@@ -110,6 +110,14 @@ class AgentOutput:
     def is_out_of_turns(self) -> bool:
         return self.most_turns is not None and max(self.tally.model_calls, self.turns) > self.most_turns
 
+    def may_call(self) -> bool:
+        """Whether another model call may begin. A guessed cost can stop a trial, but must not fail its arm."""
+        budget = self._settings.trial_budget
+        if budget and not self.is_past_a_limit and self._whole_trial.likely_cost > budget + _ROUNDING:
+            cause = "The provider left out the usage, and by the size of its calls the trial may have cost more than"
+            self.refused = "budget", f"{cause} --trial-budget, ${budget:g}. Raise it."
+        return not self.is_past_a_limit
+
     def add_call(self, call: Call) -> None:
         self._write(msgspec.to_builtins(call))
         self._trace.flush()
@@ -137,5 +145,5 @@ class AgentOutput:
                 self._check_cost()
 
     def _check_cost(self) -> None:
-        if (budget := self._settings.trial_budget) and self._whole_trial.likely_cost > budget + _ROUNDING:
+        if (budget := self._settings.trial_budget) and self._whole_trial.known_cost > budget + _ROUNDING:
             self.exceeded = f"The trial cost more than --trial-budget, ${budget:g}."

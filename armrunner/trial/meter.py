@@ -108,7 +108,7 @@ class Meter:
         self._output.turns += asked.conversation.role != "errand"
         self._under_way.add(transfer)
         try:
-            if self._output.is_past_a_limit or self._is_settled() or not await self._obtain(asked):
+            if self._is_settled() or not self._output.may_call() or not await self._obtain(asked):
                 await transfer.refuse(400, wire.refusal(400, "armrunner has ended this trial."))
         finally:
             self._under_way.discard(transfer)

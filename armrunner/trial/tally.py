@@ -103,7 +103,8 @@ class Tally:
 
     @property
     def cost_estimated(self) -> bool:
-        return self._priced.cost_estimated
+        is_apportioned = self._is_priced_by_the_agent and 0 < self.calls.shared < self.calls.count
+        return self._priced.cost_estimated or is_apportioned
 
     @property
     def known_cost(self) -> float:
@@ -116,12 +117,14 @@ class Tally:
 
     @property
     def _priced(self) -> CallTotals | ReportedSpending:
+        return self.calls if self.is_metered and not self._is_priced_by_the_agent else self._reported
+
+    @property
+    def _is_priced_by_the_agent(self) -> bool:
         """The agent may know a price that we do not. That serves if it is for the very same tokens."""
         calls, reported = self.calls, self._reported
-        only_it_knows = (
-            calls.cost is None and calls.tokens.total is not None and calls.tokens.total == reported.tokens.total
-        )
-        return calls if self.is_metered and not only_it_knows else reported
+        are_the_same = calls.tokens.total is not None and calls.tokens.total == reported.tokens.total
+        return calls.cost is None and reported.cost is not None and are_the_same
 
     def result_fields(self) -> TallyFields:
         calls, is_metered = self.calls, self.is_metered
@@ -145,14 +148,23 @@ class Tally:
             paid=self._paid,
             shared_calls=calls.shared,
             shared_tokens=calls.shared_tokens,
-            shared_cost=round(calls.shared_cost, 10),
+            shared_cost=round(self._shared_cost, 10),
         )
 
     @property
     def _paid(self) -> float | None:
         if not self.calls.shared:
             return self.cost
+        if self._is_priced_by_the_agent:
+            return round(self.known_cost - self._shared_cost, 10)
         return self.calls.paid if self.is_metered else None
+
+    @property
+    def _shared_cost(self) -> float:
+        """An agent's figure does not say which calls were shared, so it is divided by their tokens."""
+        if not self._is_priced_by_the_agent:
+            return self.calls.shared_cost
+        return self.known_cost * self.calls.shared_tokens / (self.calls.tokens.total or 1)
 
     def add(self, event: Event) -> None:
         match event:

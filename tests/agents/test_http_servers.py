@@ -108,3 +108,15 @@ def test_an_arm_thinks_at_a_level_of_its_own(repo, provider):
     assert sorted(body["reasoning_effort"] for body in relay.bodies) == ["high", "low"]
     assert "thinking low (high for `deep`)" in run.out
     assert "bin/pi, is missing or not executable" in repo.refusal(f"{command} --arms lost")
+
+
+@pytest.mark.agents
+def test_an_arm_that_has_taken_another_program_is_not_reused(repo):
+    repo.use("pi")
+    repo.write({"arms/one.toml": 'source = "none"'})
+    repo.run("--arms one --agent pi --model scripted --tasks single-line")
+    repo.write({"arms/one.toml": f'source = "none"\nprogram = "{AGENTS}/pi-legacy/node_modules/.bin/pi"'})
+
+    planned = repo.run("--arms one --agent pi --model scripted --tasks single-line --reuse latest --dry-run")
+
+    assert "'one' is run anew, as its agent's version differs" in planned.err

@@ -89,3 +89,12 @@ def test_a_run_refuses_a_missing_credential_before_it_has_a_folder_and_a_dry_run
 
     assert "export ANTHROPIC_API_KEY" in repo.refusal(command)
     assert "Warning: There is no key or login for anthropic" in repo.run(f"{command} --dry-run").out
+
+
+def test_an_arm_with_a_program_of_its_own_has_its_credential_checked(repo):
+    install(repo, "next-claude", "2.1.358")
+    repo.write({"arms/next.toml": 'source = "none"\nagent = "claude"\nprogram = "next-claude"'})
+
+    outcome = repo.run("doctor --arms next --model anthropic/sonnet", expect=2)
+
+    assert [level for level, _ in findings(outcome, "claude")] == ["ok", "fix"]

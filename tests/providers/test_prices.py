@@ -4,7 +4,7 @@ import pytest
 
 from armrunner.agents.adapters.claude.events import ClaudeTranslator
 from armrunner.arms.arm import Arm
-from armrunner.events import Usage
+from armrunner.events import Spend, Usage
 from armrunner.providers.prices import estimate_cost
 from armrunner.settings.schema import Price
 from armrunner.settings.toml import check
@@ -90,3 +90,13 @@ def test_writes_that_only_the_result_shows_are_split_like_the_rest():
     )
 
     assert tally.cost == pytest.approx((100 * 5 + 2000 * 5 + 6000 * 8) / 1e6)
+
+
+@pytest.mark.parametrize(("model", "cost"), [(None, 1), ("local/main", 1), ("local/small", 0.1), ("local/other", 7)])
+def test_a_direct_trial_prices_each_model_as_itself(model, cost):
+    others = {"local/small": Price(0.1, 0)}
+    tally = Tally(Arm(name="a", agent="pi", model="local/main", price=Price(1, 0), other_prices=others))
+
+    tally.add(Spend(Usage(10**6, 0), cost=7, model=model))
+
+    assert tally.cost == pytest.approx(cost)

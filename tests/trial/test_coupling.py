@@ -6,9 +6,9 @@ import pytest
 
 from armrunner.gateway.server import RefusalError
 from armrunner.store.requests import SavedRequests
-from tests.support.calling_agent import ENV, call, config
+from tests.support.calling_agent import ENV, PRICE, call, config
 from tests.support.provider import Slowly
-from tests.support.shell_agent import SOLVE
+from tests.support.shell_agent import SOLVE, say
 
 FIRST = call("Go.")
 
@@ -143,3 +143,18 @@ def test_another_models_answer_fails_both_arms_alike_until_they_are_rerun(compar
     outcome = repo.run("--resume --rerun model-mismatch", env=ENV)
 
     assert (outcome.failures(), len(provider.requests)) == ({}, 2)
+
+
+def test_a_price_that_only_the_agent_knows_is_not_billed_again_for_a_shared_response(repo, provider):
+    reported = say(type="model", model="mock/m1", usage={"input": 1000, "output": 50}, cost=0.1)
+    repo.task("t", prompt='. "$1/agent.sh"')
+    shared = FIRST + reported
+    unpriced = config(provider).replace(PRICE, "")
+    repo.commit({"armrunner.toml": unpriced, "agent.sh": shared + second("a") + reported + SOLVE})
+    repo.write({"agent.sh": shared + second("b") + reported + SOLVE})
+
+    outcome = repo.run("--arms ref:HEAD,working", 0, ENV)
+
+    figures = sorted((each["paid"], each["cost"], each["cost_estimated"]) for each in outcome.results)
+    assert figures == [(0.1, 0.2, True), (0.2, 0.2, False)]
+    assert (outcome.summary["spent"]["known"], outcome.summary["sharing"]["saved"]["known"]) == (0.3, 0.1)

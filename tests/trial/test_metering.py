@@ -204,7 +204,16 @@ def test_an_interrupt_waits_for_a_response_that_is_about_to_end(repo, provider):
 def test_a_trial_budget_holds_where_the_provider_leaves_out_the_usage(run, provider, monkeypatch):
     monkeypatch.setattr("tests.support.provider.USAGE", Usage(0, 0, 0, 0))
 
-    result = run(call() * 9 + SOLVE, "--trial-budget 0.2").only
+    outcome = run(call() * 9 + SOLVE, "--trial-budget 0.2 --repeat 2 --concurrency 1", expect=3)
 
-    assert (result["failure"], result["cost"]) == ("over-limit", None)
-    assert len(provider.requests) < 5
+    # It is no fail, as the cost is only guessed, and no reason to stop the run.
+    assert [(each["status"], each["failure"], each["cost"]) for each in outcome.results] == [
+        ("error", "budget", None)
+    ] * 2
+    assert len(provider.requests) < 2 * 5
+
+
+def test_a_trial_that_ends_by_itself_is_graded_whatever_its_cost_is_guessed_to_be(run, monkeypatch):
+    monkeypatch.setattr("tests.support.provider.USAGE", Usage(0, 0, 0, 0))
+
+    assert run(call() + SOLVE, "--trial-budget 0.0001").only["status"] == "pass"
