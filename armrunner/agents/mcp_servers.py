@@ -7,6 +7,8 @@ from armrunner.processes.python import python_env, python_module
 from armrunner.settings.schema import McpServer
 
 PYTHON_SERVER = "arm"
+RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
+"""What Codex, OpenCode and Pi all call their tools for a server's resources."""
 
 
 def server_names(arm: Arm) -> list[str]:

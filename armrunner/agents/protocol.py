@@ -87,6 +87,9 @@ class Roles(NamedTuple):
     write: tuple[str, ...] = ()
     shell: tuple[str, ...] = ()
 
+    def by_name(self) -> dict[str, tuple[str, ...]]:
+        return {f"@{role}": tools for role, tools in self._asdict().items()}
+
 
 class Translator(ABC):
     """Reads one trial's stream, all its rounds in turn. It never raises, whatever the stream holds."""
@@ -129,7 +132,6 @@ class Agent(ABC):
     usual_providers: tuple[str, ...] = ()
     """The providers whose credentials `armrunner doctor` looks for when no model is named."""
     roles = Roles()
-    shell_argument = "command"
     thinking_levels: tuple[str, ...] = get_args(Thinking)
     tools_beside_servers: tuple[str, ...] = ()
     """Built-in tools that appear with any MCP server, and so are not an arm's own."""
@@ -172,7 +174,7 @@ class Agent(ABC):
         """The call with which a model would run a shell command."""
         if isinstance(self.script, BuiltinScript) and self.script.shell:
             return self.script.shell.tool, self.script.shell.arguments(command)
-        return next(iter(self.roles.shell), "shell"), {self.shell_argument: command}
+        return next(iter(self.roles.shell), "shell"), {"command": command}
 
     def stdin(self, prompt: str) -> str:
         """What to write to the CLI so that the prompt reaches the model as it is."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from armrunner.agents.registry import agent_of
+from armrunner.agents.tool_naming import servers_of
 from armrunner.analysis.coupling import ForkCause, has_forked
 from armrunner.analysis.fork_noise import IDENTICAL_ARMS
 from armrunner.analysis.request_differences import Difference, Parsed, parsed, telling_difference
@@ -55,7 +56,7 @@ def _where_both_sent(unshared: Unshared, arms: tuple[Arm, Arm]) -> Fork | None:
     theirs, ours = min(pairs, key=lambda pair: (unshared.at_once and pair[0].role != "main", pair[0].call))
     before, after = _parsed(theirs, arms[0]), _parsed(ours, arms[1])
     found = telling_difference(before, after) if before and after else Difference("unknown")
-    servers = [server for arm in arms for server in arm.config.mcp]
+    servers = [server for arm in arms for server in servers_of(arm)]
     subject = authors_name(found.subject, servers) if found.kind in _ABOUT_A_TOOL else found.subject
     cause = ForkCause(kind=found.kind, subject=subject, role=ours.role)
     if stretch := found.stretch:

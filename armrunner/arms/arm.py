@@ -17,6 +17,8 @@ from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider, 
 
 SNAPSHOT_NAME = "tooling"
 """What a snapshot's folder is called where every arm's has the same path."""
+_DERIVED = ("skills", "namesakes", "bundled_servers", "globs", "other_prices")
+"""Fields that follow from the rest, or change no trial."""
 _ADDED_LATER = ("thinking", "program", "home")
 """Fields that count only where they are set, so that earlier runs' arms keep their identity."""
 
@@ -87,6 +89,8 @@ class Arm(Struct, frozen=True, kw_only=True):
     skills: list[SkillMark] = []
     namesakes: list[str] = []
     """The agent's own skills that share a name with a skill of some arm in the run."""
+    bundled_servers: list[str] | None = None
+    """The MCP servers of its plugins, extensions and project, to read traces by once the snapshot is gone."""
     globs: list[str] = []
     """The patterns among its declared paths. `config` has what they match in the snapshot."""
 
@@ -157,7 +161,7 @@ class Arm(Struct, frozen=True, kw_only=True):
         """Return a hash that is equal for two arms that differ in name alone."""
         script = self.script and self.script.source
         declared = msgspec.to_builtins(replace(self.without_credentials(), name="", snapshot=None, script=None))
-        for key in ("skills", "namesakes", "globs", "other_prices"):  # they follow from the rest, or change no trial
+        for key in _DERIVED:
             del declared[key]
         declared = {key: value for key, value in declared.items() if value or key not in _ADDED_LATER}
         parts = [declared, self.snapshot and self.snapshot.likeness, script]

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from armrunner import bundled
-from armrunner.agents.protocol import Agent, Roles
+from armrunner.agents.protocol import Agent
 from armrunner.agents.registry import ADAPTERS, agent_of
 from armrunner.analysis.loadouts import Differences, ModelInput, differences_from, loadout_of
 from armrunner.analysis.results import baseline_of
@@ -74,6 +74,7 @@ def prepare_arms(
     for arm in arms:
         check_frozen(arm, project.checkout)
         check_agent(arm if for_trials else with_scripted_model(arm), versions[arm.cli], settings)
+    arms = [replace(arm, bundled_servers=agents[arm.cli].bundled_servers(arm)) for arm in arms]
     notes = [*dict.fromkeys(snapshots.warnings), *idle_arm_notes(arms)]
 
     preflight = Preflight(arms, versions, settings, sandbox)
@@ -128,7 +129,7 @@ def _baselines(arms: list[Arm], settings: Settings) -> dict[str, str]:
 
 def _with_roles_resolved(arm: Arm, agent: Agent) -> Arm:
     """The arm with `@read` and the like replaced by this agent's tools."""
-    roles = {f"@{role}": getattr(agent.roles, role) for role in Roles._fields}
+    roles = agent.roles.by_name()
 
     def resolved(names: list[str]) -> list[str]:
         if unknown := next((name for name in names if name.startswith("@") and name not in roles), None):

@@ -7,8 +7,8 @@ from pathlib import Path
 import anyio
 from msgspec.structs import replace
 
-from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.registry import agent_of
+from armrunner.agents.tool_naming import servers_of
 from armrunner.arms.arm import Arm
 from armrunner.arms.project_settings import project_code, project_notes
 from armrunner.arms.skills import skills_of
@@ -152,7 +152,7 @@ class Preflight:
                 )
 
     def _names(self, arm: Arm) -> set[str]:
-        servers = [*server_names(arm), *agent_of(arm).bundled_servers(arm)]
+        servers = servers_of(arm)
         tools = self.request(arm).tools
         return {plain(name) for tool in tools for name in (tool.name, authors_name(tool.name, servers))}
 

@@ -5,24 +5,15 @@ from copy import copy
 from armrunner.events import Event, ToolCall, ToolResult
 from armrunner.gateway.conversations import ERRAND, MAIN, Conversations
 from armrunner.gateway.messages import Answer, Request
-from armrunner.scripted.interface import BuiltinFunction, ScriptAgent, ScriptFunction, ScriptTask
-from armrunner.scripted.player import Player
-from armrunner.scripted.skills import ScriptSkills
+from armrunner.scripted.interface import ScriptAgent, ScriptFunction, ScriptTask
+from armrunner.scripted.player import Player, Stage
 
 
 class Parent(Player):
     def __init__(
-        self,
-        script: ScriptFunction,
-        path: str | None,
-        task: ScriptTask,
-        arm: str,
-        servers: list[str],
-        builtin: BuiltinFunction,
-        skills: ScriptSkills,
-        child_script: ScriptFunction | None,
+        self, script: ScriptFunction, child_script: ScriptFunction | None, task: ScriptTask, stage: Stage
     ) -> None:
-        super().__init__(script, path, task, arm, servers, builtin, skills)
+        super().__init__(script, task, stage)
         self._child_script = child_script or _nothing
         self._children: list[Player] = []
         self._conversations = Conversations()
@@ -70,10 +61,7 @@ class Parent(Player):
     def _new_child(self, request: Request) -> Player:
         task = copy(self._task)
         task.prompt = request.opening
-        prefix = f"child{len(self._children) + 1}_"
-        child = Player(
-            self._child_script, self._path, task, self.arm, self._servers, self._builtin, self._skills, prefix
-        )
+        child = Player(self._child_script, task, self._stage, f"child{len(self._children) + 1}_")
         child.turn, child.round = self.turn, self.round
         child.listeners, child.returned, child.faults = self.listeners, self.returned, self.faults
         self._children.append(child)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from armrunner.errors import suggest
 from armrunner.events import Event, ToolCall, ToolResult
@@ -26,27 +26,25 @@ class _TrialEnded(BaseException):
     """Unwinds a script whose agent has gone."""
 
 
+class Stage(NamedTuple):
+    """What all the conversations of one trial have in common."""
+
+    arm: str
+    path: str | None
+    """The script's file, if the user wrote it."""
+    servers: list[str]
+    builtin: BuiltinFunction
+    skills: ScriptSkills
+
+
 class Player:
     """The scripted model of one conversation, and the `agent` that its script sees."""
 
-    def __init__(
-        self,
-        script: ScriptFunction,
-        path: str | None,
-        task: ScriptTask,
-        arm: str,
-        servers: list[str],
-        builtin: BuiltinFunction,
-        skills: ScriptSkills,
-        id_prefix: str = "call_",
-    ) -> None:
+    def __init__(self, script: ScriptFunction, task: ScriptTask, stage: Stage, id_prefix: str = "call_") -> None:
         self._script = script
-        self._builtin = builtin
-        self._builtins_first = False
-        self._path = path
         self._task = task
-        self._servers = servers
-        self._skills = skills
+        self._stage = stage
+        self._builtins_first = False
         self._request = _NO_REQUEST
         """The latest of the conversation."""
         self._offered: list[str] = []
@@ -63,7 +61,7 @@ class Player:
         self.listeners: list[Callable[[Event], None]] = []
         """Functions that are told of each call and its result, while the agent waits for the next reply."""
         self.returned: list[str] = []
-        self.arm = arm
+        self.arm = stage.arm
         self.turn = 1
         self.round = 1
         self.first_request: Request | None = None
@@ -76,7 +74,7 @@ class Player:
 
     @property
     def tools(self) -> list[str]:
-        return [authors_name(name, self._servers) for name in self._offered]
+        return [authors_name(name, self._stage.servers) for name in self._offered]
 
     @property
     def descriptions(self) -> dict[str, str]:
@@ -85,12 +83,15 @@ class Player:
 
     @property
     def skills(self) -> dict[str, str]:
-        return {name: " ".join(skill.description.split()) for name, skill in self._skills.listed(self._request).items()}
+        return {
+            name: " ".join(skill.description.split())
+            for name, skill in self._stage.skills.listed(self._request).items()
+        }
 
     def load_skill(self, name: str) -> ToolOutput:
         before = self._request
-        output = self.call_verbatim(*self._skills.loading_call(name, before))
-        return ToolOutput(output + self._skills.text_added(before, self._request), lambda: output.failed)
+        output = self.call_verbatim(*self._stage.skills.loading_call(name, before))
+        return ToolOutput(output + self._stage.skills.text_added(before, self._request), lambda: output.failed)
 
     def call(self, tool: str, /, **arguments: Any) -> ToolOutput:
         return self.call_verbatim(self._resolve(tool), arguments)
@@ -131,7 +132,7 @@ class Player:
         steps = OwnSteps(**{name: partial(self._take_own_step, step) for name, step in own.items()})
         self._builtins_first = True
         try:
-            return self._builtin(self._task, self, steps)
+            return self._stage.builtin(self._task, self, steps)
         finally:
             self._builtins_first = False
 
@@ -199,7 +200,7 @@ class Player:
         except _TrialEnded:
             return
         except BaseException as error:  # user code, which may even call exit()
-            self.faults.append(describe_fault(error, self._path))
+            self.faults.append(describe_fault(error, self._stage.path))
             message = "The script failed."
         if threading.current_thread() is self._thread:
             self._send(_sendable(str(message or "done")))
@@ -213,7 +214,9 @@ class Player:
         if self._builtins_first and tool in self._offered:
             return tool
         prefixed = [
-            name for name in self._offered if name != tool and plain(authors_name(name, self._servers)) == plain(tool)
+            name
+            for name in self._offered
+            if name != tool and plain(authors_name(name, self._stage.servers)) == plain(tool)
         ]
         if prefixed or tool in self._offered:
             return prefixed[0] if prefixed else tool

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from armrunner.agents.registry import agent_of
+from armrunner.agents.tool_naming import servers_of
 from armrunner.arms.arm import Arm
 from armrunner.events import ModelCall, Problem, Record, SkillLoaded, Spend, ToolCall, ToolResult
 from armrunner.events.fields import count, text
@@ -89,7 +90,7 @@ class TranscriptReader:
         self._arm = arm
         self._agent = agent_of(arm)
         self._reader = TraceReader(arm, agent_version)
-        self._servers = list(arm.config.mcp)
+        self._servers = servers_of(arm)
         self._calls: list[Step] = []
         self._turn: int | None = None
         self._model_call = 0

@@ -14,15 +14,15 @@ import anyio
 from armrunner.agents.credentials.borrowing import borrowed
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.routing import Route, route_for
-from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.protocol import Agent
+from armrunner.agents.tool_naming import servers_of
 from armrunner.providers.keys import holds_a_key, is_provider_key, provider_environment
 from armrunner.providers.names import Endpoint, endpoint_for, is_scripted, split_model
 from armrunner.sandbox.loopback import Port
 from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptFunction, ScriptTask
 from armrunner.scripted.loading import load_child_script, load_script
 from armrunner.scripted.parent import Parent
-from armrunner.scripted.player import Player
+from armrunner.scripted.player import Player, Stage
 from armrunner.scripted.questions import calls_for, make_calls
 from armrunner.scripted.replay import replay
 from armrunner.scripted.skills import ScriptSkills
@@ -56,11 +56,11 @@ class ModelAccess:
         self.why_direct: str | None = None
         self.player = None
         if is_scripted(arm.model):
-            servers = [*server_names(arm), *agent.bundled_servers(arm)]
             skills = ScriptSkills(arm, agent.skill_route, agent.shell_call)
             script, path = _script(spec, agent, seen_root)
             child = load_child_script(arm.script) if arm.script and path else None
-            self.player = Parent(script, path, task, arm.name, servers, agent.script or _no_script, skills, child)
+            stage = Stage(arm.name, path, servers_of(arm), agent.script or _no_script, skills)
+            self.player = Parent(script, child, task, stage)
 
     def environment(self, connection: Connection) -> dict[str, str]:
         """Return the user's variables that pass to the agent, and those of its credential."""

@@ -57,11 +57,13 @@ LISTING = """
     for request in map(json.loads, sys.stdin):
         answer = {"error": {"code": -32601, "message": "No such method."}}
         if request["method"] == "initialize":
-            server = {"capabilities": {"tools": {}}, "serverInfo": {"name": "listing", "version": "1"}}
+            server = {"capabilities": {"tools": {}, "resources": {}}, "serverInfo": {"name": "listing", "version": "1"}}
             answer = {"result": server | {"protocolVersion": "2025-06-18"}}
         if request["method"] == "tools/list":
             tools = [{"name": name, "description": name, "inputSchema": {"type": "object"}} for name in sys.argv[1:]]
             answer = {"result": {"tools": tools}}
+        if request["method"] == "resources/list":
+            answer = {"result": {"resources": [{"uri": "notes://all", "name": "notes"}]}}
         if "id" in request:
             print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
@@ -209,6 +211,13 @@ class TestAnArmThatAddsAndDenies:
     def test_instructions_and_skills_reach_the_model(self, provider):
         assert "ARM-NOTES" in provider.everything_sent
         assert "ARM-SKILL" in provider.everything_sent
+
+    def test_the_clis_tools_for_a_servers_resources_are_not_the_arms_own(self, provider, repo, traits):
+        (record,) = repo.path.glob("tmp/bench-results/*/run.json")
+
+        own = json.loads(record.read_text())["preflight"]["working"]["own_tools"]
+
+        assert [name[-3:] for name in own] == ([] if "mcp" in traits.refuses else ["put"]), own
 
     def test_a_denied_tool_is_absent(self, provider, traits):
         tools = offered(provider.requests[0])

@@ -1,6 +1,7 @@
 """An arm's commands, and its hooks that break during a trial, on the real CLIs."""
 
 import json
+import sys
 
 import pytest
 
@@ -85,3 +86,24 @@ def test_a_load_of_claude_codes_own_skill_is_no_load_of_a_namesake(repo, provide
     }
     assert run.record["declared_without"] == {"default": ["skill simplify"]}
     assert repo.run("--arms scripted --model scripted --tasks tasks").only["pass"]
+
+
+def test_a_bundled_servers_tools_keep_their_names_once_the_snapshot_is_gone(repo):
+    repo.use("gemini")
+    server = {"command": sys.executable, "args": ["-P", "-m", "armrunner.basic.serve", "${extensionPath}/tools.py"]}
+    repo.write(
+        {
+            "armrunner.toml": 'agent = "gemini"\n[arm]\nextensions = ["kit"]\nscript = "script.py"',
+            "kit/gemini-extension.json": json.dumps({"name": "kit", "version": "1", "mcpServers": {"files": server}}),
+            "kit/tools.py": 'def look() -> str:\n    """Looks."""\n    return "seen"\n',
+            "script.py": 'def run(task, agent):\n    agent.call("look")\n',
+        }
+    )
+    repo.task("only", after="old\n", toml='[[expect]]\ntool = "look"\n')
+    assert repo.run("--arms working --model scripted --tasks only --sandbox off").only["status"] == "pass"
+
+    assert "Removed 1 cached folder" in repo.run("clean").out
+    repo.write({"tasks/only/task.toml": '[[expect]]\ntool = "look"\nmax = 1\n'})
+
+    assert "changed 0 of 1 outcomes" in repo.run("regrade").err
+    assert "1. look" in repo.run("show only").out

@@ -6,6 +6,7 @@ from armrunner.events import ToolResult
 from armrunner.gateway.messages import OfferedTool, Request
 from armrunner.scripted.interface import ScriptTask
 from armrunner.scripted.parent import Parent
+from armrunner.scripted.player import Stage
 from armrunner.tasks.task import edit_task
 
 
@@ -18,7 +19,7 @@ def play(run, child, *steps):
 
     async def converse():
         task = ScriptTask(edit_task("t", "Go.", {"a": "old"}, {"a": "new"}), {}, "/w")
-        player, replies = Parent(run, "script.py", task, "arm", [], None, None, child), []
+        player, replies = Parent(run, child, task, Stage("arm", "script.py", [], None, None)), []
         for step in steps:
             if isinstance(step, ToolResult):
                 player.observe(step)

@@ -7,8 +7,8 @@ from functools import cached_property
 import anyio
 from msgspec.structs import replace
 
-from armrunner.agents.mcp_servers import server_names
 from armrunner.agents.registry import agent_of
+from armrunner.agents.tool_naming import servers_of
 from armrunner.arms.skills import skills_of
 from armrunner.errors import Announce, UsageError
 from armrunner.events.tool_names import authors_name
@@ -83,8 +83,7 @@ def _loaded(project: Project, announce: Announce) -> Probe:
         raise UsageError(
             f"The tools of '{arm.agent}' cannot be read, as it is under [agents]. Write its script by hand."
         )
-    agent = agent_of(arm)
-    servers = [*server_names(arm), *agent.bundled_servers(arm)]
+    agent, servers = agent_of(arm), servers_of(arm)
     own = [tool for tool in prepared.requests[_ARM].tools if tool.name in prepared.loadouts[_ARM].own_tools]
     # Agents reword their own tools around a skill or a server, which does not make those the arm's.
     if not any(path.endswith(".py") for path in arm.config.extensions) and not agent.extensions_add_bare_tools:

@@ -28,18 +28,19 @@ from armrunner.providers.names import CLAUDE_FAMILIES, split_model
 from armrunner.settings.schema import McpServer
 
 _INSTALL = "npm install -g @anthropic-ai/claude-code@latest"
+_RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool", "ReadMcpResourceDirTool")
 _BUILTIN_TOOLS = (
     *("Read", "Edit", "Write", "Bash", "Glob", "Grep", "Skill", "Agent", "NotebookEdit", "WebFetch", "WebSearch"),
     *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskStop", "Monitor", "Workflow", "ListAgents"),
     *("SendMessage", "ReportFindings", "ScheduleWakeup", "CronCreate", "CronDelete", "CronList"),
-    *("EnterWorktree", "ExitWorktree", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool"),
+    *("EnterWorktree", "ExitWorktree", "LSP", *_RESOURCE_TOOLS),
 )
 _AUTOMATIC_MODELS = ("default", "best", "opusplan")
 # Older models take the budget and newer ones the effort. The newest always think, so `off` is also the least effort.
 _THINKING_BUDGETS = {"off": 0, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 31999}
 _STREAMS = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 _DETAIL = ("--include-partial-messages", "--forward-subagent-text", "--include-hook-events")
-"""For tokens as they are spent, the answers of sub-agents, and hooks that fail."""
+"""For tokens as they are spent, the answers of sub-agents, and hooks that fail or run on after the result."""
 _ENV = credentials.QUIET | {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "ENABLE_TOOL_SEARCH": "false",
@@ -56,6 +57,7 @@ class Claude(Agent):
     tested_versions = ("2.1.358",)
     usual_providers = ("anthropic",)
     roles = Roles(read=("Read",), edit=("Edit",), write=("Write",), shell=("Bash",))
+    tools_beside_servers = _RESOURCE_TOOLS
     thinking_levels = tuple(_THINKING_BUDGETS)
     script = staticmethod(solve)
     skill_route = SKILL_ROUTE
@@ -90,7 +92,6 @@ class Claude(Agent):
         arm, folder = context.arm, context.state / "claude"
         model_id = split_model(arm.model)[1]
         command = [self.executable, "-p", *_STREAMS, *_DETAIL, "--model", model_id]
-        command.append("--include-hook-events")  # a hook may still run after the result
         command += ["--effort", "low" if context.thinking == "off" else context.thinking]
         command += ["--resume" if context.resume else "--session-id", context.session_id]
         # `user` is the fresh folder alone, and nothing in or above the workspace.

@@ -16,7 +16,7 @@ from armrunner.agents.arm_contents import joined_instructions, skill_paths
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, write_json, write_text
 from armrunner.agents.installation import installed_version
-from armrunner.agents.mcp_servers import mcp_servers
+from armrunner.agents.mcp_servers import RESOURCE_TOOLS, mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_native_extensions
@@ -61,8 +61,7 @@ class Codex(Agent):
     tested_versions = ("0.177.3",)
     usual_providers = ("openai",)
     roles = Roles(edit=(tools.PATCH,), write=(tools.PATCH,), shell=tools.SHELL)
-    tools_beside_servers = tools.BESIDE_SERVERS
-    shell_argument = "cmd"
+    tools_beside_servers = RESOURCE_TOOLS
     script = BuiltinScript(
         read=Spelling(tools.SHELL[0], lambda path: {"cmd": f"cat {shlex.quote(path)}"}),
         shell=Spelling(tools.SHELL[0], lambda command: {"cmd": command}),

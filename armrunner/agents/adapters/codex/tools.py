@@ -3,7 +3,7 @@
 from typing import Any
 
 from armrunner.agents.adapters.codex import catalog
-from armrunner.agents.mcp_servers import server_names
+from armrunner.agents.mcp_servers import RESOURCE_TOOLS, server_names
 from armrunner.agents.unsupported import refuse_unknown_builtins
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
@@ -34,8 +34,7 @@ _EXPERIMENTAL = {
     "send_message_to_user_async": "send_message_to_user_async",
     "send_user_message_async": "request_user_input_async",
 }
-BESIDE_SERVERS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
-_KNOWN = [PATCH, *(name for group in _CONFIG_SWITCHES for name in group), *_EXPERIMENTAL.values(), *BESIDE_SERVERS]
+_KNOWN = [PATCH, *(name for group in _CONFIG_SWITCHES for name in group), *_EXPERIMENTAL.values(), *RESOURCE_TOOLS]
 
 
 def check(arm: Arm, *, has_servers: bool) -> None:
@@ -48,7 +47,7 @@ def check(arm: Arm, *, has_servers: bool) -> None:
                     f"The arm '{arm.name}' parts {name} from {first}, but Codex offers them only together. "
                     f"Allow or deny {first}."
                 )
-    if (has_servers or server_names(arm)) and (stuck := [name for name in denied if name in BESIDE_SERVERS]):
+    if (has_servers or server_names(arm)) and (stuck := [name for name in denied if name in RESOURCE_TOOLS]):
         raise UsageError(
             f"The arm '{arm.name}' denies {stuck[0]}, but Codex always offers it beside an MCP server. "
             "Take it out of `disabled_tools`."

@@ -32,10 +32,11 @@ from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.schema import McpServer
 
+_RESOURCE_TOOLS = ("list_mcp_resources", "read_mcp_resource")
 _BUILTIN_TOOLS = (
     *("read_file", "replace", "write_file", "list_directory", "glob", "grep_search"),
     *("run_shell_command", "list_background_processes", "read_background_output"),
-    *("web_fetch", "google_web_search", "list_mcp_resources", "read_mcp_resource"),
+    *("web_fetch", "google_web_search", *_RESOURCE_TOOLS),
     *("activate_skill", "invoke_agent", "update_topic", "write_todos", "enter_plan_mode", "exit_plan_mode"),
 )
 _ALIASES = re.compile(r"auto(-.*)?|pro|flash(-lite)?")
@@ -51,6 +52,7 @@ class Gemini(Agent):
     tested_versions = ("0.72.0",)
     usual_providers = ("google",)
     roles = Roles(read=("read_file",), edit=("replace",), write=("write_file",), shell=("run_shell_command",))
+    tools_beside_servers = _RESOURCE_TOOLS
     thinking_levels = tuple(_BUDGETS)
     script = BuiltinScript(
         read=Spelling("read_file", lambda path: {"file_path": path}),

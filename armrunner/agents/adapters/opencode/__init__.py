@@ -13,7 +13,7 @@ from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import link_in, users_folder, write_text
 from armrunner.agents.installation import installed_version
 from armrunner.agents.invocations import Invocation
-from armrunner.agents.mcp_servers import mcp_servers
+from armrunner.agents.mcp_servers import RESOURCE_TOOLS, mcp_servers
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_native_extensions, refuse_unknown_builtins
@@ -27,10 +27,9 @@ from armrunner.scripted.builtin import BuiltinScript, Spelling
 from armrunner.scripted.skills import SkillRoute, SkillTool, listed_as_xml
 from armrunner.settings.packages import read_package_json
 
-_RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 _BUILTIN_TOOLS = (
     *("read", "edit", "write", "apply_patch", "bash", "glob", "grep", "skill", "task", "todowrite"),
-    *("webfetch", "websearch", *_RESOURCE_TOOLS),
+    *("webfetch", "websearch", *RESOURCE_TOOLS),
 )
 _PROBE = Path(__file__).with_name("probe.js")
 _INDEX_FILES = ("index.ts", "index.tsx", "index.js", "index.mjs", "index.cjs")
@@ -43,7 +42,7 @@ class OpenCode(Agent):
     tested_versions = ("1.19.5",)
     usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit", "apply_patch"), write=("write", "apply_patch"), shell=("bash",))
-    tools_beside_servers = _RESOURCE_TOOLS
+    tools_beside_servers = RESOURCE_TOOLS
     script = BuiltinScript(
         read=Spelling("read", lambda path: {"filePath": path}),
         replace=Spelling("edit", lambda path, old, new: {"filePath": path, "oldString": old, "newString": new}),

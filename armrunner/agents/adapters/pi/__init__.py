@@ -12,7 +12,7 @@ from armrunner.agents.credentials.auth_files import COMMON_PROVIDERS
 from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_json
 from armrunner.agents.installation import compile_cache_env, installed_version
-from armrunner.agents.mcp_servers import mcp_servers, server_names
+from armrunner.agents.mcp_servers import RESOURCE_TOOLS, mcp_servers, server_names
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import IF_IT_IS_BUILT, refuse_keys, refuse_unknown_builtins
@@ -41,6 +41,7 @@ class Pi(Agent):
     tested_versions = ("1.10.0", "0.73.1")
     usual_providers = COMMON_PROVIDERS
     roles = Roles(read=("read",), edit=("edit",), write=("write",), shell=("bash",))
+    tools_beside_servers = RESOURCE_TOOLS
     switchable_tools = _BUILTIN_TOOLS
     extensions_add_bare_tools = True
     script = BuiltinScript(
