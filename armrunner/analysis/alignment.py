@@ -8,7 +8,7 @@ from operator import is_not
 
 from msgspec import Struct
 
-from armrunner.analysis.calls import purpose_of, target_of
+from armrunner.analysis.call_purposes import purpose_of, target_of
 from armrunner.files.prefixes import common_prefix_length
 from armrunner.grading.visible import contrasting_excerpts
 from armrunner.store.transcript import Step

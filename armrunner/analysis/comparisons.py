@@ -7,11 +7,11 @@ from msgspec import Struct
 from armrunner.analysis.coupling import Forks, forks_of
 from armrunner.analysis.differences import Efficiency, MeanDifference, efficiency_of, mean_difference_of
 from armrunner.analysis.fail_causes import Cause, commonest_cause
-from armrunner.analysis.judging import Judged, judge_group
 from armrunner.analysis.left_out import subjects_left_out
 from armrunner.analysis.metrics import GRADES, SPENDING, metric_named, ran_to_the_end
 from armrunner.analysis.resolution import Resolution, pair_of, resolution_of
 from armrunner.analysis.results import MEASURES, Match, RunResults
+from armrunner.analysis.verdicts import Judged, judge_group
 from armrunner.stats.noise import noise
 from armrunner.stats.verdict import Judgement, Verdict
 from armrunner.store.result import Result

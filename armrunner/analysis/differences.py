@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from armrunner.analysis.coupling import is_unforked
-from armrunner.analysis.judging import Judged
 from armrunner.analysis.metrics import Metric, ran_to_the_end
 from armrunner.analysis.resolution import Resolution, resolution_of
 from armrunner.analysis.results import Match
+from armrunner.analysis.verdicts import Judged
 from armrunner.stats.ratios import paired_ratio
 from armrunner.stats.samples import difference_of
 from armrunner.stats.verdict import Verdict

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from armrunner.analysis.judging import Judged
+from armrunner.analysis.verdicts import Judged
 from armrunner.stats.pairs import Pair, mean_difference
 from armrunner.stats.power import resolvable_difference, resolvable_gap, tasks_to_settle, units_to_settle
 from armrunner.stats.samples import Blocks, sample_of

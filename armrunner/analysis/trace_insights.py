@@ -6,7 +6,7 @@ from collections import Counter
 from msgspec import Struct
 
 from armrunner.analysis.arms import mean_of
-from armrunner.analysis.calls import PURPOSES, Purpose, purpose_of, target_of
+from armrunner.analysis.call_purposes import PURPOSES, Purpose, purpose_of, target_of
 from armrunner.grading.grade import UNTOUCHED
 from armrunner.store.result import Result
 from armrunner.store.transcript import Step, Transcript

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from armrunner.planning.plan import Plan
 from armrunner.sandbox.sandbox import Sandbox
-from armrunner.scripted.replay import Recording
+from armrunner.scripted.replay import RecordedTrial
 from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
@@ -59,12 +59,12 @@ class Backend(Protocol):
 
 def spec_of(plan: Plan, key: Key, prepared: Prepared = UNPREPARED) -> TrialSpec:
     _, task, attempt = key
-    recording = plan.replay.recording(task, attempt) if plan.replay else None
-    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, recording, prepared)
+    to_replay = plan.replay.recorded_trial(task, attempt) if plan.replay else None
+    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, to_replay, prepared)
 
 
 def trial_spec(
-    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, recording: Recording | None, prepared: Prepared
+    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, to_replay: RecordedTrial | None, prepared: Prepared
 ) -> TrialSpec:
     start, check_folder = prepared
     name, _, attempt = key
@@ -77,7 +77,7 @@ def trial_spec(
         settings=record.settings_of(key[1:]),
         sandbox=sandbox.for_start(start).with_network(arm.needs_network),
         judge=record.judge,
-        recording=recording,
+        to_replay=to_replay,
         start=str(start) if start else None,
         declared_without=record.declared_without.get(name, []),
         lost_skills=record.lost_skills.get(name, []),

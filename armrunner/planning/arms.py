@@ -19,8 +19,9 @@ from armrunner.arms.snapshots import Snapshots
 from armrunner.errors import Announce, UsageError, suggest
 from armrunner.gateway.messages import Request
 from armrunner.planning.namesakes import with_namesakes
+from armrunner.planning.notes import idle_arm_notes
 from armrunner.planning.preflight import Preflight, with_scripted_model
-from armrunner.planning.validation import check_agent, check_model, idle_arm_notes
+from armrunner.planning.validation import check_agent, check_model
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.models import name_on
 from armrunner.settings.project import Project

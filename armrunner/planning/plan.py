@@ -11,18 +11,13 @@ from armrunner.planning.arms import PreparedArms, prepare_arms
 from armrunner.planning.context_size import check_local_contexts
 from armrunner.planning.expectations import with_expectations_checked
 from armrunner.planning.judge import judge_for
+from armrunner.planning.notes import readable_fix_notes, unknown_command_notes, unrelated_suite_notes
 from armrunner.planning.recording import recording_notes, with_recording_found
 from armrunner.planning.replay import ReplaySource
 from armrunner.planning.reuse import Reusable, find_reusable, is_extension
 from armrunner.planning.sandbox import check_networks, sandbox_for, sandbox_for_trials
 from armrunner.planning.tasks import DISAGREEMENTS, choose_tasks, default_sample, load_tasks
-from armrunner.planning.validation import (
-    check_script,
-    check_settings,
-    readable_fix_notes,
-    unknown_command_notes,
-    unrelated_suite_notes,
-)
+from armrunner.planning.validation import check_script, check_settings
 from armrunner.providers.names import SCRIPTED, is_local
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.flags import Flags, check_trial_count, configured_settings, with_flags

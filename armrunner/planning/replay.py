@@ -1,4 +1,4 @@
-"""`--model replay:RUN`: the settings, tasks and recordings that an earlier run supplies."""
+"""`--model replay:RUN`: the settings, tasks and recorded trials that an earlier run supplies."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from armrunner.analysis.results import RunResults
 from armrunner.errors import UsageError, suggest
 from armrunner.providers.names import REPLAY, SCRIPTED, split_model
-from armrunner.scripted.replay import Recording
+from armrunner.scripted.replay import RecordedTrial
 from armrunner.settings.flags import Flags, flag_name
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
-from armrunner.store.recording import read_recording
+from armrunner.store.recorded_trial import read_recorded_trial
 from armrunner.store.runs import find_run
 from armrunner.tasks.catalog import TaskRef
 
@@ -90,10 +90,10 @@ class ReplaySource:
             note += f" Left out: {left_out} of its {len(tasks)} tasks, as a trial was missing, an error, or cut short."
         return note
 
-    def recording(self, task: str, attempt: int) -> Recording:
+    def recorded_trial(self, task: str, attempt: int) -> RecordedTrial:
         record, result = self.run_results.record, self.run_results.latest[self.arm, task, attempt]
         arm = record.arm(self.arm)
-        return read_recording(
+        return read_recorded_trial(
             self.folder.path / result.trace, arm, record.agent_versions[arm.cli], passed=result.passed
         )
 

@@ -21,7 +21,7 @@ class Step(Struct, frozen=True):
     error: bool
 
 
-class Recording(Struct, frozen=True):
+class RecordedTrial(Struct, frozen=True):
     """What a replay needs of an earlier trial."""
 
     steps: list[Step]
@@ -49,30 +49,30 @@ class Replayed(Struct, frozen=True):
     divergence: Divergence | None
 
 
-def replay(recording: Recording, arm_root: str) -> ScriptFunction:
-    """A script that makes the recording's calls."""
+def replay(recorded: RecordedTrial, arm_root: str) -> ScriptFunction:
+    """A script that makes the recorded trial's calls."""
 
     def script(task: ScriptTask, agent: ScriptAgent) -> str:
-        moves = _moves(recording, str(task.workspace.parent), arm_root)
+        moves = _moves(recorded, str(task.workspace.parent), arm_root)
         round_of_trial = agent.turn + agent.round - 1  # only the last turn has recovery rounds
-        for step in recording.steps:
+        for step in recorded.steps:
             if step.round == round_of_trial:
                 agent.call_verbatim(step.tool, with_paths(step.arguments, moves))
-        return str(with_paths(recording.messages.get(round_of_trial, ""), moves))
+        return str(with_paths(recorded.messages.get(round_of_trial, ""), moves))
 
     return script
 
 
-def compare_with(recording: Recording, replayed: Recording, comparable: Callable[[str], str]) -> Replayed:
+def compare_with(recorded: RecordedTrial, replayed: RecordedTrial, comparable: Callable[[str], str]) -> Replayed:
     """Find the first call whose result differs. `comparable` removes from an output what varies in any case."""
-    moves = _moves(recording, replayed.trial_folder, replayed.arm_root)
-    for number, step in enumerate(recording.steps, 1):
+    moves = _moves(recorded, replayed.trial_folder, replayed.arm_root)
+    for number, step in enumerate(recorded.steps, 1):
         was = with_paths(step.output, moves)
         now = replayed.steps[number - 1] if number <= len(replayed.steps) else None
         if now is None or now.error != step.error or comparable(now.output) != comparable(was):
             shown = _around_difference(was, now.output) if now else (was[:_SHOWN_LENGTH], None)
-            return Replayed(recording.passed, Divergence(number, step.tool, *shown))
-    return Replayed(recording.passed, None)
+            return Replayed(recorded.passed, Divergence(number, step.tool, *shown))
+    return Replayed(recorded.passed, None)
 
 
 def with_paths(value: Any, moves: dict[str, str]) -> Any:
@@ -86,8 +86,8 @@ def with_paths(value: Any, moves: dict[str, str]) -> Any:
     return value
 
 
-def _moves(recording: Recording, trial_folder: str, arm_root: str) -> dict[str, str]:
-    moves = {recording.trial_folder: trial_folder, recording.arm_root: arm_root}
+def _moves(recorded: RecordedTrial, trial_folder: str, arm_root: str) -> dict[str, str]:
+    moves = {recorded.trial_folder: trial_folder, recorded.arm_root: arm_root}
     return {old: new for old, new in moves.items() if old and new}
 
 

@@ -10,7 +10,7 @@ from armrunner.events.fields import items, mapping
 from armrunner.gateway.messages import Item, Said
 from armrunner.gateway.reading import events_in, json_in
 from armrunner.gateway.registry import wire_for
-from armrunner.store.calls import Call
+from armrunner.store.model_calls import Call
 from armrunner.store.requests import SavedRequests
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from armrunner.arms.arm import Arm
 from armrunner.events import Record, ToolCall, ToolResult
 from armrunner.events.token_counts import NO_TOKENS
-from armrunner.store.calls import calls_in
 from armrunner.store.child_conversations import ChildConversation, child_conversations
+from armrunner.store.model_calls import calls_in
 from armrunner.store.requests import SavedRequests
 from armrunner.store.trace import CALL, CALLING, ROUND, encode_line, read_records
 from armrunner.store.transcript import Child, Step, Transcript, TranscriptReader

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from armrunner.gateway.conversations import Role
-from armrunner.store.calls import Call, calls_in
 from armrunner.store.folder import RunFolder, requests_file
+from armrunner.store.model_calls import Call, calls_in
 from armrunner.store.requests import Exchange, RequestReader
 from armrunner.store.trace import CALLING, read_records
 

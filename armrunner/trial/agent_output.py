@@ -9,7 +9,7 @@ from armrunner.agents.protocol import Translator
 from armrunner.events import Event, Record, Spend
 from armrunner.events.fields import text
 from armrunner.processes.run import Stream
-from armrunner.store.calls import Call
+from armrunner.store.model_calls import Call
 from armrunner.store.trace import Trace, parse_line, split_at_events
 from armrunner.trial.masking import Mask
 from armrunner.trial.provider_faults import ProviderFaults
@@ -34,7 +34,7 @@ class AgentOutput:
     ) -> None:
         self._settings = spec.settings
         # A replay makes one call a turn, where the recorded model may have made several.
-        self.most_turns = None if spec.recording else spec.settings.max_turns
+        self.most_turns = None if spec.to_replay else spec.settings.max_turns
         self._trace = trace
         self._mask = mask
         self._listeners = listeners

@@ -2,7 +2,7 @@
 
 from armrunner.events import Usage
 from armrunner.events.token_counts import NO_TOKENS
-from armrunner.store.calls import Call
+from armrunner.store.model_calls import Call
 
 
 class CallTotals:

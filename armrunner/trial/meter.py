@@ -23,7 +23,7 @@ from armrunner.gateway.sharing import Draw, PackedResponse, SharedResponses, Sto
 from armrunner.gateway.transfer import Outgoing, Transfer, decompressed, header
 from armrunner.providers.names import same_model, split_model
 from armrunner.providers.prices import has_price
-from armrunner.store.calls import Call
+from armrunner.store.model_calls import Call
 from armrunner.store.requests import RequestLog
 from armrunner.store.trace import CALLING, Trace
 from armrunner.trial.agent_output import AgentOutput

@@ -101,11 +101,11 @@ class ModelAccess:
 
     @asynccontextmanager
     async def _scripted(self, player: Player) -> AsyncIterator[Connection]:
-        from armrunner.gateway.server import Gateway  # slow, and of no use to a paid run
+        from armrunner.gateway.scripted_server import ScriptedServer  # slow, and of no use to a paid run
 
         key = f"scripted-{secrets.token_hex(12)}"
         try:
-            async with self._served(Gateway(player.answer, key)) as port:
+            async with self._served(ScriptedServer(player.answer, key)) as port:
                 yield Connection(Endpoint(f"http://127.0.0.1:{port.number}/v1", key), Credential(), port)
         finally:
             player.end_round()
@@ -139,8 +139,8 @@ class ModelAccess:
 def _script(spec: TrialSpec, agent: Agent, seen_root: Path | None) -> tuple[ScriptFunction, str | None]:
     """Return the trial's script, and the path of its file if the user wrote it."""
     arm = spec.arm
-    if spec.recording:
-        return replay(spec.recording, str(seen_root or "")), None
+    if spec.to_replay:
+        return replay(spec.to_replay, str(seen_root or "")), None
     if calls := calls_for(spec.task, arm):
         return make_calls(calls, agent.shell_call), None
     if arm.script:

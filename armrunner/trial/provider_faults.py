@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from armrunner.agents.provider_errors import model_problem
 from armrunner.events import Wait, Working
-from armrunner.store.calls import Call
+from armrunner.store.model_calls import Call
 from armrunner.trial.provider_waits import Waits
 
 _LONGEST_SILENCE = 120

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from armrunner.arms.arm import Arm
 from armrunner.sandbox.sandbox import Sandbox
-from armrunner.scripted.replay import Recording
+from armrunner.scripted.replay import RecordedTrial
 from armrunner.settings.schema import Settings
 from armrunner.store.record import JudgeSetup
 from armrunner.tasks.task import Task
@@ -18,8 +18,8 @@ class TrialSpec(Struct, frozen=True, kw_only=True):
     settings: Settings
     sandbox: Sandbox
     judge: JudgeSetup | None = None
-    recording: Recording | None = None
-    """The calls to replay."""
+    to_replay: RecordedTrial | None = None
+    """For `--model replay:RUN`, the earlier trial whose calls are made again."""
     start: str | None = None
     """The prepared folder of a repository task."""
     declared_without: list[str] = []

@@ -24,12 +24,12 @@ from armrunner.providers.names import is_scripted
 from armrunner.providers.secrets import MASK
 from armrunner.scripted.player import Player
 from armrunner.scripted.replay import Replayed, compare_with
-from armrunner.store.calls import calls_in
 from armrunner.store.changes import first_round_folder, remove_end_state, save_end_state, turn_folder
 from armrunner.store.failures import rules_for
 from armrunner.store.folder import TrialFiles, requests_file
 from armrunner.store.judging import JudgeFiles, Unjudged
-from armrunner.store.recording import read_recording
+from armrunner.store.model_calls import calls_in
+from armrunner.store.recorded_trial import read_recorded_trial
 from armrunner.store.result import BYPASSED, Result, Round, Staleness
 from armrunner.store.saved_trace import SavedTrace
 from armrunner.store.token_parts import TokenParts
@@ -250,7 +250,7 @@ class Trial:
         """The answer to grade, as it was before masking."""
         spec, said = self._spec, output.tally.message
         # A script cannot read an answer off its tools' output, so for a question that output is what is graded.
-        if self.player and spec.task.calls is not None and not spec.recording:
+        if self.player and spec.task.calls is not None and not spec.to_replay:
             return "\n".join(self.player.returned)
         if not ((spec.task.answer or spec.task.check) and MASK in said):
             return said
@@ -306,10 +306,10 @@ class Trial:
 
     def _replayed(self, outcome: Outcome) -> Replayed | None:
         spec = self._spec
-        if not spec.recording or not rules_for(outcome.failure).scored:
+        if not spec.to_replay or not rules_for(outcome.failure).scored:
             return None
-        now = read_recording(self._trace, spec.arm, spec.agent_version, passed=outcome.failure is None)
-        return compare_with(spec.recording, now, agent_of(spec.arm).comparable_output)
+        now = read_recorded_trial(self._trace, spec.arm, spec.agent_version, passed=outcome.failure is None)
+        return compare_with(spec.to_replay, now, agent_of(spec.arm).comparable_output)
 
 
 def _round(outcome: Outcome, output: AgentOutput, ending: Exit) -> Round:

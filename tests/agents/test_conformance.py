@@ -12,7 +12,7 @@ import sys
 import pytest
 
 from armrunner.agents.registry import ADAPTERS
-from armrunner.gateway.server import RefusalError
+from armrunner.gateway.scripted_server import RefusalError
 from tests.agents import traits as traits_package
 from tests.agents.switchboard import Switchboard
 from tests.agents.traits import DECOY

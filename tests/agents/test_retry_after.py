@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from armrunner.gateway.server import RefusalError
+from armrunner.gateway.scripted_server import RefusalError
 from tests.support.provider import KEY
 
 pytestmark = pytest.mark.agents

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from armrunner.analysis.alignment import align, first_difference
-from armrunner.analysis.calls import purpose_of, target_of
+from armrunner.analysis.call_purposes import purpose_of, target_of
 from armrunner.analysis.diffs import diff_of
 from armrunner.analysis.trace_insights import InsightTally, failure_kind
 from armrunner.files.tree import tree_of

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from armrunner.gateway.server import RefusalError
+from armrunner.gateway.scripted_server import RefusalError
 from tests.support.provider import Slowly
 from tests.support.repo import wait_until
 from tests.support.shell_agent import answer

@@ -5,7 +5,7 @@ import socket
 
 import anyio
 
-from armrunner.gateway.server import Gateway
+from armrunner.gateway.scripted_server import ScriptedServer
 from armrunner.gateway.serving import serving
 
 
@@ -17,7 +17,7 @@ def test_an_agent_that_connects_and_ends_before_the_gateway_is_up_causes_no_erro
         with socket.create_server(("127.0.0.1", 0)) as listener, anyio.CancelScope() as round_:
             socket.create_connection(listener.getsockname()).close()
             round_.cancel()
-            async with serving(Gateway(None, "key"), listener):
+            async with serving(ScriptedServer(None, "key"), listener):
                 await anyio.sleep_forever()
         await anyio.wait_all_tasks_blocked()
 

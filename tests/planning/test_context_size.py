@@ -4,7 +4,6 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from armrunner.gateway.server import Gateway
 from armrunner.planning.context_size import local_context
 from armrunner.settings.schema import Provider as Declared
 from tests.support.provider import KEY, Provider
@@ -30,14 +29,14 @@ class Ollama:
 @pytest.fixture
 def serve(repo, monkeypatch):
     """Starts a provider that also has the given pages."""
-    completions = Gateway._answer
+    completions = ScriptedServer._answer
 
     def start(pages):
         async def answer(server, http: Request):
             page = pages(http.url.path, await http.json() if await http.body() else None)
             return await completions(server, http) if page is None else JSONResponse(page)
 
-        monkeypatch.setattr(Gateway, "_answer", answer)
+        monkeypatch.setattr(ScriptedServer, "_answer", answer)
         return provider
 
     with Provider() as provider:

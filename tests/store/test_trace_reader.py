@@ -6,7 +6,7 @@ import pytest
 
 from armrunner.agents.registry import adapter
 from armrunner.arms.arm import Arm
-from armrunner.store.recording import read_recording
+from armrunner.store.recorded_trial import read_recorded_trial
 from armrunner.store.transcript import read_transcript
 
 ARM = Arm(name="a", agent="basic", model="scripted")
@@ -40,7 +40,7 @@ def test_a_result_is_joined_to_its_own_call(tmp_path, records, outputs):
     trace = write_trace(tmp_path, records)
 
     assert [step.text for step in read_transcript(trace, ARM, "").calls] == outputs
-    assert [step.output for step in read_recording(trace, ARM, "", passed=True).steps] == outputs
+    assert [step.output for step in read_recorded_trial(trace, ARM, "", passed=True).steps] == outputs
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from anyio.from_thread import start_blocking_portal
 
 from armrunner.events import ToolCall, Usage
 from armrunner.gateway.messages import Answer
-from armrunner.gateway.server import Gateway, RefusalError
+from armrunner.gateway.scripted_server import RefusalError, ScriptedServer
 from armrunner.gateway.serving import serving
 
 KEY = "dummy-key-for-tests"
@@ -37,7 +37,7 @@ class Provider:
         self._stack = ExitStack()
         listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         portal = self._stack.enter_context(start_blocking_portal())
-        self.server = Gateway(self._answer, KEY)
+        self.server = ScriptedServer(self._answer, KEY)
         self._stack.enter_context(portal.wrap_async_context_manager(serving(self.server, listener)))
         self.host = f"127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"http://{self.host}/v1"

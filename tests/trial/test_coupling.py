@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from armrunner.gateway.server import RefusalError
+from armrunner.gateway.scripted_server import RefusalError
 from armrunner.store.requests import SavedRequests
 from tests.support.calling_agent import ENV, PRICE, call, config
 from tests.support.provider import Slowly

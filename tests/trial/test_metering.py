@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from armrunner.events import Usage
-from armrunner.gateway.server import RefusalError
+from armrunner.gateway.scripted_server import RefusalError
 from armrunner.store.requests import SavedRequests
 from tests.support.calling_agent import ENV, call, config
 from tests.support.provider import Slowly

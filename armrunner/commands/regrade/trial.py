@@ -21,7 +21,7 @@ from armrunner.store.failures import rules_for
 from armrunner.store.folder import RunFolder
 from armrunner.store.judging import JudgeFiles, Unjudged
 from armrunner.store.record import RunRecord
-from armrunner.store.recording import read_recording
+from armrunner.store.recorded_trial import read_recorded_trial
 from armrunner.store.result import Result, Round
 from armrunner.store.saved_trace import SavedTrace
 from armrunner.tasks.task import Task
@@ -158,10 +158,10 @@ class TrialRegrader:
             return {}
         arm = self.record.arm(result.arm)
         version = self.record.agent_versions[arm.cli]
-        recording = read_recording(self.folder.path / result.trace, arm, version, passed=result.passed)
+        recorded = read_recorded_trial(self.folder.path / result.trace, arm, version, passed=result.passed)
         if self.task.calls is None or result.returned_bytes is None or result.replay:
-            return recording.messages
-        return dict.fromkeys(range(1, result.rounds + 1), "\n".join(step.output for step in recording.steps))
+            return recorded.messages
+        return dict.fromkeys(range(1, result.rounds + 1), "\n".join(step.output for step in recorded.steps))
 
 
 def _recorded_passes(played: Round, task: Task) -> dict[str, bool]:

@@ -11,7 +11,7 @@ from ray import ObjectRef
 
 from armrunner.files.tree import Tree
 from armrunner.sandbox.policy import Policy
-from armrunner.scripted.replay import Recording
+from armrunner.scripted.replay import RecordedTrial
 from armrunner.store.judging import Answer
 from armrunner.store.record import RunRecord
 from armrunner.store.requests import BlockResponses
@@ -46,7 +46,7 @@ class Order(NamedTuple):
     """Tells a visit to run one try, or to finish one that awaits its judge."""
 
     key: Key
-    recording: Recording | None
+    to_replay: RecordedTrial | None
     trace: str
     changes: str
     answers: list[Answer]

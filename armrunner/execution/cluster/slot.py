@@ -83,7 +83,7 @@ class ClusterSlot:
 
         _append_to_trace(files, b"")  # first, so that a killed driver leaves a sign of the try
         try:
-            order = Order(key, spec.recording, files.trace, files.changes, self._answers(key))
+            order = Order(key, spec.to_replay, files.trace, files.changes, self._answers(key))
             await self._order(order._replace(responses=self._store.of(key[1:])))
             return await self._follow(files) or Try(lost(), lost=True)
         except BackendError:

@@ -132,7 +132,7 @@ class _Visit:
 
         def spec_of(arm: str) -> TrialSpec:
             key = (arm, *order.key[1:])
-            return trial_spec(node.record, key, self._task, node.sandbox, order.recording, self._prepared)
+            return trial_spec(node.record, key, self._task, node.sandbox, order.to_replay, self._prepared)
 
         spec, result = spec_of(order.key[0]), None
         coupling = self._coupling = self._coupling or Coupling(node.record, spec_of, self._scratch)

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from armrunner.arms.arm import Arm
 from armrunner.events import ModelCall, ToolCall, ToolResult
 from armrunner.events.fields import text
-from armrunner.scripted.replay import Recording, Step
+from armrunner.scripted.replay import RecordedTrial, Step
 from armrunner.store.trace import read_records
 from armrunner.store.trace_reader import read_events
 
 
-def read_recording(trace: Path, arm: Arm, agent_version: str, *, passed: bool) -> Recording:
+def read_recorded_trial(trace: Path, arm: Arm, agent_version: str, *, passed: bool) -> RecordedTrial:
     steps: list[Step] = []
     messages = {}
     for round_number, event, call in read_events(trace, arm, agent_version):
@@ -24,4 +24,4 @@ def read_recording(trace: Path, arm: Arm, agent_version: str, *, passed: bool) -
             steps[call] = replace(steps[call], output=event.output, error=event.error)
     first = next(iter(read_records(trace)), {})
     workspace, root = text(first.get("workspace")), arm.seen_at(text(first.get("snapshot"))).root
-    return Recording(steps, messages, passed, str(Path(workspace).parent) if workspace else "", str(root or ""))
+    return RecordedTrial(steps, messages, passed, str(Path(workspace).parent) if workspace else "", str(root or ""))

@@ -20,14 +20,14 @@ Model = Callable[[Request], Awaitable[Answer]]
 
 
 class RefusalError(Exception):
-    """Raised by a model to have the gateway send an error response with this HTTP status and message."""
+    """Raised by a model to have the server send an error response with this HTTP status and message."""
 
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(status, message)
         self.headers = headers
 
 
-class Gateway:
+class ScriptedServer:
     """An ASGI application that answers only those who hold its key."""
 
     def __init__(self, model: Model, key: str) -> None:
