@@ -18,8 +18,8 @@ from tests.support.skills import skill
 
 pytestmark = pytest.mark.agents
 
-PAGES = [page for page in MANUAL if page.parent != GUIDES and commands_of(page)]
-"""test_guides.py follows the guides, each in a repository of its kind."""
+PAGES = [page for page in MANUAL if page.parent != GUIDES and page.name != "tutorial.md" and commands_of(page)]
+"""test_guides.py and test_tutorial.py follow the others, each in a repository of its kind."""
 EXTENSION = '''
     from pathlib import Path
 
