@@ -167,7 +167,9 @@ def _about_the_arms(summary: Summary, record: RunRecord) -> Iterator[str]:
 
 def _about_one_arm(arm: ArmSummary, summary: Summary, record: RunRecord) -> Iterator[str]:
     needs_tools = not (record.declared_without.get(arm.name) or all(task.needs_no_tool for task in record.tasks))
-    if arm.loadout and needs_tools and arm.scored > arm.passed and not (arm.tool_calls or summary.scripted):
+    # Where another arm got a call out of the same model, the server is not at fault.
+    can_call = summary.scripted or any(each.tool_calls for each in summary.arms if each.model == arm.model)
+    if arm.loadout and needs_tools and arm.scored > arm.passed and not can_call:
         yield (
             f"**{code(arm.name)} never called any tool.** A local server may lack a chat template with tools: "
             "look in a trace for calls that the model wrote as text."

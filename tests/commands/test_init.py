@@ -105,7 +105,9 @@ def test_other_tools_are_listed_and_the_script_says_what_to_fill_in(repo):
     repo.write({"server.py": python_server(COUNT)})
     trial = "--arms tool+shell --tasks single-line --retries 0"
 
-    assert "fill in the calls" in repo.run("init").out
+    started = repo.run("init")
+    assert "fill in the calls" in started.out
+    assert "--model scripted" not in started.out  # the bundled tasks would say nothing of such tools
     script = (repo.path / SCRIPT).read_text()
     unfilled = repo.run(trial, expect=3).only
     lines = script.replace("# agent.call", "agent.call").replace("=...", "=path").splitlines()

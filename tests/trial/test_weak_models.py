@@ -54,6 +54,16 @@ def test_a_model_that_writes_its_calls_as_text_is_said_to_have_changed_nothing(r
     assert "no edit" in repo.run("show").out
 
 
+def test_the_server_is_not_blamed_where_another_arm_called_a_tool(repo, provider):
+    provider.replies = [WRITE]
+    repo.write({"arms/twin.toml": 'source = "none"\n'})
+
+    outcome = with_basic(repo, provider, "--arms twin --concurrency 1 --no-couple")
+
+    assert sorted(len(result["tool_calls"]) for result in outcome.results) == [0, 1]
+    assert "never called any tool" not in outcome.out
+
+
 def test_a_replay_is_not_held_to_max_turns(repo, provider):
     provider.replies = [READ, WRITE]
     recorded = with_basic(repo, provider, "--max-turns 3")
