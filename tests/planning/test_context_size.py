@@ -4,6 +4,7 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from armrunner.gateway.scripted_server import ScriptedServer
 from armrunner.planning.context_size import local_context
 from armrunner.settings.schema import Provider as Declared
 from tests.support.provider import KEY, Provider
