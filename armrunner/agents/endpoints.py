@@ -10,6 +10,7 @@ KEY_VARIABLE = "ARMRUNNER_API_KEY"
 """The variable that holds an endpoint's key, so that the key stays out of the agent's files."""
 PUBLIC_URLS = {
     "anthropic": "https://api.anthropic.com",
+    "google": "https://generativelanguage.googleapis.com/v1beta",
     "openai": "https://api.openai.com/v1",
     "openrouter": "https://openrouter.ai/api/v1",
 }

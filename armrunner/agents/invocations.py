@@ -15,6 +15,7 @@ from armrunner.arms.project_files import OPENCODE_SETTINGS, parse_json, project_
 from armrunner.arms.skills import skills_of
 from armrunner.basic.front_matter import field_of
 from armrunner.events.fields import items, mapping, text
+from armrunner.files.manifests import CLAUDE_MANIFEST
 
 INVOKED = "armrunner.invoked"
 """The type of the trace's record that names the skill with which a round's prompt began."""
@@ -101,7 +102,7 @@ def _names_in(place: Path, where: _Commands) -> list[str]:
 
 
 def _manifest(plugin: Path) -> dict[str, object]:
-    return read_object(plugin / ".claude-plugin/plugin.json")
+    return read_object(plugin / CLAUDE_MANIFEST)
 
 
 def _plugin_name(plugin: Path) -> str:

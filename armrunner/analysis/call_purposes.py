@@ -6,7 +6,7 @@ from posixpath import normpath
 from typing import Literal, get_args
 
 from armrunner.events.shell import writes_files
-from armrunner.events.tool_names import is_edit_tool
+from armrunner.events.tool_names import is_edit_tool, words_in
 from armrunner.store.transcript import Step
 
 Purpose = Literal["read", "search", "edit", "verify", "other"]
@@ -53,5 +53,4 @@ def target_of(call: Step) -> str:
 def _purpose_by_name(tool: str) -> Purpose:
     if is_edit_tool(tool):
         return "edit"
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", tool)}
-    return next((purpose for purpose, known in _WORDS.items() if words & known), "other")
+    return next((purpose for purpose, known in _WORDS.items() if words_in(tool) & known), "other")

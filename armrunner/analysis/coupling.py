@@ -94,7 +94,7 @@ def sharing_of(lines: Iterable[Result]) -> Sharing | None:
 def forks_at_once(record: RunRecord, arm: str, baseline: str) -> list[str]:
     """What makes the arm's first request differ from the baseline's, as far as is known before the run."""
     ours, theirs = (
-        {"agent": each.agent, "model": each.model, "thinking level": each.thinking or record.settings.thinking}
+        {"agent": each.agent, "model": each.model, "thinking level": each.thinking_under(record.settings)}
         for each in (record.arm(arm), record.arm(baseline))
     )
     if others := [f"has another {what}" for what in ours if ours[what] != theirs[what]]:

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from armrunner.files.prefixes import common_prefix_length
+from armrunner.files.prefixes import common_ends
 from armrunner.files.tree import Changes, Entry, with_changes
 from armrunner.grading.tree import Difference, compare_tree
 from armrunner.grading.visible import visible
@@ -97,8 +97,7 @@ def _lines_of(entry: Entry | None) -> list[str]:
 
 def _hunks(old: list[str], new: list[str]) -> tuple[list[_Hunk], bool]:
     """The hunks of the diff, and whether they are all of them."""
-    head = common_prefix_length(old, new)
-    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
+    head, tail = common_ends(old, new)
     start, spared = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
     ours, theirs = old[start : len(old) - spared], new[start : len(new) - spared]
     groups = list(SequenceMatcher(None, ours[:_WINDOW], theirs[:_WINDOW]).get_grouped_opcodes(_CONTEXT))
@@ -133,8 +132,7 @@ def _changed(sign: Literal["-", "+"], number: int, line: str, counterpart: str |
     if counterpart is None:
         text = _marked(_cut(line.removesuffix("\n") or line, _LONGEST_CHANGE))
         return Line(sign, number, _with_trailing_spaces(text), ending)
-    head = common_prefix_length(line, counterpart)
-    tail = common_prefix_length(line[head:][::-1], counterpart[head:][::-1])
+    head, tail = common_ends(line, counterpart)
     before, changed, after = line[:head], line[head : len(line) - tail], line[len(line) - tail :]
     shown = _marked(_cut(changed, _LONGEST_CHANGE), lookalikes=len(changed) <= _LONGEST_LOOKALIKE)
     if not counterpart.endswith("\n"):

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from armrunner.analysis.fork_noise import noise_between, without_noise
-from armrunner.files.prefixes import common_prefix_length
+from armrunner.files.prefixes import common_ends
 
 _CONTEXT = 30
 _LONGEST = 80
@@ -34,8 +34,7 @@ def differing_stretch(before: str, after: str) -> Stretch:
 
 
 def _cut(before: str, after: str) -> tuple[str, str]:
-    head = common_prefix_length(before, after)
-    tail = common_prefix_length(before[head:][::-1], after[head:][::-1])
+    head, tail = common_ends(before, after)
     start = 0 if head <= _CONTEXT else before.find(" ", head - _CONTEXT, head) + 1 or head - _CONTEXT
 
     def cut(text: str) -> str:

@@ -13,7 +13,7 @@ from armrunner.arms.project_paths import is_declared
 from armrunner.files.globs import matches_glob
 from armrunner.files.tree import Tree
 from armrunner.providers.names import is_scripted
-from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider, Thinking
+from armrunner.settings.schema import AgentCommand, ArmConfig, Price, Provider, Settings, Thinking
 
 SNAPSHOT_NAME = "tooling"
 """What a snapshot's folder is called where every arm's has the same path."""
@@ -123,6 +123,9 @@ class Arm(Struct, frozen=True, kw_only=True):
         config = self.config
         is_named = any("{arm}" in value for value in config.env.values())
         return bool(self.snapshot and (config.paths or config.mcp or self.command or is_named))
+
+    def thinking_under(self, settings: Settings) -> Thinking:
+        return self.thinking or settings.thinking
 
     def locate(self, path: str) -> Path:
         """Return where a path from the arm's configuration lies on disk."""

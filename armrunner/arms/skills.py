@@ -15,10 +15,9 @@ from armrunner.arms.project_paths import reads_of
 from armrunner.basic.front_matter import field_of, split_front_matter
 from armrunner.events import Record
 from armrunner.events.fields import items, mapping, text
+from armrunner.files.manifests import PLUGIN_MANIFESTS, SKILL_FILE
 from armrunner.files.tree import folders_of
 
-_SKILL_FILE = "SKILL.md"
-_CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 _OPENING_LINES = 5
 _OPENING_WIDTH = 80
 
@@ -42,12 +41,9 @@ class _Search(NamedTuple):
 
 
 _SEARCHES = {
-    "claude": _Search(depth=1, manifests=(_CLAUDE_MANIFEST,), keeps_default=True, lone_plugins=True),
-    "codex": _Search(within_skills=True, manifests=(".codex-plugin/plugin.json", _CLAUDE_MANIFEST)),
-    "copilot": _Search(
-        manifests=(".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", _CLAUDE_MANIFEST),
-        lone_plugins=True,
-    ),
+    "claude": _Search(depth=1, manifests=PLUGIN_MANIFESTS["claude"], keeps_default=True, lone_plugins=True),
+    "codex": _Search(within_skills=True, manifests=PLUGIN_MANIFESTS["codex"]),
+    "copilot": _Search(manifests=PLUGIN_MANIFESTS["copilot"], lone_plugins=True),
     "gemini": _Search(depth=1),
     "opencode": _Search(within_skills=True, has_bundles=False),
     "pi": _Search(loose_files=True),
@@ -121,8 +117,8 @@ def _bundled(bundle: Path, search: _Search) -> list[Path]:
     if search.keeps_default or not paths:
         paths.append("skills")
     files = [file for path in paths for file in _skills_in(bundle / path, search)]
-    is_one_skill = search.lone_plugins and (bundle / _SKILL_FILE).is_file()
-    return files or ([bundle / _SKILL_FILE] if is_one_skill else [])
+    is_one_skill = search.lone_plugins and (bundle / SKILL_FILE).is_file()
+    return files or ([bundle / SKILL_FILE] if is_one_skill else [])
 
 
 def _listed_for_pi(package: Path, patterns: list[str], search: _Search) -> list[Path]:
@@ -146,8 +142,8 @@ def _skills_in(place: Path, search: _Search, level: int = 0) -> Iterator[Path]:
     if place.suffix == ".md" and place.is_file():
         yield place
         return
-    if is_skill := (place / _SKILL_FILE).is_file():
-        yield place / _SKILL_FILE
+    if is_skill := (place / SKILL_FILE).is_file():
+        yield place / SKILL_FILE
     if (is_skill and not search.within_skills) or level == search.depth or not place.is_dir():
         return
     for child in sorted(place.iterdir()):
@@ -162,8 +158,8 @@ def _skills_in(place: Path, search: _Search, level: int = 0) -> Iterator[Path]:
 def _everywhere(root: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(root):
         subfolders[:] = sorted(set(subfolders) - {".git", ".venv", "node_modules"})
-        if _SKILL_FILE in files:
-            yield Path(folder, _SKILL_FILE)
+        if SKILL_FILE in files:
+            yield Path(folder, SKILL_FILE)
 
 
 def _read(arm: Arm, file: Path, entry: str) -> Skill:

@@ -66,7 +66,7 @@ def _check_task(task: Task, grader: OfflineGrader) -> TaskCheck:
     provable, unproven = _provable_part(task)
     if task.check and not provable.check and (cause := _why_the_check_cannot_run(task, grader)):
         return TaskCheck(False, f"its check cannot run: {cause}")
-    if provable.compare == "off" and not (provable.check or provable.answer or provable.expect):
+    if not provable.can_be_graded:
         return TaskCheck(True, "it is well-formed, and only an agent's run can try its expectations")
     found = _check_provable(provable, grader, is_whole=not unproven)
     return (

@@ -24,6 +24,11 @@ class Usage(Struct, frozen=True):
         return self.input, self.output, self.cache_read, self.cache_write
 
     @property
+    def prompt(self) -> int:
+        """The known tokens that went in, cached or not."""
+        return (self.input or 0) + (self.cache_read or 0) + (self.cache_write or 0)
+
+    @property
     def total(self) -> int | None:
         """All buckets together. An agent that reports no cache buckets counts those tokens as input."""
         if self.input is None or self.output is None:

@@ -1,7 +1,6 @@
 """Deciding which trials to start, to retry and to leave, wherever they run."""
 
 import random
-import re
 from functools import partial
 from typing import Protocol
 
@@ -24,14 +23,8 @@ from armrunner.store.judging import JudgeFiles
 from armrunner.store.record import Stop
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
-from armrunner.trial.provider_waits import listening_for_waits
+from armrunner.trial.provider_waits import back_off, is_rate_limit, listening_for_waits
 from armrunner.trial.run_budget import keeping_budget
-
-_FIRST_BACK_OFF = 1.0
-_FIRST_GUESSED_WAIT = 15.0
-"""With the next one it makes a minute, over which most rate limits are counted."""
-_LONGEST_BACK_OFF = 60.0
-_RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
 
 
 class Progress(Protocol):
@@ -181,9 +174,9 @@ class Executor:
             self._progress.recorded(tried.result, final=False)
             if tried.result.failure == "provider":
                 # An adapter's CLI may have hidden the wait. One under [agents] has a way to name it.
-                if not (any(waits) or (arm.command and not waits)) and _RATE_LIMITED.match(tried.result.detail):
-                    self._rate_limits.hold_for_guessed_wait(provider, _back_off(_FIRST_GUESSED_WAIT, retry))
-                await anyio.sleep(_back_off(_FIRST_BACK_OFF, retry) * random.uniform(0.75, 1.25))
+                if not (any(waits) or (arm.command and not waits)) and is_rate_limit(tried.result.detail):
+                    self._rate_limits.hold_for_guessed_wait(provider, back_off(retry, rate_limited=True))
+                await anyio.sleep(back_off(retry) * random.uniform(0.75, 1.25))
             retry += not tried.lost
 
     def _conclude(self, result: Result) -> None:
@@ -220,7 +213,3 @@ class Executor:
         retryable = tried.retryable and rules_for(result.failure).retried and not is_misconfigured(result)
         stopping = self.stop is not None and self.stop.reason == "errors"
         return retryable and not stopping and self._budget.affords_retry(self._running)
-
-
-def _back_off(first: float, retry: int) -> float:
-    return min(_LONGEST_BACK_OFF, first * 3.0**retry)

@@ -40,7 +40,7 @@ def with_cut_off_recovery(result: Result, folder: RunFolder, record: RunRecord) 
 
 def with_unknown_cost(abandoned: Result, arm: Arm) -> Result:
     """The result with its cost as only a floor, as a try on another machine may outlast our copy of its trace."""
-    reported = abandoned.partial_cost if abandoned.cost is None else abandoned.cost
+    reported = abandoned.known_cost
     if is_free(arm.model) and not (reported or arm.price):
         return replace(abandoned, tokens=Usage())
     return replace(abandoned, tokens=Usage(), cost=None, paid=None, partial_cost=reported)

@@ -115,7 +115,7 @@ def _agent_step(steps: list[Table]) -> Table:
 
 def _tokens(usage: Usage) -> Table:
     """The usage in ATIF's fields, which count cached tokens as part of the prompt."""
-    prompt = None if usage.input is None else usage.input + (usage.cache_read or 0) + (usage.cache_write or 0)
+    prompt = None if usage.input is None else usage.prompt
     return _known(prompt_tokens=prompt, completion_tokens=usage.output, cached_tokens=usage.cache_read)
 
 

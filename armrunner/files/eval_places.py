@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from armrunner.files.manifests import CLAUDE_MANIFEST
+
 _EVAL_FILE = re.compile(
     r"(.*[-_.])?evals?([-_.].*)?\.json|trigger[-_]?(set|queries|tests?)\.json|eval(s|uations?)?([-_.].*)?\.xml",
     re.IGNORECASE,
 )
-_MANIFEST = ".claude-plugin/plugin.json"
-_OWNERS = ("SKILL.md", _MANIFEST)
+_OWNERS = ("SKILL.md", CLAUDE_MANIFEST)
 """An evals/ folder beside one of these is that skill's or that plugin's."""
 
 
@@ -25,14 +26,16 @@ def may_hold_evals(path: Path | PurePosixPath) -> bool:
 def declared_evals(plugin: Path) -> Path | None:
     """The folder within a plugin that its manifest names for its cases."""
     with suppress(OSError, ValueError, LookupError, TypeError):  # most manifests name none
-        folder = Path(os.path.normpath(plugin / json.loads((plugin / _MANIFEST).read_bytes())["experimental"]["evals"]))
+        folder = Path(
+            os.path.normpath(plugin / json.loads((plugin / CLAUDE_MANIFEST).read_bytes())["experimental"]["evals"])
+        )
         return folder if plugin in folder.parents else None
     return None
 
 
 def eval_paths(files: Collection[str], checkout: Path) -> Iterator[str]:
     """The files and folders, among a repository's files, that hold evals and thus their answers."""
-    for plugin in (each.removesuffix(_MANIFEST) for each in files if each.endswith(_MANIFEST)):
+    for plugin in (each.removesuffix(CLAUDE_MANIFEST) for each in files if each.endswith(CLAUDE_MANIFEST)):
         if declared := declared_evals(checkout / plugin):
             yield declared.relative_to(checkout).as_posix()
     yield from _graded_cases(files)

@@ -40,7 +40,7 @@ async def is_settled(task: Task, activity: Activity) -> bool:
     """Whether nothing that the agent goes on to do can change the task's grade."""
     if activity.is_at_limit:
         return True
-    if task.compare != "off" or task.check or task.answer:
+    if task.built_in_graders:
         return False
     try:
         return all([await _is_settled(expected, activity) for expected in task.expect])

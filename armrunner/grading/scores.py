@@ -6,9 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from armrunner.tasks.task import BUILT_IN_GRADERS
+
 Kind = Literal["files", "answer", "check", "tool", "skill", "file", "message", "judge"]
-BUILT_IN_KINDS = ("files", "answer", "check")
-"""These stand for expected/, `[answer]` and `check`, and are also their names. The others are keys of `[[expect]]`."""
+BUILT_IN_KINDS = BUILT_IN_GRADERS
+"""Each of those is a kind of its own. The other kinds are keys of `[[expect]]`."""
 
 
 class ExpectationResult(Struct, frozen=True, kw_only=True, omit_defaults=True):

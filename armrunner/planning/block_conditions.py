@@ -39,7 +39,7 @@ def is_unaffected_by_limits(result: Result, was: TrialLimits, now: TrialLimits) 
     exceeded = {limit for failure in failures for limit in rules_for(failure).limits}
     used = {
         "timeout": max((each.seconds for each in result.round_details), default=0),
-        "trial_budget": result.cost or result.partial_cost,
+        "trial_budget": result.known_cost,
     }
     return all(
         key not in exceeded and used.get(key, getattr(was, key) or math.inf) <= (getattr(now, key) or math.inf)

@@ -66,7 +66,7 @@ def needs_confirmation(plan: Plan) -> bool:
 
 def forecast(plan: Plan) -> Forecast:
     record, history = plan.record, _history(plan)
-    setups = {arm.name: (arm.agent, arm.model, arm.thinking or record.settings.thinking) for arm in record.arms}
+    setups = _setups(record)
     stops_early = {task.id: task.stops_early for task in record.tasks}
     trials = [
         (setups[arm], arm, block.task, stops_early[block.task])
@@ -105,13 +105,16 @@ def _coupling(record: RunRecord, cost: float | None) -> CouplingForecast | None:
     )
 
 
+def _setups(record: RunRecord) -> dict[str, _Setup]:
+    return {arm.name: (arm.agent, arm.model, arm.thinking_under(record.settings)) for arm in record.arms}
+
+
 def _history(plan: Plan) -> dict[_Setup, list[Result]]:
     history: dict[_Setup, list[Result]] = defaultdict(list)
     seen = set()  # a merged run holds its shards' trials again
     for run in all_runs(plan.project)[:_RUNS_CONSULTED]:
         with suppress(UsageError):  # a damaged run must not stand in the way of a new one
-            record = run.read_record()
-            setups = {arm.name: (arm.agent, arm.model, arm.thinking or record.settings.thinking) for arm in record.arms}
+            setups = _setups(run.read_record())
             for line in run.read_results():
                 if line.is_scored and not line.reused_from and (line.key, line.started_at) not in seen:
                     seen.add((line.key, line.started_at))

@@ -93,7 +93,7 @@ def check_model(arm: Arm, settings: Settings) -> None:
 
 def check_agent(arm: Arm, agent_version: str, settings: Settings) -> None:
     agent = agent_of(arm)
-    if (thinking := arm.thinking or settings.thinking) not in agent.thinking_levels:
+    if (thinking := arm.thinking_under(settings)) not in agent.thinking_levels:
         raise UsageError(f"{agent.name} has no --thinking {thinking}. Choose from: {', '.join(agent.thinking_levels)}.")
     # A cluster's workers have the login, and check the arm with its real model themselves.
     agent.check(

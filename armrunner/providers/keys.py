@@ -10,10 +10,12 @@ _PROVIDERS = (
     "|MOONSHOT|NVIDIA|OLLAMA|OPENAI|OPENCODE|OPENROUTER|TOGETHER|XAI|ZAI"
 )
 _KEY_SUFFIXES = "API_KEY|AUTH_TOKEN|OAUTH_TOKEN|BASE_URL|API_VERSION|RESOURCE_NAME|DEPLOYMENT_NAME_MAP"
+AWS_VARIABLES = r"AWS_(?!CONFIG_FILE|SHARED_CREDENTIALS_FILE)\w+"
+"""A trial gets its own of those two files."""
 _GOOGLE_CLOUD = r"GOOGLE_(?!APPLICATION_CREDENTIALS)\w+|GCLOUD_PROJECT|GCP_PROJECT|VERTEX_LOCATION"
 # These open more than a model, or describe an account, so they pass only to the provider that needs them.
 _OWN_VARIABLES = {
-    "amazon-bedrock": r"AWS_(?!CONFIG_FILE|SHARED_CREDENTIALS_FILE)\w+",  # a trial gets its own of those
+    "amazon-bedrock": AWS_VARIABLES,
     "anthropic": r"ANTHROPIC_(CUSTOM_HEADERS|IDENTITY_TOKEN(_FILE)?|\w+_ID)",
     "cloudflare-ai-gateway": r"CLOUDFLARE_\w+",
     "cloudflare-workers-ai": r"CLOUDFLARE_\w+",

@@ -1,6 +1,6 @@
 """An edit in the format of the `apply_patch` tool that several agents give to OpenAI's models."""
 
-from armrunner.files.prefixes import common_prefix_length
+from armrunner.files.prefixes import common_ends
 from armrunner.tasks.edits import Edit
 
 
@@ -14,8 +14,7 @@ def _operation(edit: Edit) -> list[str]:
         return [f"*** Delete File: {edit.path}"]
     if edit.kind == "create":
         return [f"*** Add File: {edit.path}", *(f"+{line}" for line in new)]
-    head = common_prefix_length(old, new)
-    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
+    head, tail = common_ends(old, new)
     old_end, new_end = len(old) - tail, len(new) - tail
     runs = [(" ", old[:head]), ("-", old[head:old_end]), ("+", new[head:new_end]), (" ", old[old_end:])]
     return [f"*** Update File: {edit.path}", "@@", *(sign + line for sign, lines in runs for line in lines)]

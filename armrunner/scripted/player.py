@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from armrunner.errors import suggest
-from armrunner.events import Event, ToolCall, ToolResult
+from armrunner.events import Event, ToolCall, ToolResult, fields
 from armrunner.events.tool_names import authors_name, plain
 from armrunner.gateway.messages import Answer, Reply, Request
 from armrunner.scripted.interface import BuiltinFunction, OwnSteps, ScriptFunction, ScriptTask, Step, ToolOutput
@@ -231,4 +231,4 @@ def _sendable(value: Any) -> Any:
         return [_sendable(item) for item in value]
     if value is None or isinstance(value, int | float):
         return value
-    return re.sub("[\ud800-\udfff]", "\ufffd", str(value))
+    return fields.text(str(value))

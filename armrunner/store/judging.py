@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from armrunner.events import Usage
+from armrunner.events.token_counts import NO_TOKENS
 from armrunner.files.operations import write_atomically
 from armrunner.grading.grade import Grade
 from armrunner.grading.prose.reply import Ruling
@@ -113,7 +113,7 @@ def total_spend(spends: list[JudgeSpend]) -> JudgeSpend:
     is_known = all(each.cost is not None for each in spends)
     return JudgeSpend(
         calls=sum(each.calls for each in spends),
-        tokens=sum((each.tokens for each in spends), Usage(0, 0, 0, 0)),
+        tokens=sum((each.tokens for each in spends), NO_TOKENS),
         cost=known if is_known else None,
         partial_cost=0 if is_known else known,
         cost_estimated=any(each.cost_estimated for each in spends),

@@ -38,14 +38,14 @@ class TaskInfo(Struct, frozen=True):
 
     @classmethod
     def of(cls, task: Task, suite: str) -> "TaskInfo":
-        released = [None] * sum(map(bool, (task.compare != "off", task.answer, task.check)))
+        built_in = [None] * len(task.built_in_graders)
         return cls(
             task.id,
             task.family,
             suite,
             task.digest(),
             is_question=task.calls is not None,
-            subjects=[*released, *(expected.subject for expected in task.expect)] if task.expect else [],
+            subjects=[*built_in, *(expected.subject for expected in task.expect)] if task.expect else [],
             stops_early=task.stop_after is not None,
             needs_no_tool=task.needs_no_tool,
             prompt=task.prompt[:_PROMPT_KEPT] if any(expected.skill for expected in task.expect) else None,

@@ -157,6 +157,10 @@ class Result(Struct, frozen=True, kw_only=True):
         return self.task, self.attempt
 
     @property
+    def known_cost(self) -> float:
+        return self.partial_cost if self.cost is None else self.cost
+
+    @property
     def billed(self) -> float | None:
         """The US dollars that this run paid for the try. None is unknown."""
         if self.reused_from:
@@ -166,8 +170,7 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def known_billed(self) -> float:
         """`billed`, or where that is unknown, the part of it that is known."""
-        known = self.partial_cost if self.cost is None else self.cost
-        return max(known - self.shared_cost, 0.0) if self.billed is None else self.billed
+        return max(self.known_cost - self.shared_cost, 0.0) if self.billed is None else self.billed
 
     @property
     def graded_rounds(self) -> list[Round]:

@@ -150,10 +150,8 @@ class TranscriptReader:
                 self.transcript.model_calls += 1
                 if event.text.strip():
                     return self._add(Step("message", self._round, self.portable(event.text)))
-            case Spend(usage=usage) if (
-                tokens := (usage.input or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
-            ):
-                self.transcript.contexts.append(tokens)
+            case Spend(usage=usage) if usage.prompt:
+                self.transcript.contexts.append(usage.prompt)
             case ToolCall():
                 self._calls.append(call := self.call_step(event))
                 return self._add(call)

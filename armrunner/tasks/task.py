@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from itertools import compress
 from typing import Literal
 
 import msgspec
@@ -14,6 +15,8 @@ from armrunner.settings.expectations import Expectation
 from armrunner.settings.schema import Call
 
 TASK_ID = re.compile(r"\w[\w.-]*")
+BUILT_IN_GRADERS = ("files", "answer", "check")
+"""The names of the expectations that expected/, `[answer]` and `check` stand for."""
 PLACEHOLDER = "FILL IN:"
 """Starts a text that `tasks new` has left for the user to write."""
 
@@ -118,6 +121,15 @@ class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.reference_answer is not None or not self.answer:
             return self.reference_answer
         return self.answer.equals or "\n".join(self.answer.contains) or None
+
+    @property
+    def built_in_graders(self) -> list[str]:
+        """Those of `BUILT_IN_GRADERS` that it uses."""
+        return list(compress(BUILT_IN_GRADERS, (self.compare != "off", self.answer, self.check)))
+
+    @property
+    def can_be_graded(self) -> bool:
+        return bool(self.built_in_graders or self.expect)
 
     @property
     def needs_no_tool(self) -> bool:

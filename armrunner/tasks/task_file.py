@@ -9,9 +9,7 @@ from armrunner.files.globs import matches_any
 from armrunner.files.tree import Tree, is_safe_path
 from armrunner.settings.expectations import Expectation, check_pattern
 from armrunner.settings.schema import Amount, Count
-from armrunner.tasks.task import PLACEHOLDER, Answer, Check, Task
-
-_RELEASED_GRADERS = ("files", "answer", "check")
+from armrunner.tasks.task import BUILT_IN_GRADERS, PLACEHOLDER, Answer, Check, Task
 
 
 class GradingKeys(Struct, kw_only=True):
@@ -64,7 +62,7 @@ def check_expectations(task: Task, where: str) -> None:
     """Refuse the expectations that are each sound, but do not fit the task or one another."""
     if any(text.startswith(PLACEHOLDER) for text in (task.prompt, *(each.judge or "" for each in task.expect))):
         raise UsageError(f"{where} still has a text that starts with '{PLACEHOLDER}'. Write it, or delete the task.")
-    taken = set(_RELEASED_GRADERS)
+    taken = set(BUILT_IN_GRADERS)
     for expected in task.expect:
         if (name := expected.title) in taken:
             raise UsageError(f"{where}: the name '{name}' is taken. Give that expectation a `name` of its own.")

@@ -1,19 +1,16 @@
 """The responses that one block's trials may share: their own, and those of a recording up to the fork."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import anyio
 
-from armrunner.files.operations import remove
 from armrunner.gateway.sharing import Responses, SharedResponses
-from armrunner.store.folder import TrialFiles
 from armrunner.store.record import RunRecord
 from armrunner.store.requests import BlockResponses
 from armrunner.trial.shared_path import SharedPath
 from armrunner.trial.spec import TrialSpec
-from armrunner.trial.trial import Trial
+from armrunner.trial.trial import Trial, throwaway_files
 
 
 class Coupling:
@@ -48,11 +45,8 @@ class Coupling:
         """
         for arm in reversed(arms):  # the candidate, which comes last, is the likelier to leave it early
             rehearsal = SharedResponses(recorded, is_rehearsal=True)
-            files = TrialFiles(Path(tempfile.mkdtemp(prefix="", dir=self._scratch)), "trace.jsonl", "changes")
-            try:
+            with throwaway_files(self._scratch) as files:
                 await Trial(self._spec_of(arm), files, responses=rehearsal).run(self._scratch, shared=path)
-            finally:
-                remove(files.folder)
             if not (recorded := {draw: recorded[draw] for draw in rehearsal.served}):
                 break
         return recorded

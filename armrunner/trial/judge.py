@@ -14,11 +14,8 @@ from armrunner.providers.prices import is_free
 from armrunner.store.judging import Answer, JudgeFiles
 from armrunner.store.record import JudgeSetup
 from armrunner.store.result import BlockKey, JudgeSpend
-from armrunner.trial.provider_waits import LONGEST_HOLD, listening_for_waits
+from armrunner.trial.provider_waits import LONGEST_HOLD, back_off, is_rate_limit, listening_for_waits
 
-_FIRST_BACK_OFF = 1.0
-_FIRST_GUESSED_WAIT = 15.0
-_LONGEST_BACK_OFF = 60.0
 _LONGEST_EXCERPT = 120
 
 
@@ -78,8 +75,7 @@ class Judge:
             if (answer := keep(reply)).ruling:
                 return answer
             if reply.error and retry < self._retries and self._not_before <= time.time():
-                first = _FIRST_GUESSED_WAIT if "429" in reply.error[:50] else _FIRST_BACK_OFF
-                await anyio.sleep(min(_LONGEST_BACK_OFF, first * 3.0**retry))
+                await anyio.sleep(back_off(retry, rate_limited=is_rate_limit(reply.error)))
         raise UndecidedError(answer.error)
 
     def _hold(self, seconds: float) -> None:

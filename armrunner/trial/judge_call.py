@@ -1,6 +1,5 @@
 """Sending a judge one prompt. It is a trial of an arm with no tools, and so has a trial's login, sandbox and limits."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -8,7 +7,6 @@ from typing import Literal
 import anyio
 
 from armrunner.events import ModelCall
-from armrunner.files.operations import remove
 from armrunner.providers.names import is_local
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.schema import Settings
@@ -19,7 +17,7 @@ from armrunner.store.trace_reader import read_events
 from armrunner.tasks.task import Task
 from armrunner.trial.judge import Judge, Reply
 from armrunner.trial.spec import TrialSpec
-from armrunner.trial.trial import Trial
+from armrunner.trial.trial import Trial, throwaway_files
 
 _SHORTEST_TIMEOUT = 300
 _MOST_MODEL_CALLS = 3
@@ -44,13 +42,13 @@ def make_judge(setup: JudgeSetup, settings: Settings, sandbox: Sandbox, scratch:
             sandbox=sandbox.with_network(True),
         )
         async with slots:
-            return await _run(spec, scratch, on_cancel)
+            with throwaway_files(scratch) as files:
+                return await _run(spec, files, scratch, on_cancel)
 
     return Judge(setup, ask, settings.retries)
 
 
-async def _run(spec: TrialSpec, scratch: Path, on_cancel: Callable[[Reply], object]) -> Reply:
-    files = TrialFiles(Path(tempfile.mkdtemp(prefix="", dir=scratch)), "trace.jsonl", "changes")
+async def _run(spec: TrialSpec, files: TrialFiles, scratch: Path, on_cancel: Callable[[Reply], object]) -> Reply:
     trial = Trial(spec, files)
     try:
         result = await trial.run(scratch)
@@ -62,8 +60,6 @@ async def _run(spec: TrialSpec, scratch: Path, on_cancel: Callable[[Reply], obje
     except anyio.get_cancelled_exc_class():
         on_cancel(Reply(error="the run was stopped", spend=_spend(trial.interrupted())))
         raise
-    finally:
-        remove(files.folder)
 
 
 def _spend(result: Result) -> JudgeSpend | None:

@@ -1,5 +1,6 @@
 """Waits for a provider within a trial: passing them on to the run, and keeping them out of the trial's time."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,11 @@ LONGEST_HOLD = 15 * 60
 """A provider that asks for more seconds than this stops the run."""
 _LONGEST_IN_A_TRIAL = 120
 """An agent that is told to wait for more seconds than this is ended, and the run waits in its place."""
+_FIRST_BACK_OFF = 1.0
+_FIRST_GUESSED_WAIT = 15.0
+"""With the next one it makes a minute, over which most rate limits are counted."""
+_LONGEST_BACK_OFF = 60.0
+_RATE_LIMITED = re.compile(r"\D{0,40}\b429\b")
 _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
 
 
@@ -28,6 +34,15 @@ def listening_for_waits(listener: Callable[[float], object]) -> Iterator[None]:
 def report_wait(seconds: float) -> None:
     if listener := _listener.get():
         listener(seconds)
+
+
+def is_rate_limit(error: str) -> bool:
+    return bool(_RATE_LIMITED.match(error))
+
+
+def back_off(retry: int, *, rate_limited: bool = False) -> float:
+    """The seconds to wait before a retry, counted from 0, where the provider has named no wait."""
+    return min(_LONGEST_BACK_OFF, (_FIRST_GUESSED_WAIT if rate_limited else _FIRST_BACK_OFF) * 3.0**retry)
 
 
 class Waits:

@@ -87,7 +87,7 @@ class Session:
             context = Context(
                 arm=self._spec.arm,
                 version=self._spec.agent_version,
-                thinking=self._spec.arm.thinking or self._spec.settings.thinking,
+                thinking=self._spec.arm.thinking_under(self._spec.settings),
                 workspace=self._workspace,
                 state=self._state,
                 endpoint=connection.endpoint,

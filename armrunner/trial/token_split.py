@@ -28,7 +28,7 @@ class TokenSplit:
         self._bytes.update(sizes)
         self._results |= results
         _add_results(sizes, results)
-        self._input.update(_shares(usage.total - (usage.output or 0), +sizes or Counter([USER])))
+        self._input.update(_shares(usage.prompt, +sizes or Counter([USER])))
         self._output += usage.output or 0
         self._cached += usage.cache_read or 0
         self._calls += 1

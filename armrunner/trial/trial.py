@@ -1,7 +1,9 @@
 """One arm on one task, once: run the agent, grade what it left, and go on for another round if allowed."""
 
 import math
-from contextlib import ExitStack, nullcontext
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -310,6 +312,16 @@ class Trial:
             return None
         now = read_recorded_trial(self._trace, spec.arm, spec.agent_version, passed=outcome.failure is None)
         return compare_with(spec.to_replay, now, agent_of(spec.arm).comparable_output)
+
+
+@contextmanager
+def throwaway_files(scratch: Path) -> Iterator[TrialFiles]:
+    """Files for a trial that is no part of a run, such as a rehearsal or a question to the judge."""
+    folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
+    try:
+        yield TrialFiles(folder, "trace.jsonl", "changes")
+    finally:
+        remove(folder)
 
 
 def _round(outcome: Outcome, output: AgentOutput, ending: Exit) -> Round:

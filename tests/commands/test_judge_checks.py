@@ -8,7 +8,18 @@ import pytest
 from tests.support.provider import KEY
 from tests.support.repo import CHECKOUT
 from tests.support.shell_agent import answer
-from tests.support.statements import JUDGE, STATEMENT, by_arm, fair, judge_by, ruling, set_up, starts, write_statements
+from tests.support.statements import (
+    COST,
+    JUDGE,
+    STATEMENT,
+    by_arm,
+    fair,
+    judge_by,
+    ruling,
+    set_up,
+    starts,
+    write_statements,
+)
 
 NAMES_ITS_FOLDERS = 'echo "$PWD $1" > where.txt\n' + answer(text="hello")
 
@@ -114,3 +125,13 @@ def test_the_measuring_script_counts_right_wrong_and_unreadable_replies(repo, pr
     )
 
     assert "| all | 4 | 2 | 1 | 1 |\n| true | 2 | 2 | 0 | 0 |\n| false | 2 | 0 | 1 | 1 |" in done.stdout, done.stderr
+
+
+def test_a_search_counts_its_judge_in_what_it_spent(repo, provider):
+    set_up(repo, provider, candidate=answer(text="bye"))
+    repo.write({"armrunner.toml": 'judge = "mock/j1"\n' + (repo.path / "armrunner.toml").read_text()})
+    repo.commit()
+
+    outcome = repo.run("bisect --good HEAD~1 --repeat 1 --max-steps 2 --out out", expect=None)
+
+    assert f"Spent: ${2 * (0.01 + COST):.4f}" in outcome.out

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from armrunner.agents.credentials.credential import Credential, CredentialError, display_path
-from armrunner.agents.files import parse_object
 from armrunner.arms.arm import Arm
+from armrunner.arms.project_files import parse_json
 from armrunner.events import Record
 from armrunner.events.fields import mapping
 from armrunner.files.text import read_text
@@ -37,7 +37,7 @@ def endpoint_credential(arm: Arm) -> Credential | None:
 
 def read_json(path: Path) -> Record:
     """Read a CLI's JSON file, which may have comments. A missing file reads as empty."""
-    return _read(path, lambda text: parse_object(text) or _parse_with_comments(text))
+    return _read(path, parse_json)
 
 
 def read_toml(path: Path) -> Record:
@@ -72,9 +72,3 @@ def _read(path: Path, parse: Callable[[str], object]) -> Record:
         raise CredentialError(
             f"{display_path(path)} is not valid {path.suffix[1:].upper()}. Correct it, or log in anew."
         ) from error
-
-
-def _parse_with_comments(text: str) -> object:
-    import json5  # slow
-
-    return json5.loads(text)

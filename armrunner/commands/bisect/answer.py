@@ -5,6 +5,8 @@ from math import floor
 from pathlib import Path
 from typing import NamedTuple
 
+from armrunner.analysis.arms import spent
+from armrunner.analysis.judge_summary import spent_on
 from armrunner.commands.bisect.driver import Ending
 from armrunner.commands.bisect.history import short
 from armrunner.commands.bisect.options import BisectOptions
@@ -26,7 +28,7 @@ def describe(options: BisectOptions, ending: Ending, shown_path: Callable[[Path]
     search = ending.search
     lead = search.lead() if search else None
     lines = [line for step in ending.steps for line in step.run_results.lines]
-    costs = [line.known_billed for line in lines if line.billed is not None or line.known_billed]
+    agents, judge = spent(lines), spent_on(line.judge for line in lines)
     return render(
         "bisect.txt",
         options=options,
@@ -39,8 +41,8 @@ def describe(options: BisectOptions, ending: Ending, shown_path: Callable[[Path]
         most_suspects=_MOST_SUSPECTS,
         errors={error.task: error for step in ending.steps[:2] for error in step.errors},
         trials=len(lines),
-        cost=sum(costs) if costs else None,
-        unpriced=sum(line.billed is None and not line.never_reached_the_model for line in lines),
+        cost=None if agents.known is None else agents.known + (judge.known or 0),
+        unpriced=agents.unknown_trials + judge.unknown_trials,
         short=short,
         chance=_chance,
         shown_path=shown_path,

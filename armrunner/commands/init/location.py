@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from armrunner.commands.init.detect import detect
-from armrunner.commands.init.detect.content import SKILL_FILE
 from armrunner.commands.init.detect.folder import Folder
-from armrunner.commands.init.detect.packages import CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST
 from armrunner.errors import UsageError
+from armrunner.files.manifests import CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST, SKILL_FILE
 from armrunner.settings.project import Project
 
 _MANIFESTS = ("package.json", "pyproject.toml", SKILL_FILE, CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST)

@@ -20,8 +20,7 @@ from armrunner.processes.watchdog import guarded_scratch
 from armrunner.providers.names import SCRIPTED
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Config
-from armrunner.store.folder import TrialFiles
-from armrunner.trial.trial import Trial
+from armrunner.trial.trial import Trial, throwaway_files
 
 _ARM = "working"
 _SMALL_TASK = "single-line"
@@ -70,8 +69,8 @@ def try_script(project: Project, config: Config, script: str, arm: str, announce
         plan = plan_run(proposed, flags, lambda _: None, smoke=True)
     except UsageError as error:
         return str(error)
-    with guarded_scratch() as scratch:
-        trial = Trial(spec_of(plan, (arm, _SMALL_TASK, 1)), TrialFiles(scratch, "trace.jsonl", "changes"))
+    with guarded_scratch() as scratch, throwaway_files(scratch) as files:
+        trial = Trial(spec_of(plan, (arm, _SMALL_TASK, 1)), files)
         result = anyio.run(trial.run, scratch)
     return result.detail if result.failure else None
 

@@ -136,7 +136,6 @@ def _envelope(answer: Answer, kind: str, choices: list[dict[str, Any]]) -> dict[
 
 
 def _usage(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
-    prompt = fresh + cached + stored
+    prompt, output, cached = answer.usage.prompt, answer.usage.output or 0, answer.usage.cache_read or 0
     totals = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
     return {"usage": totals | {"prompt_tokens_details": {"cached_tokens": cached}}}

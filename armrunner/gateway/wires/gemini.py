@@ -78,8 +78,7 @@ def written(events: list[dict[str, Any]]) -> Iterator[Item]:
 
 
 def whole(answer: Answer) -> dict[str, Any]:
-    fresh, output, cached, stored = (bucket or 0 for bucket in answer.usage.buckets())
-    prompt = fresh + cached + stored
+    prompt, output, cached = answer.usage.prompt, answer.usage.output or 0, answer.usage.cache_read or 0
     content = {"role": "model", "parts": [_part(answer.reply)]}
     return {
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],

@@ -15,6 +15,7 @@ from armrunner.files.tree import Tree, is_safe_path
 from armrunner.settings.expectations import Expectation
 from armrunner.settings.toml import BadValueError, check
 from armrunner.tasks.parts import read_part
+from armrunner.tasks.task import BUILT_IN_GRADERS
 
 _LONGEST_LABEL = 80
 
@@ -31,7 +32,7 @@ def ids_for(prefix: str, labels: Iterable[object]) -> list[str]:
 def expectations_of(tables: Iterable[Mapping[str, Any]], where: str) -> list[Expectation]:
     """Check the keys as those of `[[expect]]` entries are checked. One that is given twice counts twice."""
     expectations: list[Expectation] = []
-    seen = Counter(["files", "answer", "check"])
+    seen = Counter(BUILT_IN_GRADERS)
     for table in tables:
         try:
             expected = check({key: value for key, value in table.items() if value is not None}, Expectation)

@@ -92,7 +92,7 @@ def load_task_folder(folder: Path) -> Task:
     check_expectations(task, str(folder / "task.toml"))
     if task.compare != "off" and reference is None:
         raise UsageError(f'{folder / "task.toml"}: compare = "{task.compare}" needs an expected/ folder. Add it.')
-    if task.compare == "off" and not (task.check or task.answer or task.expect):
+    if not task.can_be_graded:
         raise UsageError(
             f"{folder} has no way to be graded. Add an expected/ folder, or a `check`, `answer` or [[expect]] "
             "to task.toml."

@@ -102,7 +102,7 @@ def _task(name: str, entry: Entry, workspace: Tree, path: Path) -> Task:
         compare="off",
         **entry.task_fields(where, {}),
     )
-    if not (task.check or task.answer or task.expect):
+    if not task.can_be_graded:
         raise UsageError(f"{where} has no way to be graded. Add `expect`, `answer` or `check`.")
     check_expectations(task, where)
     return task

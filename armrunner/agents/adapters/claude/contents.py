@@ -8,9 +8,9 @@ from typing import Any
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping, text
+from armrunner.files.manifests import CLAUDE_MANIFEST
 
-_MANIFEST = ".claude-plugin/plugin.json"
-_PLUGIN_PARTS = (_MANIFEST, ".mcp.json", ".lsp.json", "SKILL.md", "skills", "commands", "agents", "hooks")
+_PLUGIN_PARTS = (CLAUDE_MANIFEST, ".mcp.json", ".lsp.json", "SKILL.md", "skills", "commands", "agents", "hooks")
 _SKILL_NAME = re.compile(r"\A---\s*\n(?:(?!---).*\n)*?name:[ \t]*[\"']?(\w[\w.-]*)[\"']?[ \t]*$", re.MULTILINE)
 
 
@@ -22,11 +22,11 @@ def plugin_servers(arm: Arm) -> list[str]:
         if not any((plugin / part).exists() for part in _PLUGIN_PARTS):
             raise UsageError(
                 f"The arm '{arm.name}' lists {path} under `plugins`, but that is no Claude plugin. "
-                f"Name the folder that holds {_MANIFEST}."
+                f"Name the folder that holds {CLAUDE_MANIFEST}."
             )
-        manifest = _read_json(arm, plugin / _MANIFEST)
+        manifest = _read_json(arm, plugin / CLAUDE_MANIFEST)
         if not manifest.get("name") and plugin == arm.root:  # it would be called after the snapshot's folder
-            raise UsageError(f"The plugin of the arm '{arm.name}' has no name. Give it one in {_MANIFEST}.")
+            raise UsageError(f"The plugin of the arm '{arm.name}' has no name. Give it one in {CLAUDE_MANIFEST}.")
         declared = manifest.get("mcpServers")
         for source in (".mcp.json", *(declared if isinstance(declared, list) else [declared])):
             if isinstance(source, str) and source.endswith((".mcpb", ".dxt")):

@@ -15,6 +15,7 @@ from armrunner.agents.files import users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events import Record
 from armrunner.events.fields import amount, items, mapping, text
+from armrunner.providers.keys import AWS_VARIABLES
 
 QUIET = {
     "DISABLE_AUTOUPDATER": "1",
@@ -31,12 +32,11 @@ _DIRECT = r"ANTHROPIC_(API_KEY|AUTH_TOKEN|BASE_URL|CUSTOM_HEADERS)"
 _CLOUD = (
     r"CLAUDE_CODE_(USE_{0}|SKIP_\w+_AUTH)|ANTHROPIC_(DEFAULT_\w+_MODEL|(BEDROCK|VERTEX|FOUNDRY|AWS|GOOGLE_CLOUD)_\w+)"
 )
-_AWS = r"AWS_(?!CONFIG_FILE|SHARED_CREDENTIALS_FILE)\w+"
 _GOOGLE = r"CLOUD_ML_REGION|VERTEX_REGION_\w+|GOOGLE_CLOUD_\w+|GCLOUD_PROJECT"
 _CLOUDS = {
-    "BEDROCK": (_AWS, aws_credential),
-    "MANTLE": (_AWS, aws_credential),
-    "ANTHROPIC_AWS": (_AWS, aws_credential),
+    "BEDROCK": (AWS_VARIABLES, aws_credential),
+    "MANTLE": (AWS_VARIABLES, aws_credential),
+    "ANTHROPIC_AWS": (AWS_VARIABLES, aws_credential),
     "VERTEX": (_GOOGLE, google_credential),
     "ANTHROPIC_GOOGLE_CLOUD": (_GOOGLE, google_credential),
     "FOUNDRY": (r"AZURE_\w+", lambda env: Credential("Microsoft Foundry's variables")),

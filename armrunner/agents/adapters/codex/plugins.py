@@ -10,8 +10,9 @@ from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events import Record
 from armrunner.events.fields import items, mapping, text
+from armrunner.files.manifests import PLUGIN_MANIFESTS
 
-_MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
+_MANIFESTS = PLUGIN_MANIFESTS["codex"]
 _MARKETPLACE = "local"
 _SERVERS_FILE = ".mcp.json"
 

@@ -8,8 +8,9 @@ from armrunner.agents.files import read_object, write_text
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events.fields import mapping
+from armrunner.files.manifests import PLUGIN_MANIFESTS
 
-_MANIFESTS = (".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json")
+_MANIFESTS = PLUGIN_MANIFESTS["copilot"]
 _SERVER_FILES = (".mcp.json", "mcp.json", ".github/mcp.json")
 _STUB = """import { writeFileSync } from "node:fs";
 await import(%s).catch((error) => {

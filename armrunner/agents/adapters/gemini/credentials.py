@@ -9,6 +9,7 @@ from pathlib import Path
 from armrunner.agents.credentials.clouds import google_credential
 from armrunner.agents.credentials.credential import Credential, CredentialError, Login, Renewal, display_path
 from armrunner.agents.credentials.sources import endpoint_credential, exported_env, read_json
+from armrunner.agents.endpoints import PUBLIC_URLS
 from armrunner.agents.files import text_of, users_folder
 from armrunner.arms.arm import Arm
 from armrunner.events.fields import amount, mapping, text
@@ -18,7 +19,7 @@ VERTEX = "google-vertex"
 KEY_TYPE = "gemini-api-key"
 QUIET = {"privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False}}
 HEADLESS = {"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
-_API = "https://generativelanguage.googleapis.com"
+_API = PUBLIC_URLS["google"].removesuffix("/v1beta")
 _LOGIN_TYPE = "oauth-personal"
 _LOGIN = ".gemini/oauth_creds.json"
 _KEY_STORE = ".gemini/gemini-credentials.json"

@@ -6,21 +6,22 @@ from armrunner.agents.files import read_object, write_json
 from armrunner.arms.arm import Arm
 from armrunner.errors import UsageError
 from armrunner.events.fields import items, mapping, text
-
-_MANIFEST = "gemini-extension.json"
+from armrunner.files.manifests import GEMINI_MANIFEST
 
 
 def check(arm: Arm, folder: Path) -> None:
-    manifest = read_object(folder / _MANIFEST)
+    manifest = read_object(folder / GEMINI_MANIFEST)
     if not manifest.get("name") or not manifest.get("version"):
         raise UsageError(
             f"The arm '{arm.name}' has the extension '{folder.name}', but Gemini CLI loads only Python files, and "
-            f"folders whose {_MANIFEST} is JSON with a name and a version. Correct `extensions`, or that file."
+            f"folders whose {GEMINI_MANIFEST} is JSON with a name and a version. Correct `extensions`, or that file."
         )
     declared = manifest.get("contextFileName")
     for name in map(text, items(declared) or [declared]):
         if name and not (folder / name).exists():  # the CLI passes over it without a word
-            raise UsageError(f"The arm '{arm.name}' has no {name}, which its {_MANIFEST} names. Add it, or build it.")
+            raise UsageError(
+                f"The arm '{arm.name}' has no {name}, which its {GEMINI_MANIFEST} names. Add it, or build it."
+            )
 
 
 def link(folder: Path, installed: Path) -> None:
@@ -29,4 +30,4 @@ def link(folder: Path, installed: Path) -> None:
 
 
 def server_names(folder: Path) -> list[str]:
-    return list(mapping(read_object(folder / _MANIFEST).get("mcpServers")))
+    return list(mapping(read_object(folder / GEMINI_MANIFEST).get("mcpServers")))

@@ -38,10 +38,7 @@ _LOG_IN = "Run `opencode auth login`"
 _RENEW = Path(__file__).with_name("renew.js")
 _NO_LOGIN_PLUGIN = ("anthropic", "google")
 """The providers whose logins need a plugin of the user's, which no trial loads."""
-_ADDRESSES = PUBLIC_URLS | {
-    "anthropic": "https://api.anthropic.com/v1",
-    "google": "https://generativelanguage.googleapis.com/v1beta",
-}
+_ADDRESSES = PUBLIC_URLS | {"anthropic": "https://api.anthropic.com/v1"}
 _CONFIG_FILES = ("config.json", "opencode.json", "opencode.jsonc")
 
 

@@ -7,10 +7,7 @@ from armrunner.events import Record
 from armrunner.events.fields import records, text
 from armrunner.providers.names import split_model
 
-_ADDRESSES = PUBLIC_URLS | {
-    "google": "https://generativelanguage.googleapis.com/v1beta",
-    "openai-codex": "https://chatgpt.com/backend-api",
-}
+_ADDRESSES = PUBLIC_URLS | {"openai-codex": "https://chatgpt.com/backend-api"}
 _READ_BY_THE_GATEWAY = ("anthropic-messages", "google-generative-ai", "openai-completions", "openai-responses")
 
 

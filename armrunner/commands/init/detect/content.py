@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
+from armrunner.files.manifests import SKILL_FILE
 from armrunner.settings.schema import ArmConfig
 
-SKILL_FILE = "SKILL.md"
 # Each with the agent that it is written for.
 _INSTRUCTIONS = {"AGENTS.md": "codex", "CLAUDE.md": "claude", "GEMINI.md": "gemini"}
 _SKILL_HOMES = {

@@ -10,14 +10,12 @@ from armrunner.commands.init.detect.finding import Finding
 from armrunner.commands.init.detect.folder import Folder
 from armrunner.commands.init.detect.setups import node_setup
 from armrunner.events.fields import items, mapping, text
+from armrunner.files.manifests import CLAUDE_MANIFEST, CODEX_MANIFEST, GEMINI_MANIFEST
 from armrunner.settings.packages import USES_PI, is_pi_package
 from armrunner.settings.schema import ArmConfig
 
-CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 _PLUGIN_PARTS = ("skills/", "commands/", "agents/", "hooks/hooks.json", ".mcp.json")
-CODEX_MANIFEST = ".codex-plugin/plugin.json"
-GEMINI_MANIFEST = "gemini-extension.json"
 _DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies")
 _PI_SOURCES = (".ts", ".js")
 _PI_INDEXES = ("index.ts", "index.js", "src/index.ts")
