@@ -17,13 +17,14 @@ from armrunner.arms.node_modules import has_lent_modules, lend_node_modules
 from armrunner.arms.tampering import record_fingerprint, was_written_to
 from armrunner.errors import Announce, UsageError
 from armrunner.files.archives import pack, unpack
-from armrunner.files.cache import build_once, cache_key, is_built, run_setup
+from armrunner.files.cache import build_once, cache_key, is_built
 from armrunner.files.eval_places import eval_paths
 from armrunner.files.operations import write_atomically
 from armrunner.files.times import CACHE_LAYOUT, backdate_build, reset_times
 from armrunner.git.command import Git
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import Listing, scratch_repository
+from armrunner.processes.setup_command import run_setup
 from armrunner.settings.project import CONFIG_FILE, RESULTS, SCRIPT_FILE, SNAPSHOTS, Project
 
 

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from armrunner.commands.check_statements import try_empty_answers
 from armrunner.commands.offline_grader import OfflineGrader, offline_grader
 from armrunner.errors import Announce
-from armrunner.files.cache import SetupError
 from armrunner.files.tree import Changes
 from armrunner.grading.check_lint import line_with_ignored_failure
 from armrunner.grading.command import NOTHING_TO_RUN
 from armrunner.grading.grade import Grade
 from armrunner.grading.reference import check_reads, needs_an_agent, with_known_solution
 from armrunner.planning.tasks import load_tasks
+from armrunner.processes.setup_command import SetupError
 from armrunner.settings.project import Project
 from armrunner.settings.schema import Settings
 from armrunner.tasks.catalog import TaskRef

@@ -4,15 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from armrunner.planning.plan import Plan
-from armrunner.sandbox.sandbox import Sandbox
-from armrunner.scripted.replay import RecordedTrial
-from armrunner.store.record import RunRecord
 from armrunner.store.result import Key, Result
 from armrunner.store.schedule import Block
-from armrunner.tasks.preparation import UNPREPARED, Prepared
-from armrunner.tasks.task import Task
-from armrunner.trial.spec import TrialSpec
 
 RecordResult = Callable[[Result], object]
 
@@ -55,32 +48,3 @@ class Backend(Protocol):
 
     def slot(self, keys: list[Key]) -> AbstractAsyncContextManager[Slot]:
         """A slot for these trials. Entering it waits until the first could start."""
-
-
-def spec_of(plan: Plan, key: Key, prepared: Prepared = UNPREPARED) -> TrialSpec:
-    _, task, attempt = key
-    to_replay = plan.replay.recorded_trial(task, attempt) if plan.replay else None
-    return trial_spec(plan.record, key, plan.tasks[task], plan.sandbox, to_replay, prepared)
-
-
-def trial_spec(
-    record: RunRecord, key: Key, task: Task, sandbox: Sandbox, to_replay: RecordedTrial | None, prepared: Prepared
-) -> TrialSpec:
-    start, check_folder = prepared
-    name, _, attempt = key
-    arm = record.arm(name)
-    return TrialSpec(
-        arm=arm,
-        agent_version=record.agent_versions[arm.cli],
-        task=task,
-        attempt=attempt,
-        settings=record.settings_of(key[1:]),
-        sandbox=sandbox.for_start(start).with_network(arm.needs_network),
-        judge=record.judge,
-        to_replay=to_replay,
-        start=str(start) if start else None,
-        declared_without=record.declared_without.get(name, []),
-        lost_skills=record.lost_skills.get(name, []),
-        uncounted=record.uncounted.get(name, []),
-        check_folder=str(check_folder) if check_folder else None,
-    )

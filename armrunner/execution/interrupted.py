@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from armrunner.analysis.results import RunResults
 from armrunner.arms.arm import Arm
 from armrunner.events import Usage
-from armrunner.execution.backend import spec_of
+from armrunner.execution.specs import spec_of
 from armrunner.planning.plan import Plan
 from armrunner.providers.prices import is_free
 from armrunner.store.changes import first_round_folder

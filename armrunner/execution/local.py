@@ -12,15 +12,16 @@ from armrunner.analysis.results import RunResults
 from armrunner.arms.copies import SnapshotCopies
 from armrunner.arms.tampering import tampering_note
 from armrunner.errors import Announce
-from armrunner.execution.backend import RecordResult, Slot, Try, spec_of
+from armrunner.execution.backend import RecordResult, Slot, Try
 from armrunner.execution.interrupted import may_have_cost
-from armrunner.files.cache import SetupError
+from armrunner.execution.specs import spec_of
 from armrunner.grading.reference import ReferenceCheck
 from armrunner.planning.plan import LOCAL_CONCURRENCY, Plan, concurrency_of
+from armrunner.processes.setup_command import SetupError
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import RunFolder
 from armrunner.store.judging import JudgeFiles, answers_in
-from armrunner.store.requests import ResponseStore
+from armrunner.store.responses import ResponseStore
 from armrunner.store.result import BlockKey, Key, Result
 from armrunner.store.schedule import Block
 from armrunner.tasks.preparation import Prepared, prepare_task

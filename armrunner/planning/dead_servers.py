@@ -20,7 +20,7 @@ from armrunner.processes.watchdog import guarded_scratch, short_path
 from armrunner.providers.secrets import MASK, secrets_in
 from armrunner.sandbox.sandbox import Sandbox
 from armrunner.settings.schema import McpServer
-from armrunner.trial.session import needed_files
+from armrunner.trial.needed_files import needed_files
 
 _SECONDS = 10
 _ANY_PORT = "8000"

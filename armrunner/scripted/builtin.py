@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from armrunner.scripted.edits import Edit
 from armrunner.scripted.interface import NO_OWN_STEPS, OwnSteps, ScriptAgent, ScriptTask, ToolOutput
 from armrunner.scripted.patches import as_patch
-from armrunner.tasks.edits import Edit
 
 # Below Linux's limit on one argument, and a multiple of 4 so that each piece of base64 stands alone.
 _SHELL_PIECE = 96_000

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
 from armrunner.files.tree import Changes, Entry, with_changes
-from armrunner.tasks.edits import Edit, edits_through
+from armrunner.scripted.edits import Edit, edits_through
 from armrunner.tasks.task import Task
 
 

@@ -1,7 +1,7 @@
 """An edit in the format of the `apply_patch` tool that several agents give to OpenAI's models."""
 
 from armrunner.files.prefixes import common_ends
-from armrunner.tasks.edits import Edit
+from armrunner.scripted.edits import Edit
 
 
 def as_patch(edit: Edit) -> str:

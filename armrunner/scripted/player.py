@@ -13,10 +13,10 @@ from armrunner.errors import suggest
 from armrunner.events import Event, ToolCall, ToolResult, fields
 from armrunner.events.tool_names import authors_name, plain
 from armrunner.gateway.messages import Answer, Reply, Request
+from armrunner.scripted.edits import Edit
 from armrunner.scripted.interface import BuiltinFunction, OwnSteps, ScriptFunction, ScriptTask, Step, ToolOutput
 from armrunner.scripted.loading import describe_fault
 from armrunner.scripted.skills import ScriptSkills
-from armrunner.tasks.edits import Edit
 
 _PATIENCE = 5
 _NO_REQUEST = Request("", "", "", [], {}, stream=False, size=0)

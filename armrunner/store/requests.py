@@ -5,18 +5,15 @@ of its own, and a call names its parts by runs of their numbers.
 """
 
 import hashlib
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from armrunner.gateway.sharing import Draw, PackedResponse, Responses, StoredResponse
-from armrunner.store.folder import RunFolder, requests_file
-from armrunner.store.record import RunRecord
-from armrunner.store.result import BlockKey
+from armrunner.gateway.sharing import Draw, StoredResponse
 from armrunner.store.trace import encode_line, read_records
 
 _Runs = list[tuple[int, int]]
@@ -100,40 +97,6 @@ class SavedRequests(RequestReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.exchanges = list(self)
-
-
-class BlockResponses(NamedTuple):
-    """The responses that a block has got so far, and those that it got in the run's recording."""
-
-    own: Responses
-    recorded: Responses
-
-
-class ResponseStore:
-    def __init__(self, folder: RunFolder, record: RunRecord, rerun: Container[str]) -> None:
-        """`rerun` has the kinds of fail that are run again. Another model's answers would only fail those anew."""
-        lines = folder.read_results() if "model-mismatch" in rerun else []
-        self._spoilt = {folder.path / line.trace for line in lines if line.failure == "model-mismatch"}
-        self._own = (folder, record) if record.settings.is_coupled else None
-        recording = RunFolder(Path(path)) if (path := record.settings.recording) else None
-        self._recording = recording and (recording, recording.read_record())
-
-    def of(self, block: BlockKey) -> BlockResponses:
-        runs = (self._own, self._recording)
-        return BlockResponses(*(_responses_in(block, *run, self._spoilt) if run else {} for run in runs))
-
-
-def _responses_in(block: BlockKey, folder: RunFolder, record: RunRecord, spoilt: set[Path]) -> Responses:
-    """The responses of every try of every arm, whatever came of it."""
-    responses: Responses = {}
-    arms = record.arms if folder.has_requests and any(task.id == block[0] for task in record.tasks) else []
-    for files in (files for arm in arms for files in folder.begun_tries((arm.name, *block))):
-        if folder.path / files.trace in spoilt:
-            continue
-        for exchange in RequestReader(folder.path / requests_file(files.trace)):
-            if exchange.draw and exchange.shareable and exchange.draw not in responses:
-                responses[exchange.draw] = PackedResponse.of(exchange.response)
-    return responses
 
 
 def _as_runs(numbers: Iterator[int]) -> _Runs:

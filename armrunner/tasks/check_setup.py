@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 from armrunner.errors import Announce
-from armrunner.files.cache import build_once, cache_key, run_setup
+from armrunner.files.cache import build_once, cache_key
 from armrunner.files.disk import apply_changes
 from armrunner.files.tree import Tree, tree_of
+from armrunner.processes.setup_command import run_setup
 from armrunner.tasks.task import Check, Task
 
 _VENV = ".venv"

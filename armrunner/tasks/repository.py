@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from armrunner.errors import Announce, UsageError
 from armrunner.files.archives import pack
-from armrunner.files.cache import SetupError, build_once, cache_key, run_setup
+from armrunner.files.cache import build_once, cache_key
 from armrunner.files.disk import apply_changes, scan
 from armrunner.files.operations import copy_folder, locked, made_writable, make_ignored_folder
 from armrunner.files.temporary import temporary_folder
@@ -20,6 +20,7 @@ from armrunner.files.tree import Changes
 from armrunner.git.command import Git, GitError
 from armrunner.git.refs import find_commit, resolve_commit
 from armrunner.git.scratch import scratch_repository
+from armrunner.processes.setup_command import SetupError, run_setup
 from armrunner.tasks.task import Repository, Task
 
 _LARGEST_RELOCATED_FILE = 1 << 16

@@ -7,7 +7,7 @@ import anyio
 
 from armrunner.gateway.sharing import Responses, SharedResponses
 from armrunner.store.record import RunRecord
-from armrunner.store.requests import BlockResponses
+from armrunner.store.responses import BlockResponses
 from armrunner.trial.shared_path import SharedPath
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.trial import Trial, throwaway_files

@@ -21,7 +21,7 @@ _LOST = "The run folder has lost what the judge was to be asked. `armrunner regr
 _NO_RECOVERY = "No recovery round followed, as the judge answered only later."
 
 
-def expectations_of(task: Task) -> Task:
+def with_only_expectations(task: Task) -> Task:
     """The task with only what a grade's `expectations` are made from."""
     return Task(id=task.id, family=task.family, prompt="", compare=task.compare, expect=task.expect)
 

@@ -14,7 +14,6 @@ from armrunner.agents.credentials.credential import Credential
 from armrunner.agents.files import write_text
 from armrunner.agents.http_servers import free_ports, with_servers_started
 from armrunner.agents.invocations import INVOKED, invocation_in
-from armrunner.agents.mcp_servers import declared_servers
 from armrunner.agents.protocol import Context, Launch
 from armrunner.agents.registry import agent_of
 from armrunner.events import Event, Problem
@@ -27,7 +26,6 @@ from armrunner.providers.proxies import sparing_loopback
 from armrunner.providers.secrets import looks_like_a_token, secrets_in, secrets_in_file
 from armrunner.sandbox.harbor import harbor_sandbox
 from armrunner.sandbox.loopback import Port
-from armrunner.sandbox.runtime import own_runtime, package_around, program_runtime, snapshot_runtime
 from armrunner.scripted.interface import ScriptTask
 from armrunner.store.trace import EXIT, ROUND, Trace
 from armrunner.tasks.workspace import Workspace
@@ -35,6 +33,7 @@ from armrunner.trial.agent_output import AgentOutput
 from armrunner.trial.masking import Mask
 from armrunner.trial.meter import Meter
 from armrunner.trial.model_access import Connection, ModelAccess
+from armrunner.trial.needed_files import needed_files
 from armrunner.trial.site import Site
 from armrunner.trial.spec import TrialSpec
 from armrunner.trial.tally import Tally
@@ -199,22 +198,3 @@ class Session:
         for path in (self._state / name for name, status in found.items() if stat.S_ISLNK(status.st_mode)):
             if not (target := Path(os.path.realpath(path))).is_relative_to(self._state.parent):
                 yield path, target
-
-
-def needed_files(context: Context, launch: Launch, search_path: str) -> Iterator[Path]:
-    """Yield the paths that the agent must be able to read: its program, its arm, and what those run on."""
-    arm = context.arm
-    if context.scripted or not arm.command:  # each mount adds to every start
-        yield from own_runtime()
-    if arm.snapshot and arm.root and arm.reads_snapshot:  # it may hold a repository task's later fix
-        yield from (arm.snapshot.folder, *snapshot_runtime(arm.snapshot.folder, arm.root))
-    for command in (
-        launch.command,
-        *(server.command for server in declared_servers(context).values() if server.command),
-    ):
-        yield from program_runtime(command[0], search_path)
-        yield from (Path(part) for part in command[1:] if part.startswith("/"))
-    for path in (*arm.provider.extension, *filter(os.path.isabs, arm.config.paths)):
-        yield from (Path(path), *(package_around(Path(path)) or [Path(path).parent]))
-    if arm.command:  # a script of the user's may import the files beside it
-        yield from (Path(part).parent for part in launch.command if part.startswith("/") and Path(part).is_file())

@@ -44,7 +44,7 @@ from armrunner.trial.exit_cause import Fault, blame, fault, out_of_time
 from armrunner.trial.graded_outcome import Outcome, staleness_of
 from armrunner.trial.grader import RoundGrader
 from armrunner.trial.judge import Judge, lost_answer
-from armrunner.trial.judged_result import expectations_of, outcome_of, put_to_judge
+from armrunner.trial.judged_result import outcome_of, put_to_judge, with_only_expectations
 from armrunner.trial.masking import Mask
 from armrunner.trial.meter import Meter
 from armrunner.trial.private_paths import PrivatePathWatch
@@ -232,7 +232,7 @@ class Trial:
         changes, files = self._files.folder / self._files.changes, self._judge_files
         findings = {name: self._masked(found) for name, found in outcome.grade.findings.items()}
         graded = structs.replace(outcome.grade, findings=findings, expectations=[])
-        task = expectations_of(self._spec.task)
+        task = with_only_expectations(self._spec.task)
         with anyio.CancelScope(shield=True):
             await to_thread.run_sync(save_end_state, changes, outcome.left)
         self._unjudged = unjudged = Unjudged(result=self._result(outcome), task=task, final=graded, if_wrong=if_wrong)

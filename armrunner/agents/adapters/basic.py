@@ -8,10 +8,10 @@ import msgspec
 from armrunner.agents.arm_contents import python_extensions, single_skill_paths
 from armrunner.agents.credentials.credential import Credential, CredentialError
 from armrunner.agents.credentials.sources import endpoint_credential
-from armrunner.agents.custom import PlainTranslator
 from armrunner.agents.endpoints import PUBLIC_URLS, public_credential, public_endpoint, uses_agents_own_provider
 from armrunner.agents.files import write_json
 from armrunner.agents.mcp_servers import declared_servers
+from armrunner.agents.plain_events import PlainTranslator
 from armrunner.agents.protocol import Agent, Context, Launch, Roles, Translator
 from armrunner.agents.skill_loads import WithSkillLoads
 from armrunner.agents.unsupported import refuse_keys, refuse_native_extensions, refuse_unknown_builtins

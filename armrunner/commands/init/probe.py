@@ -12,10 +12,10 @@ from armrunner.agents.tool_naming import servers_of
 from armrunner.arms.skills import skills_of
 from armrunner.errors import Announce, UsageError
 from armrunner.events.tool_names import authors_name
-from armrunner.execution.backend import spec_of
-from armrunner.files.cache import SetupError
+from armrunner.execution.specs import spec_of
 from armrunner.gateway.messages import OfferedTool
 from armrunner.planning.plan import check_arms, plan_run
+from armrunner.processes.setup_command import SetupError
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.providers.names import SCRIPTED
 from armrunner.settings.project import Project

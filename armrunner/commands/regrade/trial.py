@@ -27,7 +27,7 @@ from armrunner.store.saved_trace import SavedTrace
 from armrunner.tasks.task import Task
 from armrunner.tasks.workspace import IGNORED_FILES, MASKED_FILES, EndState
 from armrunner.trial.graded_outcome import staleness_of
-from armrunner.trial.judged_result import expectations_of
+from armrunner.trial.judged_result import with_only_expectations
 
 _WHAT_THE_CHECK_READS = "all that the check reads"
 
@@ -94,7 +94,7 @@ class TrialRegrader:
         kept = JudgeFiles.of(self.folder.path, result.trace).read_unjudged()
         return Unjudged(
             result=replace(result, staleness=staleness, stops_early=stops_early, not_regraded=None),
-            task=expectations_of(self.task),
+            task=with_only_expectations(self.task),
             final=final,
             first=first,
             if_wrong=kept.if_wrong if kept else None,

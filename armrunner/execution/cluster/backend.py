@@ -25,7 +25,7 @@ from armrunner.planning.sandbox import no_sandbox_note
 from armrunner.report.formatting import plural
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord
-from armrunner.store.requests import ResponseStore
+from armrunner.store.responses import ResponseStore
 from armrunner.store.result import Key
 from armrunner.store.schedule import Block
 

@@ -14,7 +14,7 @@ from armrunner.sandbox.policy import Policy
 from armrunner.scripted.replay import RecordedTrial
 from armrunner.store.judging import Answer
 from armrunner.store.record import RunRecord
-from armrunner.store.requests import BlockResponses
+from armrunner.store.responses import BlockResponses
 from armrunner.store.result import Key, Result
 from armrunner.tasks.task import Task
 

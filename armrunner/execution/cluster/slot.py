@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 from msgspec.structs import replace
 
-from armrunner.execution.backend import BackendError, RecordResult, Try, spec_of
+from armrunner.execution.backend import BackendError, RecordResult, Try
 from armrunner.execution.cluster.connection import last_line
 from armrunner.execution.cluster.futures import CLUSTER_FAULTS, value_of
 from armrunner.execution.cluster.messages import (
@@ -25,11 +25,12 @@ from armrunner.execution.cluster.messages import (
     encode,
 )
 from armrunner.execution.interrupted import may_have_cost, with_unknown_cost
+from armrunner.execution.specs import spec_of
 from armrunner.files.disk import read_tree, write_tree
 from armrunner.planning.plan import Plan
 from armrunner.store.folder import RunFolder, TrialFiles
 from armrunner.store.judging import Answer, JudgeFiles, answers_in
-from armrunner.store.requests import ResponseStore
+from armrunner.store.responses import ResponseStore
 from armrunner.store.result import Key, Result
 from armrunner.trial.provider_waits import report_wait
 from armrunner.trial.run_budget import budget_keeper

@@ -12,7 +12,6 @@ import ray
 from armrunner.arms.copies import SnapshotCopies
 from armrunner.arms.tampering import was_written_to
 from armrunner.errors import UsageError
-from armrunner.execution.backend import trial_spec
 from armrunner.execution.cluster.messages import (
     DRIVER,
     TASK,
@@ -31,10 +30,11 @@ from armrunner.execution.cluster.messages import (
 )
 from armrunner.execution.cluster.node import Node
 from armrunner.execution.cluster.remote import node_name
-from armrunner.files.cache import SetupError
+from armrunner.execution.specs import trial_spec
 from armrunner.files.disk import read_tree, write_tree
 from armrunner.files.operations import remove
 from armrunner.grading.reference import ReferenceCheck
+from armrunner.processes.setup_command import SetupError
 from armrunner.processes.watchdog import guarded_scratch
 from armrunner.store.folder import TrialFiles
 from armrunner.store.judging import JudgeFiles

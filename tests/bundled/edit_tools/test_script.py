@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armrunner.files.tree import tree_of
-from armrunner.tasks.edits import edits_through
+from armrunner.scripted.edits import edits_through
 from tests.bundled.edit_tools.harness import FOLDER, NAMES, TOOLS, contents, workspace
 
 SCRIPT = {"__name__": "frozen"}

@@ -5,7 +5,7 @@ import pytest
 
 from armrunner.bundled.tasks import scenarios
 from armrunner.files.tree import with_changes
-from armrunner.tasks.edits import edits_through
+from armrunner.scripted.edits import edits_through
 
 BOM = b"\xef\xbb\xbf"
 STALE = [task_id for task_id in scenarios.ids() if scenarios.family(task_id) == "staleness"]

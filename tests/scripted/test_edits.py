@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from armrunner.files.tree import Entry, tree_of
-from armrunner.tasks.edits import EDITS_PER_STEP, LONG_FILE_LINES, Edit, edits_through
+from armrunner.scripted.edits import EDITS_PER_STEP, LONG_FILE_LINES, Edit, edits_through
 
 BOM = b"\xef\xbb\xbf"
 
