@@ -1,7 +1,6 @@
 """Expectations, early ends and conversations on each real CLI, from one run of two trials."""
 
 import json
-import shutil
 
 import pytest
 
@@ -12,7 +11,7 @@ from armrunner.scripted.skills import ScriptSkills
 from tests.agents.switchboard import Switchboard
 from tests.agents.test_conformance import LISTING, WITH_MCP, offered, on_each_agent, paid, result_of
 from tests.support.provider import KEY, Slowly
-from tests.support.repo import AGENTS, Repo
+from tests.support.repo import Repo
 from tests.support.skills import events_in, loads_in, skill
 
 pytestmark = pytest.mark.agents
@@ -69,8 +68,8 @@ class TestWhatAnAgentDid:
         repo, has_mcp = Repo.create(tmp_path_factory.mktemp(traits.installed)), traits in WITH_MCP
         repo.use(traits.installed)
         repo.env["MOCK_KEY"] = KEY
-        if traits.agent == "opencode":  # its skill tool runs ripgrep, which Codex brings
-            shutil.copy(next(AGENTS.glob("codex/node_modules/@openai/*/vendor/*/*/rg")), repo.path.with_name("bin"))
+        if traits.agent == "opencode":
+            repo.use_ripgrep()
         repo.write(KIT)
         repo.task("talk", after=None, prompt="FIRST-PROMPT", toml=CONVERSATION % (SEARCHES if has_mcp else ""))
         repo.task("trigger", after=None, prompt="TRIGGER-PROMPT", toml=TRIGGER)

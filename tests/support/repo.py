@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -94,6 +95,10 @@ class Repo:
         self.env["PATH"] = os.pathsep.join([*map(str, folders), self.env["PATH"]])
         # Copilot unpacks 235 MB into the cache, which once a test session is enough for.
         self.env["XDG_CACHE_HOME"] = str(self.cache)
+
+    def use_ripgrep(self):
+        """OpenCode's skill tool runs it, and Codex brings one."""
+        shutil.copy(next(AGENTS.glob("codex/node_modules/@openai/*/vendor/*/*/rg")), self.path.with_name("bin"))
 
     def become(self, user):
         """Run as "root" or as an "ordinary" user, through a user namespace if we are the other one."""

@@ -1,5 +1,6 @@
 """The paths and times that a trial meets, in the sandbox and where arms take turns without one."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -36,11 +37,13 @@ def options_for(repo, sandbox):
 
 @pytest.mark.parametrize("sandbox", MODES)
 def test_arms_and_runs_meet_the_same_paths_and_times_and_each_arm_its_own_files(two, sandbox, tmp_path):
-    two.task("t", prompt=f'{LOOK}cat "$1/version"; {SOLVE}')
+    # The short link in /tmp is named after the task, so another test's run of a task "t" could have it meanwhile.
+    two.task(f"t-{os.getpid()}", prompt=f'{LOOK}cat "$1/version"; {SOLVE}')
     first = two.run(options_for(two, sandbox))
     two.run("clean")
 
-    seen = printed(first) + printed(two.run(options_for(two, sandbox)))
+    uncoupled = " --no-couple" if sandbox == "bwrap" else ""  # there, the paths do not depend on taking turns
+    seen = printed(first) + printed(two.run(options_for(two, sandbox) + uncoupled))
 
     assert sorted(lines.pop() for lines in seen) == ["one", "one", "two", "two"]
     assert all(lines == seen[0] for lines in seen)
