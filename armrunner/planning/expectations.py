@@ -157,4 +157,7 @@ class _Offers:
             return any(server in arm.config.mcp for server in servers)
         if not arm.config.project and any(is_served_by(name, server) for server in project_servers(other)):
             return False
-        return all(map(arm.declares, (*other.config.extensions, *other.config.plugins, *project_code(other))))
+        sources = [*other.config.extensions, *other.config.plugins, *project_code(other)]
+        if other.config.project and not sources:  # all that is known in `regrade`, once the snapshot is gone
+            return bool(arm.config.project)
+        return all(map(arm.declares, sources))

@@ -162,9 +162,11 @@ class Tally:
     @property
     def _shared_cost(self) -> float:
         """An agent's figure does not say which calls were shared, so it is divided by their tokens."""
-        if not self._is_priced_by_the_agent:
-            return self.calls.shared_cost
-        return self.known_cost * self.calls.shared_tokens / (self.calls.tokens.total or 1)
+        calls = self.calls
+        if calls.shared_cost and not self._is_priced_by_the_agent:
+            return calls.shared_cost
+        tokens = max(calls.known_tokens.total or 0, self._reported.tokens.total or 0, 1)
+        return self.known_cost * calls.shared_tokens / tokens if calls.cost is None else 0.0
 
     def add(self, event: Event) -> None:
         match event:

@@ -7,10 +7,16 @@ from msgspec.structs import replace
 
 from armrunner.analysis.early_stop import EarlyStop
 from armrunner.analysis.summary import summarise
+from armrunner.arms.arm import Snapshot
 from armrunner.events import Usage
+from armrunner.planning.expectations import with_expectations_checked
 from armrunner.report.publish import FORMATS
+from armrunner.settings.expectations import Expectation
+from armrunner.settings.schema import ArmConfig
+from armrunner.store.record import Loadout
 from armrunner.store.result import Round
-from tests.support.results import graded_results, with_fields
+from armrunner.tasks.task import Task
+from tests.support.results import graded_results, results_of, with_fields
 
 PDF = "skill pdf"
 WITHOUT = {"default": [PDF]}
@@ -102,3 +108,17 @@ def test_neither_a_turn_nor_a_retry_for_what_is_left_out_is_a_failed_first_round
     )
 
     assert [(arm.recovery.first_exact, arm.recovery.recoveries) for arm in summary.shown_arms] == [(1, 1), (1, 0)]
+
+
+def test_an_arm_stays_declared_without_a_projects_tool_once_the_snapshot_is_gone(tmp_path):
+    record = results_of({"bare": "+", "own": "+"}).record
+    gone = Snapshot(source="working", version="v", tree="", key="gone", likeness="", root=str(tmp_path / "gone"))
+    bare, own = (replace(arm, agent="claude") for arm in record.arms)
+    own = replace(own, config=ArmConfig(project=True), snapshot=gone, bundled_servers=["files"])
+    tools = {"bare": [], "own": ["mcp__files__look"]}
+    loadouts = {name: Loadout(["Read", *added], added, 0, 0, []) for name, added in tools.items()}
+    task = Task(id="t-0", family="t", prompt="Look.", compare="off", expect=[Expectation(tool="look")])
+
+    checked = with_expectations_checked(replace(record, arms=[bare, own], preflight=loadouts), [task])
+
+    assert checked.declared_without == {"bare": ["tool look"]}

@@ -145,8 +145,15 @@ def test_another_models_answer_fails_both_arms_alike_until_they_are_rerun(compar
     assert (outcome.failures(), len(provider.requests)) == ({}, 2)
 
 
-def test_a_price_that_only_the_agent_knows_is_not_billed_again_for_a_shared_response(repo, provider):
-    reported = say(type="model", model="mock/m1", usage={"input": 1000, "output": 50}, cost=0.1)
+@pytest.mark.parametrize(
+    ("input_tokens", "figures"),
+    [(1000, [(0.2, 0.2, False), (0.1, 0.2, True)]), (900, [(None, None, False)] * 2)],
+    ids=["the same tokens", "a part of them"],
+)
+def test_a_price_that_only_the_agent_knows_is_not_billed_again_for_a_shared_response(
+    repo, provider, input_tokens, figures
+):
+    reported = say(type="model", model="mock/m1", usage={"input": input_tokens, "output": 50}, cost=0.1)
     repo.task("t", prompt='. "$1/agent.sh"')
     shared = FIRST + reported
     unpriced = config(provider).replace(PRICE, "")
@@ -155,6 +162,6 @@ def test_a_price_that_only_the_agent_knows_is_not_billed_again_for_a_shared_resp
 
     outcome = repo.run("--arms ref:HEAD,working", 0, ENV)
 
-    figures = sorted((each["paid"], each["cost"], each["cost_estimated"]) for each in outcome.results)
-    assert figures == [(0.1, 0.2, True), (0.2, 0.2, False)]
+    results = sorted(outcome.results, key=lambda each: each["shared_calls"])
+    assert [(each["paid"], each["cost"], each["cost_estimated"]) for each in results] == figures
     assert (outcome.summary["spent"]["known"], outcome.summary["sharing"]["saved"]["known"]) == (0.3, 0.1)
