@@ -1,0 +1,1 @@
+"""The GitHub Action. Each step of action.yml is a module in `steps`."""

@@ -1,0 +1,1 @@
+"""The steps of action.yml, each with a `main`."""
