@@ -49,7 +49,8 @@ def main() -> None:
         set_outputs(status=status, recorded=job.kind == "record" and run.has_requests)
         if run.holds_a_run:
             set_outputs(run=job.run)
-            _report(job, "comment", job.comment, env)
+            if job.kind == "compare":
+                _report(job, "comment", job.comment, env)
             if _report(job, "html", job.page, env):
                 set_outputs(page=job.page, page_name=job.page.name)
 

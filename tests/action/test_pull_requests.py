@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from action.recording import why_unfit
+from armrunner.settings.project import Project
+from armrunner.settings.schema import Settings
 from tests.action.github import BASIC, OWN_LOGIN, TOKEN
 from tests.support.provider import KEY
 from tests.support.repo import CHECKOUT, read_lines
@@ -18,7 +21,7 @@ TOOL = '''
     def put(content: str) -> str:
         """Replace a.txt."""
         Path("a.txt").write_text(content)
-        return "written"
+        return "put-is-done"
 '''
 SCRIPT = 'def run(task, agent):\n    agent.call("put", content="new\\n")\n'
 OTHER_KEY = "dummy-key-of-another-provider"
@@ -47,7 +50,7 @@ def seen(repo, runner, provider, tmp_path):
     """
     repo.write({"armrunner.toml": config, "tool.py": TOOL, "script.py": SCRIPT})
     repo.commit({"armrunner.toml": (repo.path / "armrunner.toml").read_text() + provider.config})
-    provider.replies = [lambda request: "done" if "written" in repr(request) else ("put", {"content": "new\n"})] * 99
+    provider.replies = [lambda request: "done" if "put-is-done" in repr(request) else ("put", {"content": "new\n"})] * 99
     runner.env = {"MOCK_KEY": KEY, "OPENAI_API_KEY": OTHER_KEY, "GH_TOKEN": TOKEN, "FOR_A_LATER_STEP": f"x:{TOKEN}"}
     runner.env["NPM_TOKEN"] = "dummy-for-private-packages"
     return seen
@@ -139,15 +142,22 @@ def test_a_recording_that_does_not_fit_is_left_out(repo, runner, provider, seen)
     commit_on(repo, "change", {"README.md": "A tool.\n"})
     quiet = {"comment": "false"}
 
-    other_model = runner.pull_request("change", inputs=quiet | {"model": "mock/other"})
+    other_model = Settings(agent="basic", model="mock/other")
 
-    assert (other_model.failed, len(provider.requests)) == ([], 4)
-    assert "another agent or model" in other_model.annotations("notice")
+    assert "another agent or model" in why_unfit(runner.caches[0][3], other_model, Project.find(repo.path))
 
+    # The gateway cannot pass a SOCKS proxy, which only the run itself finds out. Loopback is spared from the proxy.
+    runner.env["HTTP_PROXY"] = f"socks5://{provider.host}"
+    direct = runner.pull_request("change", inputs=quiet)
+
+    assert (direct.failed, len(provider.requests)) == ([], 2 + 4)
+    assert "tried again without" in direct.annotations("notice")
+
+    del runner.env["HTTP_PROXY"]
     (runner.caches[0][3] / "run.json").write_text('{"schema": 999}')
     later_format = runner.pull_request("change", inputs=quiet)
 
-    assert (later_format.failed, len(provider.requests)) == ([], 6)
+    assert (later_format.failed, len(provider.requests)) == ([], 2 + 4 + 2)
     assert "a later armrunner" in later_format.annotations("notice")
     assert "comment" not in later_format.ran
 

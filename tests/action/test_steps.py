@@ -136,7 +136,7 @@ def test_pip_gets_neither_key_nor_token(github, runner):
 def test_apparmor_is_relaxed_only_on_githubs_own_machines(runner, tmp_path, machine):
     def a_machine_that_stops_bubblewrap():
         stand_in(runner, "bubblewrap", "bwrap", f"test -e {tmp_path}/asked")
-        stand_in(runner, "bubblewrap", "sudo", f'echo "$@" > {tmp_path}/asked')
+        stand_in(runner, "bubblewrap", "sudo", f'echo sudo "$@" > {tmp_path}/asked')
 
     runner.before_the_action = a_machine_that_stops_bubblewrap
     runner.env["RUNNER_ENVIRONMENT"] = machine
@@ -145,7 +145,7 @@ def test_apparmor_is_relaxed_only_on_githubs_own_machines(runner, tmp_path, mach
 
     if machine == "github-hosted":
         assert job.failed == []
-        assert (tmp_path / "asked").read_text() == "-n sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n"
+        assert (tmp_path / "asked").read_text() == "sudo -n sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n"
     else:
         assert "There is no sandbox" in job.annotations("error")
         assert not (tmp_path / "asked").exists()
