@@ -37,7 +37,7 @@ inputs:
 
 outputs:
   status:
-    description: The exit status of armrunner. It is 0 for a complete run, 1 for a tripped gate and 3 for an incomplete run.
+    description: The exit status of armrunner, such as 0 for a complete run and 1 for a tripped gate.
     value: ${{ steps.run.outputs.status }}
   run:
     description: The path of the run folder.

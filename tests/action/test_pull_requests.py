@@ -50,7 +50,9 @@ def seen(repo, runner, provider, tmp_path):
     """
     repo.write({"armrunner.toml": config, "tool.py": TOOL, "script.py": SCRIPT})
     repo.commit({"armrunner.toml": (repo.path / "armrunner.toml").read_text() + provider.config})
-    provider.replies = [lambda request: "done" if "put-is-done" in repr(request) else ("put", {"content": "new\n"})] * 99
+    provider.replies = [
+        lambda request: "done" if "put-is-done" in repr(request) else ("put", {"content": "new\n"})
+    ] * 99
     runner.env = {"MOCK_KEY": KEY, "OPENAI_API_KEY": OTHER_KEY, "GH_TOKEN": TOKEN, "FOR_A_LATER_STEP": f"x:{TOKEN}"}
     runner.env["NPM_TOKEN"] = "dummy-for-private-packages"
     return seen

@@ -85,6 +85,18 @@ def test_our_own_output_and_the_tasks_stay_out(repo, freeze):
     assert freeze("working").root == first.root
 
 
+def test_setup_gets_the_users_variables_but_for_those_that_are_kept_from_it(repo, freeze, monkeypatch):
+    repo.commit({"version": "1"})
+    monkeypatch.setenv("A_API_KEY", "a")
+    monkeypatch.setenv("DEPLOY", "b")
+    monkeypatch.setenv("DEPLOY_TO", "c")
+    setup = "echo $A_API_KEY $DEPLOY $DEPLOY_TO > seen"
+
+    assert files(freeze("working", setup))["seen"] == b"a b c\n"
+    monkeypatch.setenv("ARMRUNNER_KEEP_FROM_SETUP", "*_API_KEY, DEPLOY")
+    assert files(freeze("working", f"{setup}; true"))["seen"] == b"c\n"
+
+
 def test_setup_runs_once_a_snapshot_and_cannot_reach_the_checkout(repo, freeze, tmp_path):
     repo.commit({"version": "1"})
     repo.write({"version": "2"})

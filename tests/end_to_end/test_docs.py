@@ -1,18 +1,31 @@
+import json
 import re
 import runpy
 import subprocess
 
 import pytest
+from ruamel.yaml import YAML
 
 from tests.support.links import broken_links
 from tests.support.repo import AGENTS, CHECKOUT
 
 
 @pytest.mark.agents
-def test_actionlint_accepts_the_documented_workflow():
-    (workflow,) = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/ci.md").read_text(), re.DOTALL)
+def test_actionlint_accepts_the_action_and_the_documented_workflows(repo):
+    pages = (CHECKOUT / "docs/ci.md", CHECKOUT / "examples/pull-request-gate/README.md")
+    workflows = [text for page in pages for text in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
+    assert len(workflows) == 3
+    # It reads a local action's inputs, but not its steps. So those are also given to it as a workflow's own.
+    action = YAML(typ="safe").load(CHECKOUT / "action.yml")
+    trigger = {"workflow_call": {"inputs": {name: {"type": "string"} for name in action["inputs"]}}}
+    outputs = {name: output["value"] for name, output in action["outputs"].items()}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"], "outputs": outputs}
+    workflows.append(json.dumps({"on": trigger, "jobs": {"steps": job}}, indent=2))
+    repo.write({"action.yml": (CHECKOUT / "action.yml").read_text()})
+    for number, text in enumerate(workflows):
+        repo.write({f".github/workflows/{number}.yml": text.replace("OWNER/armrunner@COMMIT", "./")})
 
-    done = subprocess.run([AGENTS / "conda/bin/actionlint", "-"], input=workflow, capture_output=True, text=True)
+    done = subprocess.run([AGENTS / "conda/bin/actionlint"], cwd=repo.path, capture_output=True, text=True)
 
     assert (done.returncode, done.stdout) == (0, "")
 

@@ -20,7 +20,8 @@ def follow_readme(repo, example):
     shutil.copytree(EXAMPLES / example, repo.path, dirs_exist_ok=True)
     repo.commit()
     outcomes = []
-    for line in re.findall(r"^    (.+)$", (repo.path / "README.md").read_text(), re.MULTILINE):
+    prose = re.sub(r"```.*?```", "", (repo.path / "README.md").read_text(), flags=re.DOTALL)
+    for line in re.findall(r"^    (.+)$", prose, re.MULTILINE):
         if command := re.fullmatch(r"armrunner (.+?)(?: > (\S+))?(?: +# exits (\d))?", line):
             arguments, output_file, status = command.groups()
             outcomes.append(repo.run(arguments, expect=int(status or 0)))
