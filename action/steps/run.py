@@ -13,8 +13,8 @@ from action.keys import key_variables
 from action.recording import shares_responses, why_unfit
 from action.workflow import GIVEN, annotate, given, log_as_text, set_outputs
 from armrunner.errors import USAGE
-from armrunner.processes.setup_command import KEEP_FROM_SETUP
 from armrunner.planning.plan import new_settings
+from armrunner.processes.setup_command import KEEP_FROM_SETUP
 from armrunner.providers.secrets import secrets_in
 from armrunner.settings.flags import Flags
 from armrunner.settings.project import Project
