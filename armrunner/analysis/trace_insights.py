@@ -8,7 +8,7 @@ from msgspec import Struct
 from armrunner.analysis.arms import mean_of
 from armrunner.analysis.call_purposes import PURPOSES, Purpose, purpose_of, target_of
 from armrunner.grading.grade import UNTOUCHED
-from armrunner.store.result import Result
+from armrunner.store.result import WITHHELD, Result
 from armrunner.store.transcript import Step, Transcript
 
 _MOST_LISTED = 5
@@ -162,8 +162,9 @@ def failure_kind(result: Result) -> str:
         return result.failure or ""
     if result.eof_pass:
         return "EOF only"
-    if not result.diffs:
-        return "wrong answer"
+    if not result.diffs:  # a bundle has none, and keeps the kind in the place of the detail
+        kind, _, detail = result.detail.rpartition(": ")
+        return (kind or "mismatch") if detail == WITHHELD else "wrong answer"
     if result.detail.startswith(UNTOUCHED):
         return "no edit"
     if any(difference.startswith(("missing ", "extra ")) for difference in result.diffs):

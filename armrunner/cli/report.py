@@ -18,6 +18,7 @@ def report(
 ) -> None:
     """Write a run's summary again, and print it."""
     from armrunner.cli.ending import exit_status, print_summary
+    from armrunner.cli.terminal import announce
     from armrunner.commands.report import report_on_run
     from armrunner.settings.project import Project
 
@@ -25,6 +26,6 @@ def report(
     if format_name == "md":
         print_summary(found)
     else:
-        print(found.render(format_name), end="")
+        print(found.render(format_name, announce), end="")
     if fail_on:
         raise typer.Exit(exit_status(found.summary))

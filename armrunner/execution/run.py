@@ -19,6 +19,7 @@ from armrunner.execution.local import LocalBackend
 from armrunner.planning.plan import Plan
 from armrunner.planning.readiness import require_readiness
 from armrunner.planning.resume import is_final
+from armrunner.report.page.under_way import mark_as_under_way
 from armrunner.report.publish import Report
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import RunRecord, Stop
@@ -26,6 +27,7 @@ from armrunner.store.runs import new_run_folder, register_run
 from armrunner.store.schedule import Block
 
 INTERRUPTED = 130
+_BY_THE_USER = Stop("interrupted", "It was interrupted.")
 _MakeBackend = Callable[[RunFolder, RunResults, list[Block]], Backend]
 
 
@@ -65,24 +67,47 @@ def _execute_in_folder(plan: Plan, make_backend: _MakeBackend, progress: Progres
             account_for_abandoned(plan, folder, run_results, pending, on_a_cluster=was_on_a_cluster)
         backend = make_backend(folder, run_results, pending)
         progress.started(run_results, sum(len(block.arms) for block in pending))
-        # Scripts run in this process, and stdout is for the summary.
-        with redirect_stdout(sys.stderr), _keeping_signal_handlers():
-            stop, crashed = anyio.run(_execute, plan, backend, folder, run_results, pending, progress)
-        run_results.record = replace(
-            run_results.record,
-            stop=stop,
-            notes=_with_tampering_notes(run_results.record),
-            crashed_alike=[*run_results.record.crashed_alike, *crashed],
-        )
-        report = Report.of(folder, run_results)
-        if stop and stop.reason == "errors" and report.summary.complete:  # or it is said with the way to resume
-            progress.announce(stop.detail)
-        with suppress(OSError):  # a full disk has stopped the run already; the summary is still printed
-            folder.write_record(run_results.record)
-            report.save()
+        try:
+            report = _execute_and_report(plan, backend, folder, run_results, pending, progress)
+        except BaseException as error:
+            if not isinstance(error, Exception):  # a Ctrl-C after the trials had ended
+                _report_at_once(folder, run_results)
+            raise
     if not plan.is_step:
         report.append_to_step_summary()
     return report
+
+
+def _execute_and_report(
+    plan: Plan, backend: Backend, folder: RunFolder, run_results: RunResults, pending: list[Block], progress: Progress
+) -> Report:
+    if pending:
+        mark_as_under_way(folder)
+    # Scripts run in this process, and stdout is for the summary.
+    with redirect_stdout(sys.stderr), _keeping_signal_handlers():
+        stop, crashed = anyio.run(_execute, plan, backend, folder, run_results, pending, progress)
+    run_results.record = replace(
+        run_results.record,
+        stop=stop,
+        notes=_with_tampering_notes(run_results.record),
+        crashed_alike=[*run_results.record.crashed_alike, *crashed],
+    )
+    report = Report.of(folder, run_results)
+    if stop and stop.reason == "errors" and report.summary.complete:  # or it is said with the way to resume
+        progress.announce(stop.detail)
+    with suppress(OSError):  # a full disk has stopped the run already; the summary is still printed
+        folder.write_record(run_results.record)
+        report.save()
+    return report
+
+
+def _report_at_once(folder: RunFolder, run_results: RunResults) -> None:
+    """Leave reports that are true of the results on disk. One more Ctrl-C kills the process."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with suppress(Exception):  # nothing may keep the process from ending
+        record = replace(run_results.record, stop=run_results.record.stop or _BY_THE_USER)
+        folder.write_record(record)
+        Report.of(folder, RunResults.read(folder, record)).save_at_once()
 
 
 @contextmanager
@@ -125,6 +150,7 @@ async def _execute(
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *_hangup()) as signals:
             async for _ in signals:
                 if trials.cancel_called:
+                    _report_at_once(folder, run_results)
                     os._exit(INTERRUPTED)  # the watchdog ends the agents
                 progress.announce("Stopping. Press Ctrl-C again to stop at once.")
                 trials.cancel()
@@ -134,7 +160,7 @@ async def _execute(
         with trials:
             await executor.run(pending)
         group.cancel_scope.cancel()
-    stop = Stop("interrupted", "It was interrupted.") if trials.cancel_called else executor.stop
+    stop = _BY_THE_USER if trials.cancel_called else executor.stop
     return stop, executor.crashed_alike
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from armrunner.files.prefixes import common_prefix_length
 
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\", '"': '\\"'}
+_BLANK = "\u115f\u1160\u2800\u3164\uffa0"
+"""Letters and symbols that are drawn as nothing."""
 _EXCERPT_LENGTH = 100
 _CONTEXT_BEFORE = 40
 
@@ -33,7 +35,7 @@ def contrasting_excerpts(expected: bytes, actual: bytes) -> tuple[str, str]:
 def _is_plain(char: str, ascii_only: bool) -> bool:
     if char.isascii():
         return char.isprintable()
-    return not ascii_only and char.isprintable() and unicodedata.category(char) != "Mn"
+    return not ascii_only and char.isprintable() and unicodedata.category(char) != "Mn" and char not in _BLANK
 
 
 def _escape(char: str) -> str:

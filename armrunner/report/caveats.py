@@ -208,8 +208,8 @@ def _about_the_gateway(summary: Summary) -> Iterator[str]:
         what = f"**{trials} bypassed the gateway**" if reason == BYPASSED else f"{trials} did not pass the gateway"
         bears = reason == BYPASSED or any(each.metric in SPENDING for each in summary.comparisons)
         yield (str if bears else Aside)(
-            f"{what}, as {prose(reason)}. Tokens, cost and model are the agent's own account, so what its child agents "
-            "and errands spent is unknown unless it reports that."
+            f"{what}, as {with_code_spans(reason)}. Tokens, cost and model are the agent's own account, so what its "
+            "child agents and errands spent is unknown unless it reports that."
         )
     for arm in summary.arms:
         if arm.child_calls or arm.side_models:

@@ -7,12 +7,18 @@ from armrunner.analysis.arms import Spent
 
 UNKNOWN = "unknown"
 _LONGEST_EXCERPT = 120
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
+    "\xa0\u1680\u2000-\u200a\u202f\u205f\u2800\u3000"  # pass for a space
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0"
+    "\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"  # pass for nothing
+    "(?<![\u203c-\U0001faff]\ufe0f)"  # but for the selector that makes a symbol an emoji
+)
 
 
 def printable(text: str) -> str:
-    """The text as one line, with whatever could steer a terminal or break a document escaped."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """The text as one line, with whatever could steer a terminal, break a document or go unseen escaped."""
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def code(text: str) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from armrunner.analysis.fork_groups import with_fork_causes
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary, summarise
-from armrunner.errors import UsageError, suggest
+from armrunner.errors import Announce, UsageError, suggest
 from armrunner.report.as_csv import to_csv
 from armrunner.report.as_json import to_json
 from armrunner.report.comment import to_comment
@@ -47,11 +47,11 @@ class Report:
         # A bundle is no run that a command could continue.
         return cls(folder, run_results, replace(summary, run=folder.argument) if folder.holds_a_run else summary)
 
-    def render(self, format_name: str) -> str:
+    def render(self, format_name: str, announce: Announce = lambda _: None) -> str:
         if format_name == "html":  # the one format that reads the traces too
             from armrunner.report.page.document import standalone_page  # slow
 
-            return standalone_page(self.folder, self.run_results, self.summary)
+            return standalone_page(self.folder, self.run_results, self.summary, announce)
         if format_name not in FORMATS:
             raise UsageError(f"Unknown format '{format_name}'. {suggest(format_name, [*FORMATS, 'html'])}")
         if format_name not in self._rendered:
@@ -61,6 +61,13 @@ class Report:
     def save(self) -> None:
         self.folder.write_summary(self.render("md"), self.render("json"))
         self.save_page(every_trace=False)
+
+    def save_at_once(self) -> None:
+        """As `save`, for a user who will not wait: no trace is read."""
+        from armrunner.report.page.document import save_page_without_traces  # slow
+
+        self.folder.write_summary(self.render("md"), self.render("json"))
+        save_page_without_traces(self.folder, self.run_results, self.summary)
 
     def save_page(self, *, every_trace: bool) -> None:
         from armrunner.report.page.document import save_page  # slow

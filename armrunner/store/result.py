@@ -13,6 +13,8 @@ from armrunner.store.token_parts import TokenParts
 Staleness = Literal["applied", "recovered", "refused", "silently-wrong"]
 Key = tuple[str, str, int]
 """Names a trial: arm, task, attempt."""
+WITHHELD = "withheld"
+"""Stands for a text that a bundle leaves out."""
 BYPASSED = "the agent reached a model without it"
 """The `direct` of a trial that was to pass the gateway, and did not."""
 BlockKey = tuple[str, int]

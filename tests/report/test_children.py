@@ -24,7 +24,7 @@ def test_each_child_stands_under_the_call_that_started_it(ran):
     in_order = [
         "job: Count.",
         "┆ Child agent 1\n  ┆ mock/m1, 2 model calls, 2,100 tokens, $0.2000\n  ┆ Prompt\n  ┆   Count.\n  ┆ 1. look",
-        r"┆   > \x1b[2J</script>",
+        r"┆   > «\u001b»[2J</script>",
         f"┆ Model\n  ┆   Three, {PRIVATE}.",
         "job: Sum.",
         "┆ Child agent 2\n  ┆ mock/m1, 1 model call, 1,050 tokens, $0.1000",

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.report.test_page import browser, expect, page  # noqa: F401
 from tests.support.acting import TALKING, call, write_tasks
+from tests.support.browser import chromium, expect, watched_page
 from tests.support.repo import Repo
 from tests.support.shell_agent import answer, say
 from tests.support.traced import MARKUP
@@ -62,10 +62,11 @@ def test_harbor_is_not_given_a_task_that_it_would_grade_by_less(ran):
 
 
 @pytest.mark.agents
-def test_the_page_lists_the_expectations_as_text(ran, page, expect):  # noqa: F811
-    page.goto((ran[1].folder / "report.html").as_uri())
+def test_the_page_lists_the_expectations_as_text(ran):
+    with chromium() as browser, watched_page(browser) as page:
+        page.goto((ran[1].folder / "report.html").as_uri())
 
-    page.locator("#grid tbody th a").first.click()
+        page.locator("#grid tbody th a").first.click()
 
-    expect(page.locator(".expectation .mark")).to_contain_text(["met", "met", "unmet", "met"])
-    expect(page.locator(".expectation b").nth(1)).to_contain_text(json.dumps(MARKUP))
+        expect(page.locator(".expectation .mark")).to_contain_text(["met", "met", "unmet", "met"])
+        expect(page.locator(".expectation b").nth(1)).to_contain_text(json.dumps(MARKUP))

@@ -34,7 +34,7 @@ def test_a_traces_escapes_never_reach_the_terminal(shown):
     out = shown.run(f"show latest {shlex.quote(PIPED)}", env={"FORCE_COLOR": "1", "COLUMNS": "200"}).out
 
     assert "\x1b[1m" in out
-    assert rf"\x1b]0;title\x07\x1b[2J{MARKUP}" in out
+    assert rf"«\u001b»]0;title«\u0007»«\u001b»[2J{MARKUP}" in out
     assert not any(sequence in out for sequence in ("\x1b]", "\x1b[2J", "\x07", "\r"))
 
 

@@ -4,9 +4,7 @@ from msgspec.structs import replace
 
 from armrunner.grading.scores import BUILT_IN_KINDS, ExpectationResult
 from armrunner.store.record import RunRecord, TaskInfo
-from armrunner.store.result import Result
-
-WITHHELD = "withheld"
+from armrunner.store.result import WITHHELD, Result
 
 
 class PublicNames:

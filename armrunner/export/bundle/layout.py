@@ -175,6 +175,8 @@ class Try(Struct, frozen=True):
     expectations: list[ExpectationResult] = []
     turns: list[int] = []
     """The turn of each of its rounds."""
+    mismatch: str | None = None
+    """What kind of mismatch it was, such as `wrong content`, which cannot be told without the details."""
 
 
 class ArmRow(Struct, frozen=True):

@@ -14,14 +14,13 @@ from armrunner.arms.arm import Arm, Script, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Usage
 from armrunner.export.bundle import layout
-from armrunner.export.bundle.expectations import WITHHELD
 from armrunner.export.bundle.write import fingerprint
 from armrunner.settings.expectations import Counter
 from armrunner.settings.models import name_without
 from armrunner.settings.schema import Settings
 from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, Stop
-from armrunner.store.result import Result, Round
+from armrunner.store.result import WITHHELD, Result, Round
 
 T = TypeVar("T")
 
@@ -147,7 +146,7 @@ def _results(files: dict[str, bytes], run: layout.Supplement, record: RunRecord)
             family=families[trial.task_id],
             status=status,
             passed=status == "pass",
-            detail=WITHHELD,
+            detail=f"{each.mismatch}: {WITHHELD}" if each.mismatch else WITHHELD,
             expectations=each.expectations,
             started_at="",
             tool_calls=each.tool_calls,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from armrunner.analysis.comparisons import compare_arms
 from armrunner.analysis.doubtful_blocks import doubts_about
 from armrunner.analysis.results import RunResults
+from armrunner.analysis.trace_insights import failure_kind
 from armrunner.errors import UsageError
 from armrunner.export.bundle import layout
 from armrunner.export.bundle.arms import configuration_of, profile_of, row_of
@@ -142,4 +143,5 @@ def _try(trial_id: str, line: Result, loadout: Loadout | None, names: PublicName
         bool(line.peeked),
         names.expectations(line),
         [each.turn for each in line.round_details],
+        failure_kind(line) if line.failure == "mismatch" else None,
     )

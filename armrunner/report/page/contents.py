@@ -11,7 +11,9 @@ from msgspec import Struct
 
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.trace_insights import Insights, InsightTally
+from armrunner.report.formatting import code, listed, plural
 from armrunner.report.page.data import as_script_data, block_data
+from armrunner.report.page.grid import disagreement_ranks
 from armrunner.report.traces.blocks import Block, BlockReader
 from armrunner.store.page_files import size_of
 from armrunner.version import __version__
@@ -19,6 +21,7 @@ from armrunner.version import __version__
 _QUICK_TRIALS = 1500
 _QUICK_BYTES = 50e6
 _EMBEDDED_BYTES = 8e6
+_DATA_FORMAT = 2
 
 
 class Contents(Struct, frozen=True):
@@ -42,7 +45,8 @@ class _Entry(NamedTuple):
 def written_contents(reader: BlockReader, summary: Summary, *, everything: bool) -> Contents:
     """Write a script file for each block, unless those of an earlier call are still up to date."""
     files, entries = reader.folder.page, _entries(reader, summary)
-    stamp = f"{__version__} {reader.folder.stamp(result.trace for result in reader.run_results.latest.values())}"
+    traces = (result.trace for result in reader.run_results.latest.values())
+    stamp = f"{__version__} {_DATA_FORMAT} {reader.folder.stamp(traces)}"
     with suppress(ValueError, msgspec.ValidationError):
         kept = msgspec.convert(json.loads(files.read_index()), Contents)
         enough = kept.insights is not None or not everything
@@ -74,9 +78,12 @@ def embedded_contents(reader: BlockReader, summary: Summary) -> tuple[Contents, 
 
 
 def _entries(reader: BlockReader, summary: Summary) -> list[_Entry]:
-    """The blocks that have a result, those most worth reading first."""
+    """The blocks that have a result, those most worth reading first.
+
+    Every task with a fail gets the attempt that it opens at before any gets a second.
+    """
     run_results = reader.run_results
-    disagreeing = {outcome.task for outcome in summary.disagreements}
+    ranks = disagreement_ranks(summary)
     begun = {key[1:] for key in run_results.latest}
     failing = {key[1:] for key, result in run_results.latest.items() if not result.passed}
     failing_tasks = {task for task, _ in failing}
@@ -86,9 +93,32 @@ def _entries(reader: BlockReader, summary: Summary) -> list[_Entry]:
         for attempt in run_results.attempts
         if (task.id, attempt) in begun
     ]
-    return sorted(
-        entries, key=lambda entry: ((entry.task, entry.attempt) not in failing, entry.task not in disagreeing)
-    )
+    opening = {(task, reader.most_interesting_attempt(task)) for task in failing_tasks}
+
+    def order(entry: _Entry) -> tuple[bool, bool, int]:
+        block = entry.task, entry.attempt
+        return block not in opening, block not in failing, ranks.get(entry.task, len(ranks))
+
+    return sorted(entries, key=order)
+
+
+def left_out_of(contents: Contents, reader: BlockReader, summary: Summary) -> str:
+    """Which traces the page lacks, as Markdown, or nothing."""
+    entries, kept = _entries(reader, summary), set(contents.blocks)
+    if not (missing := sum(entry.name not in kept for entry in entries)):
+        return ""
+    shown, disagreeing = {entry.task for entry in entries if entry.name in kept}, disagreement_ranks(summary)
+    sentences = [
+        f"This page leaves out the traces of {missing:,} of the {plural(len(entries), 'attempt')} at its tasks."
+    ]
+    if kept and disagreeing:
+        lacking = [task for task in disagreeing if task not in shown]
+        sentences.append(
+            f"It has none for {plural(len(lacking), 'task')} on which the arms disagree: {listed(lacking)}."
+            if lacking
+            else "It has an attempt of every task on which the arms disagree."
+        )
+    return " ".join([*sentences, f"{code(f'armrunner view {summary.run}')} shows them all."])
 
 
 def _within_quick_limits(entries: list[_Entry], reader: BlockReader) -> Iterator[_Entry]:

@@ -1,4 +1,4 @@
-"""What the page's script is given: the grid, and a block at a time."""
+"""What the page's script is given of one block."""
 
 import json
 from typing import Any
@@ -7,19 +7,13 @@ from urllib.parse import quote
 import msgspec
 
 from armrunner.analysis.alignment import Row, is_shared
-from armrunner.analysis.coupling import has_forked
-from armrunner.analysis.results import RunResults
-from armrunner.analysis.summary import Summary
-from armrunner.analysis.trace_insights import failure_kind
 from armrunner.report.formatting import plural, printable, size
-from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
+from armrunner.report.traces.blocks import Block, Column, shared_row_label, title_of
 from armrunner.report.traces.children import call_title, child_figures, child_title
-from armrunner.store.result import Result
+from armrunner.report.traces.exact import readable, with_final_newline
 from armrunner.store.transcript import Child, Step
 
 _LONGEST_TEXT = 6000
-_LONGEST_DETAIL = 200
-_MOST_REASONS = 3
 _MOST_ROWS = 1000
 _MOST_ARGUMENTS = 60
 
@@ -27,25 +21,6 @@ _MOST_ARGUMENTS = 60
 def as_script_data(value: object) -> str:
     """JSON that no text can break out of, in a script file or a script element."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
-
-
-def grid_of(run_results: RunResults, summary: Summary, arms: list[str]) -> list[dict[str, Any]]:
-    disagreeing = {outcome.task for outcome in summary.disagreements}
-    rows = []
-    for task in run_results.record.tasks:
-        trials = [[run_results.latest.get((arm, task.id, attempt)) for attempt in run_results.attempts] for arm in arms]
-        failed = [result for results in trials for result in results if result and result.failure]
-        rows.append(
-            {
-                "id": printable(task.id),
-                "family": printable(task.family),
-                "disagrees": task.id in disagreeing,
-                "marks": ["".join(result.status[0] if result else "-" for result in results) for results in trials],
-                "forked": [int(has_forked(filter(None, block))) for block in zip(*trials, strict=True)],
-                "why": list(dict.fromkeys(map(_why, failed)))[:_MOST_REASONS],
-            }
-        )
-    return rows
 
 
 def block_data(by_model: list[Block]) -> dict[str, Any]:
@@ -81,19 +56,16 @@ def _partings(block: Block, first_column: int) -> list[dict[str, Any]]:
     ]
 
 
-def _why(result: Result) -> str:
-    return printable(f"{failure_kind(result)}: {result.detail[:_LONGEST_DETAIL]}")
-
-
 def _column(column: Column) -> dict[str, Any]:
     result = column.result
     return {
         "mark": result.status[0] if result else "-",
         "outcome": printable(column.outcome),
         "figures": column.figures,
-        "detail": _text(column.detail),
+        "detail": abridged(column.detail),
         "expectations": [
-            {"name": _text(each.name), "met": each.met, "detail": _text(each.detail)} for each in column.expectations
+            {"name": abridged(each.name), "met": each.met, "detail": abridged(each.detail)}
+            for each in column.expectations
         ],
         "notes": column.notes,
         "trace": f"./{quote(column.trace)}" if column.trace and not column.transcript.missing else None,
@@ -110,12 +82,15 @@ def _row(row: Row) -> dict[str, Any]:
 def _step(step: Step | None, stands_for: Row) -> dict[str, Any] | None:
     if not step:
         return None
-    shown: dict[str, Any] = {"kind": step.kind, "text": _text(step.text), "error": step.error}
+    shown: dict[str, Any] = {"kind": step.kind, "text": abridged(step.text), "error": step.error}
     if step.children:
         shown["children"] = [_child(child) for child in step.children]
     if step.kind != "call":
         return shown | {"title": title_of(step)}
-    arguments = [(printable(name), _text(value)) for name, value in list(step.arguments.items())[:_MOST_ARGUMENTS]]
+    arguments = [
+        (printable(name), abridged(with_final_newline(value)))
+        for name, value in list(step.arguments.items())[:_MOST_ARGUMENTS]
+    ]
     if len(step.arguments) > _MOST_ARGUMENTS:
         arguments.append(("…", f"{len(step.arguments) - _MOST_ARGUMENTS} more"))
     result = "no result" if step.size is None else f"{'error' if step.error else 'result'}, {size(step.size)}"
@@ -132,9 +107,9 @@ def _child(child: Child) -> dict[str, Any]:
     }
 
 
-def _text(text: str) -> str:
+def abridged(text: str) -> str:
     if len(text) <= _LONGEST_TEXT:
         return readable(text)
     half = _LONGEST_TEXT // 2
-    gap = f"\n[… {plural(len(text) - 2 * half, 'character')} left out; `armrunner show --full` has them …]\n"
+    gap = f"\n[… {plural(len(text) - 2 * half, 'character')} left out …]\n"
     return readable(text[:half] + gap + text[-half:])

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import html
+import re
 from importlib.resources import files
 from string import ascii_uppercase
 from urllib.parse import urlencode
@@ -13,11 +15,13 @@ from armrunner.analysis.diffs import LEGEND
 from armrunner.analysis.paired import side_by_side
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
+from armrunner.errors import Announce
 from armrunner.report.caveats import caveats
 from armrunner.report.coupling import about_coupling
 from armrunner.report.formatting import printable
-from armrunner.report.page.contents import Contents, embedded_contents, written_contents
-from armrunner.report.page.data import as_script_data, grid_of
+from armrunner.report.page.contents import Contents, embedded_contents, left_out_of, written_contents
+from armrunner.report.page.data import as_script_data
+from armrunner.report.page.grid import grid_of
 from armrunner.report.page.scatter import scatter_of
 from armrunner.report.scripts import scripts_run
 from armrunner.report.templating import render
@@ -27,20 +31,33 @@ from armrunner.report.verdict import headlines
 from armrunner.store.folder import RunFolder
 from armrunner.store.page_files import PAGE_DATA
 
-_SCRIPTS = ("dom.js", "grid.js", "block.js", "children.js", "main.js")
+_SCRIPTS = (
+    *("dom", "text", "address", "place", "filters", "grid", "block"),
+    *("outcomes", "diffs", "traces", "appearance", "keys", "main"),
+)
+_STYLES = ("report", "overview", "task", "narrow")
+_JOINTS = re.compile(r"(?<=[/_:@.])(?=[^/_:@.])")
 
 
 def save_page(folder: RunFolder, run_results: RunResults, summary: Summary, *, everything: bool) -> None:
     reader = BlockReader(folder, run_results)
     contents = written_contents(reader, summary, everything=everything)
-    folder.page.write_page(_page(reader, summary, contents, None))
+    folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
 
 
-def standalone_page(folder: RunFolder, run_results: RunResults, summary: Summary) -> str:
+def save_page_without_traces(folder: RunFolder, run_results: RunResults, summary: Summary) -> None:
+    reader, contents = BlockReader(folder, run_results), Contents([], None)
+    folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
+
+
+def standalone_page(folder: RunFolder, run_results: RunResults, summary: Summary, announce: Announce) -> str:
     reader = BlockReader(folder, run_results)
     if not folder.holds_a_run:  # a published bundle has no traces
-        return _page(reader, summary, Contents([], []), {})
-    return _page(reader, summary, *embedded_contents(reader, summary))
+        return _page(reader, summary, Contents([], []), {}, "")
+    contents, embedded = embedded_contents(reader, summary)
+    if left_out := left_out_of(contents, reader, summary):
+        announce(left_out)
+    return _page(reader, summary, contents, embedded, left_out)
 
 
 def link_to(task: str, attempt: int | None = None, arm: int | None = None, call: int | None = None) -> str:
@@ -48,21 +65,25 @@ def link_to(task: str, attempt: int | None = None, arm: int | None = None, call:
     return f"#{urlencode({name: value for name, value in parts.items() if value is not None})}"
 
 
-def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None) -> str:
+def _page(
+    reader: BlockReader, summary: Summary, contents: Contents, embedded: dict[str, str] | None, left_out: str
+) -> str:
+    """The page in ASCII, so that it reads the same, and its script has the same hash, whatever encodes it."""
     run_results, names = reader.run_results, reader.arms
     arms = sorted(summary.shown_arms, key=lambda arm: names.index(arm.name))
     shown = side_by_side(run_results) if summary.is_uneven else run_results
     letters = [ascii_uppercase[index] if index < 26 else str(index + 1) for index in range(len(names))]
-    script = f'"use strict";\n{"".join(map(_asset, _SCRIPTS))}'
-    data = {
+    source = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    script = re.sub("[^\0-\x7f]", lambda match: f"\\u{ord(match[0]):04x}", source)
+    data = grid_of(reader, summary) | {
         "arms": [{"name": printable(name), "letter": letter} for name, letter in zip(names, letters, strict=True)],
-        "armsOnAModel": len(reader.groups[0]),
-        "tasks": grid_of(run_results, summary, names),
+        "run": printable(summary.run),
+        "isBundle": not reader.folder.holds_a_run,
         "blocks": contents.blocks,
         "folder": PAGE_DATA if embedded is None else None,
         "legend": LEGEND,
     }
-    return render(
+    page = render(
         "page/report.html",
         name=reader.folder.path.name,
         record=run_results.record,
@@ -75,18 +96,32 @@ def _page(reader: BlockReader, summary: Summary, contents: Contents, embedded: d
         coupling=about_coupling(summary, run_results.record),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
-        # Only the marks that our own sentences use: no HTML, link or image can come of a name.
-        inline=MarkdownIt("zero").enable(["backticks", "emphasis", "escape"]).renderInline,
+        inline=_sentence_renderer().renderInline,
         scatter=scatter_of(arms, intervals=not summary.scripted),
         rounds={name: passed_by_round(shown, name) for name in names},
         insights=contents.insights,
         link_to=link_to,
-        style=_asset("report.css"),
+        left_out=left_out,
+        breakable=_breakable,
+        style="".join(_asset(f"{name}.css") for name in _STYLES),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=as_script_data(data),
         embedded=embedded or {},
     )
+    return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _sentence_renderer() -> MarkdownIt:
+    """It knows only the marks that our own sentences use, so no HTML, link or image can come of a name."""
+    renderer = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+    renderer.add_render_rule("code_inline", lambda _, tokens, at, *__: f"<code>{_breakable(tokens[at].content)}</code>")
+    return renderer
+
+
+def _breakable(name: str) -> str:
+    """The name as HTML that wraps at its joints, and not within a word."""
+    return "<wbr>".join(map(html.escape, _JOINTS.split(printable(name))))
 
 
 def _asset(name: str) -> str:

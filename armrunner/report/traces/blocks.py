@@ -156,9 +156,9 @@ class BlockReader:
 
         Among equals, it is one that forked.
         """
-        arms = list(arms or self.arms)
+        groups = [chosen] if (chosen := list(arms)) else self.groups
 
-        def interest(attempt: int) -> tuple[bool, ...]:
+        def interest(attempt: int, arms: list[str]) -> tuple[bool, ...]:
             results = [result for arm in arms if (result := self.run_results.latest.get((arm, task, attempt)))]
             statuses, scores = {each.status for each in results}, {each.score for each in results if each.is_scored}
             return (
@@ -167,9 +167,11 @@ class BlockReader:
                 "fail" in statuses,
                 "error" in statuses,
                 has_forked(results),
+                bool(results),
             )
 
-        return max(self.run_results.attempts, key=interest)
+        attempts = self.run_results.attempts
+        return max(attempts, key=lambda n: max(interest(n, group) for group in groups)) if attempts[1:] else 1
 
     def _fork(self, ours: Result | None, theirs: Result | None) -> Fork | None:
         return self._forks.fork_of((ours, theirs)) if ours and theirs and has_forked([ours, theirs]) else None
@@ -212,11 +214,6 @@ class BlockReader:
             most_lines=None if self._whole_diffs else _MOST_DIFF_LINES,
         )
         return diff if diff.files else None
-
-
-def readable(text: str) -> str:
-    """The text with its lines and tabs, and with whatever else could steer a terminal or reorder text escaped."""
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
 def _damage_notes(transcript: Transcript, *, finished: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """A block in the terminal. Colour adds nothing that the characters do not say, so it reads as well when piped."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -9,14 +10,22 @@ from rich.text import Text
 from armrunner.analysis.alignment import is_shared
 from armrunner.analysis.diffs import LEGEND, FileDiff
 from armrunner.report.formatting import plural, printable, size
-from armrunner.report.traces.blocks import Block, Column, readable, shared_row_label, title_of
+from armrunner.report.traces.blocks import Block, Column, shared_row_label, title_of
 from armrunner.report.traces.children import call_title, child_figures, child_title
+from armrunner.report.traces.exact import (
+    in_stored_order,
+    kept_in_its_column,
+    readable,
+    with_blanks_shown,
+    with_final_newline,
+)
 from armrunner.store.transcript import Child, Step
 
 _NARROWEST_COLUMN = 36
 _DIVIDER = " │ "
 _CHILD_MARGIN = "  ┆ "
 _FOLDED_LINES = 6
+_UP_TO_A_LONE_SPACE = re.compile(r'.*[^ "] (?! )')
 _STATUS_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _SIGN_STYLES = {"-": "red", "+": "green", " ": "dim"}
 
@@ -46,12 +55,12 @@ class TextView:
         style = _STATUS_STYLES[column.result.status] if column.result else "bold"
         yield from self.lines(f"{printable(column.arm)}  {column.outcome}", style)
         for remark in filter(None, (column.figures, column.detail, *column.notes)):
-            yield from self.lines(remark, indent="  ")
+            yield from self.lines(in_stored_order(remark), indent="  ")
         for each in column.expectations:
             yield from self.lines(
                 f"{'met' if each.met else 'UNMET'}: {each.name}", "green" if each.met else "red", "  "
             )
-            yield from self.lines(each.detail, "dim", "    ")
+            yield from self.lines(in_stored_order(each.detail), "dim", "    ")
 
     def diffs(self, columns: list[Column]) -> Iterator[Text]:
         for column in columns:
@@ -81,8 +90,8 @@ class TextView:
             return
         yield from self.lines(f"{step.number}. {call_title(step)}", "bold cyan", width=width)
         for name, value in step.arguments.items():
-            gap = "\n" if "\n" in value else " "
-            yield from self._folded(f"{name}:{gap}{value}", "", "  ", width)
+            gap = "\n" if "\n" in value else " " if value else ""
+            yield from self._folded(f"{name}:{gap}{with_final_newline(value)}", "", "  ", width)
 
     def result(self, call: Step, width: int = 0) -> Iterator[Text]:
         if call.size is None:
@@ -104,7 +113,7 @@ class TextView:
             yield from self.step(step, width)
 
     def _folded(self, text: str, style: str, indent: str, width: int) -> Iterator[Text]:
-        lines = text.removesuffix("\n").split("\n") if text else []
+        lines = with_blanks_shown(text).removesuffix("\n").split("\n") if text else []
         if not self._fold:
             yield from (piece for line in lines for piece in self.lines(line, style, indent, width))
             return
@@ -156,7 +165,7 @@ class TextView:
                 names = block.columns[0].arm, block.columns[index].arm
                 yield from self.lines(f"{names[1]} forks from {names[0]} here, {mark.reason}.", "bold magenta", ">> ")
                 for name, excerpt in zip(names, mark.excerpts or (), strict=False):
-                    yield from self.lines(f"{name}: {excerpt}", "magenta", ">>   ")
+                    yield from self.lines(f"{name}: {in_stored_order(excerpt)}", "magenta", ">>   ")
 
     def _differences(self, block: Block, row: int) -> Iterator[Text]:
         for index, difference in block.differences.items():
@@ -166,7 +175,7 @@ class TextView:
                     f"{names[1]} parts from {names[0]} here: {difference.reason}.", "bold yellow", ">> "
                 )
                 for name, excerpt in zip(names, difference.excerpts or (), strict=False):
-                    yield from self.lines(f"{name}: {excerpt}", "yellow", ">>   ")
+                    yield from self.lines(f"{name}: {in_stored_order(excerpt)}", "yellow", ">>   ")
 
     def _file(self, file: FileDiff) -> Iterator[Text]:
         yield from self.lines(f"{file.kind} {file.path}", "bold")
@@ -174,7 +183,8 @@ class TextView:
             if line.sign == "gap":
                 yield Text("      ⋮", "dim")
                 continue
-            text = Text.assemble(line.before, (line.changed, "reverse"), line.after, style=_SIGN_STYLES[line.sign])
+            before, changed, after = map(in_stored_order, (line.before, line.changed, line.after))
+            text = Text.assemble(before, (changed, "reverse"), after, style=_SIGN_STYLES[line.sign])
             gutter, start = f"{line.sign}{line.number:>5} ", 0
             for piece in chop_cells(text.plain, self._width - len(gutter)) or [""]:
                 yield Text(" " * len(gutter) if start else gutter, text.style) + text[start : start + len(piece)]
@@ -195,7 +205,7 @@ def _before_the_fork(block: Block) -> range:
 def _wrapped(line: str, room: int) -> Iterator[str]:
     """The line in pieces, broken at a space where one is near the edge.
 
-    No character is dropped, as spaces may be what differs.
+    Spaces may be what differs, so none is dropped, and a run of them is not left unseen at the end of a piece.
     """
     start = 0
     while True:
@@ -203,14 +213,16 @@ def _wrapped(line: str, room: int) -> Iterator[str]:
         if start + len(piece) >= len(line):
             yield piece
             return
-        if (space := piece.rfind(" ")) > room // 2:
-            piece = piece[: space + 1]
+        if (words := _UP_TO_A_LONE_SPACE.match(piece)) and words.end() > room // 2 + 1:
+            piece = words[0]
         yield piece
         start += max(1, len(piece))
 
 
 def _side_by_side(cells: list[list[Text]], width: int) -> Iterator[Text]:
     for pieces in zip_longest(*cells, fillvalue=Text()):
-        line = Text(_DIVIDER).join(Text.assemble(piece, " " * (width - piece.cell_len)) for piece in pieces)
+        line = Text(_DIVIDER).join(
+            Text.assemble(piece, kept_in_its_column(piece.plain), " " * (width - piece.cell_len)) for piece in pieces
+        )
         line.rstrip()
         yield line

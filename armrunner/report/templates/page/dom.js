@@ -1,6 +1,7 @@
 // What the other scripts share. Text enters the page only as text nodes.
 
 const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
 const data = JSON.parse(byId("data").textContent);
 const MARKS = { p: ["✓", "pass"], f: ["✕", "fail"], e: ["!", "error"], "-": ["·", "not run"] };
 
@@ -18,16 +19,22 @@ function present(children) {
   return children.flat(Infinity).filter((child) => child || child === 0);
 }
 
+function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function badge(index) {
+  return el("span", { class: `badge arm-${index % 6}` }, data.arms[index].letter);
+}
+
 function armLabel(index) {
-  const { name, letter } = data.arms[index];
-  return el("span", { class: "arm" }, el("span", { class: `badge arm-${index % 6}` }, letter), el("span", {}, name));
+  return el("span", { class: "arm" }, badge(index), el("span", { class: "name" }, breakable(data.arms[index].name)));
 }
 
 function statusClass(mark) {
   return mark === "-" ? "pending" : MARKS[mark][1];
 }
 
-function hashOf(parts) {
-  return `#${new URLSearchParams(Object.entries(parts).filter(([, value]) => value))}`;
+function notice(...text) {
+  return el("p", { class: "card empty" }, text);
 }
-

@@ -1,49 +1,50 @@
-// The address says what is shown, so that any view can be shared. Also the keys and the theme.
+// Drawing whatever the address names, and following the page's own links.
 
-let openTask = null;
+const writtenLinks = all('a[href^="#"]').map((link) => [link, viewAt(link.hash)]);
+const runTitle = document.title;
+let overviewLeftAt = null;
 
-function route() {
-  const parts = new URLSearchParams(location.hash.slice(1));
-  const left = openTask;
-  openTask = parts.get("task");
-  byId("overview").hidden = openTask !== null;
-  byId("block").hidden = openTask === null;
-  if (openTask !== null) return drawBlock(parts);
+// Without a position, the view opens at the place that it names.
+async function draw(position) {
+  const turn = (awaited = { position, actions: [] });
+  byId("overview").hidden = Boolean(view.task);
+  byId("block").hidden = !view.task;
+  byId("block").ariaBusy = true;
   byId("block").replaceChildren();
-  if (!parts.has("outcome")) return byId(location.hash.slice(1))?.scrollIntoView();
-  setFilters(parts);
-  byId("tasks").scrollIntoView();
-  gridLinks().find((link) => link.textContent === left)?.focus();
-}
-
-function toggleTheme() {
-  const root = document.documentElement.dataset;
-  const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.theme = dark ? "light" : "dark";
-}
-
-const GRID_KEYS = { j: () => moveInGrid(1), k: () => moveInGrid(-1), "/": () => byId("search").focus(), t: toggleTheme };
-const BLOCK_KEYS = {
-  j: () => byId("next")?.click(),
-  k: () => byId("previous")?.click(),
-  p: () => reveal(document.querySelector(".fork") ?? document.querySelector(".parting")),
-  d: () => reveal(document.querySelector(".diff")),
-  t: toggleTheme,
-  Escape: () => byId("back")?.click(),
-};
-const SEARCH_KEYS = { Enter: () => moveInGrid(1), Escape: () => byId("search").blur() };
-
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === byId("family")) return;
-  const keys = event.target === byId("search") ? SEARCH_KEYS : openTask === null ? GRID_KEYS : BLOCK_KEYS;
-  if (keys[event.key]) {
-    event.preventDefault();
-    keys[event.key]();
+  document.title = view.task ? `${view.task} · ${runTitle}` : runTitle;
+  if (!view.task) drawGrid();
+  for (const [link, parts] of writtenLinks) {
+    link.href = parts.family ? addressOf(parts) : linkTo(parts);
   }
+  if (view.task) {
+    const finish = await beginBlock();
+    if (awaited !== turn) return;
+    finish();
+  }
+  takePlace(position);
+  awaited = null;
+  byId("block").ariaBusy = false;
+  turn.actions.forEach((action) => action());
+  writeAddressSoon();
 }
 
-setUpGrid();
-byId("theme").addEventListener("click", toggleTheme);
-addEventListener("hashchange", route);
+function onClick(event) {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  const isBack = link.id === "back";
+  if (!view.task) overviewLeftAt = currentPosition();
+  visit(link.getAttribute("href"), isBack ? overviewLeftAt : null);
+  if (isBack) currentRowLink()?.closest("tr").scrollIntoView({ block: "nearest" });
+}
+
+history.scrollRestoration = "manual";
+setUpAppearance();
+setUpFilters();
+byId("more").addEventListener("click", showMore);
+addEventListener("click", onClick);
 addEventListener("keydown", onKey);
-route();
+addEventListener("popstate", followAddress);
+addEventListener("scroll", writeAddressSoon, { capture: true, passive: true });
+addEventListener("beforeunload", writeAddress);
+followAddress();
