@@ -51,6 +51,11 @@ def a_run(repo):
     repo.run("--arms ref:main --out tmp/bench-results/RUN")
 
 
+def a_run_with_a_bug(repo):
+    a_bug(repo)
+    repo.run("--arms ref:v1,working --tasks crlf --out tmp/bench-results/RUN")
+
+
 def a_run_and_harbor_tasks(repo):
     a_run(repo)
     repo.run("export --format harbor --tasks single-line --out path/to/harbor-tasks")
@@ -78,6 +83,7 @@ NEEDS = {
     "evals.md": a_skill_with_evals,
     "exports.md": a_run_and_harbor_tasks,
     "models.md": the_local_model_example,
+    "review.md": a_run_with_a_bug,
     "scripts.md": a_run,
     "suites.md": a_whole_file_arm,
     "tasks.md": a_fix_in_node,

@@ -37,8 +37,9 @@ def choose_a_step(page, chance):
         choices = page.locator(f"{chance.choice(page.evaluate(shown, list(CLICKED)))} >> visible=true")
         target = choices.nth(chance.randrange(choices.count()))
         target.evaluate("(element) => element.scrollIntoView({ block: 'center' })")
-        settle(page)
-        return target.click
+        box = target.evaluate("(element) => element.getClientRects()[0].toJSON()")
+        # A locator's own click would scroll again.
+        return lambda: page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     if kind == "keys":
         keys = chance.choice(["j", "j j j", "k", "Enter"] if in_the_grid else ["j", "k k", "p", "p p", "d", "Escape"])
         return lambda: press(page, *keys.split())
