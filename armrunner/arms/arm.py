@@ -51,6 +51,12 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return next(folder for folder in _upwards_from(self.root) if folder.name == self.key)
 
 
+@lru_cache
+def _moved(snapshot: Snapshot, folder: str | Path) -> Snapshot:
+    root = Path(folder) / Path(snapshot.root).relative_to(snapshot.folder)
+    return replace(snapshot, root=str(root), key=Path(folder).name)
+
+
 class Script(Struct, frozen=True):
     path: str
     source: str
@@ -133,10 +139,7 @@ class Arm(Struct, frozen=True, kw_only=True):
 
     def seen_at(self, folder: str | Path | None) -> "Arm":
         """The arm with its snapshot's paths as they were for an agent that found it in that folder."""
-        if not (self.snapshot and folder):
-            return self
-        root = Path(folder) / Path(self.snapshot.root).relative_to(self.snapshot.folder)
-        return replace(self, snapshot=replace(self.snapshot, root=str(root), key=Path(folder).name))
+        return replace(self, snapshot=_moved(self.snapshot, folder)) if self.snapshot and folder else self
 
     def neutral_name(self, folder_name: str) -> str:
         """A folder's name, unless it is the snapshot's own, which would tell the arms apart."""

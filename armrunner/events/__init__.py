@@ -33,7 +33,7 @@ class Usage(Struct, frozen=True):
         """All buckets together. An agent that reports no cache buckets counts those tokens as input."""
         if self.input is None or self.output is None:
             return None
-        return sum(bucket or 0 for bucket in self.buckets())
+        return self.prompt + self.output
 
 
 class ModelCall(Struct, frozen=True):

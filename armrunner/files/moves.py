@@ -67,6 +67,8 @@ class Moves:
 
 def _spellings_of(path: str) -> list[str]:
     """The path as it is, in a URL, within a shell's quotes, and within those of JSON or TOML."""
+    if (in_a_url := quote(os.fsencode(path))) == path:
+        return [path]
     bare = (path, path.replace("'", "'\"'\"'"))
     quoted = (json.dumps(each, ensure_ascii=escapes)[1:-1] for each in bare for escapes in (True, False))
-    return list(dict.fromkeys([*quoted, *bare, quote(os.fsencode(path))]))
+    return list(dict.fromkeys([*quoted, *bare, in_a_url]))

@@ -27,8 +27,10 @@ class Coupling:
     async def prepare(self, arm: str, known: BlockResponses, path: SharedPath | None) -> None:
         """Take in what is on disk, before a try of that arm."""
         self._responses.add(known.own.items())
+        if not known.recorded:
+            return
         async with self._rehearsing:
-            if known.recorded and arm not in self._rehearsed:
+            if arm not in self._rehearsed:
                 peers = next(names for each in self._record.by_model() if arm in (names := each.settings.arms))
                 self._responses.add((await self._before_the_fork(known.recorded, peers, path)).items())
                 self._rehearsed.update(peers)

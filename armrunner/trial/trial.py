@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -70,7 +70,6 @@ class Trial:
         self._responses = responses
         self._meter: Meter | None = None
         self._session: Session | None = None
-        self._judge_files = JudgeFiles.of(files.folder, files.trace)
         self._unjudged: Unjudged | None = None
         """Set while nothing is missing but the judge's rulings."""
         self._started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -84,6 +83,10 @@ class Trial:
         self._staleness: Staleness | None = None
         self.player: Player | None = None
         """The scripted model, once it has run."""
+
+    @cached_property
+    def _judge_files(self) -> JudgeFiles:
+        return JudgeFiles.of(self._files.folder, self._files.trace)
 
     async def run(
         self, scratch: Path, reference: ReferenceCheck | None = None, shared: SharedPath | None = None
