@@ -10,17 +10,16 @@ from armrunner.analysis.coupling import ForkCause, ForkGroup
 from armrunner.analysis.forks import ForkFinder
 from armrunner.analysis.results import Match, RunResults
 from armrunner.analysis.summary import Summary
-from armrunner.store.folder import RunFolder
 
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
-def with_fork_causes(summary: Summary, run_results: RunResults, folder: RunFolder) -> Summary:
+def with_fork_causes(summary: Summary, run_results: RunResults, finder: ForkFinder) -> Summary:
     def explained(comparison: Comparison) -> Comparison:
         if not (comparison.forks and comparison.forked):
             return comparison
         matches = (match for each in run_results.matches(comparison.arm).values() for match in each)
-        causes = _grouped(matches, ForkFinder(folder, run_results.record))
+        causes = _grouped(matches, finder)
         return replace(comparison, forks=replace(comparison.forks, causes=causes))
 
     return replace(summary, comparisons=[explained(each) for each in summary.comparisons])

@@ -17,6 +17,7 @@ from armrunner.events.tool_names import authors_name
 from armrunner.store.folder import RunFolder
 from armrunner.store.forks import Sent, Unshared, unshared_requests
 from armrunner.store.record import RunRecord
+from armrunner.store.result import Result
 
 _ABOUT_A_TOOL = ("result", "description", "schema", "tool")
 
@@ -30,16 +31,23 @@ class Fork(Struct, frozen=True):
 
 
 class ForkFinder:
+    """It remembers what it has found, so that a report's summary and its page read the requests once."""
+
     def __init__(self, folder: RunFolder, record: RunRecord) -> None:
         self._folder = folder
         self._record = record
         self._identical = [set(names) for names in record.identical_arms()]
+        self._found: dict[tuple[str, str], Fork | None] = {}
 
     def fork_of(self, match: Match) -> Fork | None:
         """None unless the trials forked, and the folder has their requests."""
         if not has_forked(match):
             return None
-        ours, theirs = match
+        if (traces := (match[0].trace, match[1].trace)) not in self._found:
+            self._found[traces] = self._find(*match)
+        return self._found[traces]
+
+    def _find(self, ours: Result, theirs: Result) -> Fork | None:
         if not (unshared := unshared_requests(self._folder, (theirs.trace, ours.trace))):
             return None
         arms = self._record.arm(theirs.arm), self._record.arm(ours.arm)

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from armrunner.analysis.fork_groups import with_fork_causes
+from armrunner.analysis.forks import ForkFinder
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary, summarise
 from armrunner.errors import Announce, UsageError, suggest
@@ -18,6 +20,9 @@ from armrunner.report.comment import to_comment
 from armrunner.report.junit import to_junit, to_junit_regressions
 from armrunner.report.markdown import to_markdown
 from armrunner.store.folder import RunFolder
+
+if TYPE_CHECKING:
+    from armrunner.report.traces.blocks import BlockReader
 
 FORMATS: dict[str, Callable[[RunResults, Summary], str]] = {
     "md": to_markdown,
@@ -38,20 +43,22 @@ class Report:
     folder: RunFolder
     run_results: RunResults
     summary: Summary
+    _forks: ForkFinder
     _rendered: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, folder: RunFolder, run_results: RunResults | None = None) -> "Report":
         run_results = run_results or RunResults.read(folder)
-        summary = with_fork_causes(summarise(run_results), run_results, folder)
+        forks = ForkFinder(folder, run_results.record)
+        summary = with_fork_causes(summarise(run_results), run_results, forks)
         # A bundle is no run that a command could continue.
-        return cls(folder, run_results, replace(summary, run=folder.argument) if folder.holds_a_run else summary)
+        return cls(folder, run_results, replace(summary, run=folder.argument) if folder.holds_a_run else summary, forks)
 
     def render(self, format_name: str, announce: Announce = lambda _: None) -> str:
         if format_name == "html":  # the one format that reads the traces too
             from armrunner.report.page.document import standalone_page  # slow
 
-            return standalone_page(self.folder, self.run_results, self.summary, announce)
+            return standalone_page(self._reader(), self.summary, announce)
         if format_name not in FORMATS:
             raise UsageError(f"Unknown format '{format_name}'. {suggest(format_name, [*FORMATS, 'html'])}")
         if format_name not in self._rendered:
@@ -67,14 +74,19 @@ class Report:
         from armrunner.report.page.document import save_page_without_traces  # slow
 
         self.folder.write_summary(self.render("md"), self.render("json"))
-        save_page_without_traces(self.folder, self.run_results, self.summary)
+        save_page_without_traces(self._reader(), self.summary)
 
     def save_page(self, *, every_trace: bool) -> None:
         from armrunner.report.page.document import save_page  # slow
 
-        save_page(self.folder, self.run_results, self.summary, everything=every_trace)
+        save_page(self._reader(), self.summary, everything=every_trace)
 
     def append_to_step_summary(self) -> None:
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
             with suppress(OSError), Path(path).open("a", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(f"\n{to_markdown(self.run_results, self.summary, _STEP_SUMMARY_CELLS)}")
+
+    def _reader(self) -> "BlockReader":
+        from armrunner.report.traces.blocks import BlockReader  # slow
+
+        return BlockReader(self.folder, self.run_results, forks=self._forks)

@@ -1,10 +1,14 @@
 """Arms share a model's responses until they fork, within a run and from a recording."""
 
 import itertools
+from unittest.mock import Mock
 
 import pytest
 
+from armrunner.analysis import forks
 from armrunner.gateway.scripted_server import RefusalError
+from armrunner.report.publish import Report
+from armrunner.store.folder import RunFolder
 from armrunner.store.requests import SavedRequests
 from tests.support.calling_agent import ENV, PRICE, call, config
 from tests.support.provider import Slowly
@@ -165,3 +169,13 @@ def test_a_price_that_only_the_agent_knows_is_not_billed_again_for_a_shared_resp
     results = sorted(outcome.results, key=lambda each: each["shared_calls"])
     assert [(each["paid"], each["cost"], each["cost_estimated"]) for each in results] == figures
     assert (outcome.summary["spent"]["known"], outcome.summary["sharing"]["saved"]["known"]) == (0.3, 0.1)
+
+
+def test_a_fork_is_searched_for_once_for_the_summary_and_the_page(compare, monkeypatch):
+    outcome = compare(FIRST + second("not found"), FIRST + second("not found."))
+    searches = Mock(wraps=forks.unshared_requests)
+    monkeypatch.setattr(forks, "unshared_requests", searches)
+
+    page = Report.of(RunFolder(outcome.folder)).render("html")
+
+    assert (searches.call_count, "not found." in page) == (1, True)

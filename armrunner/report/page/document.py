@@ -13,7 +13,6 @@ from markdown_it import MarkdownIt
 from armrunner.analysis.arms import passed_by_round
 from armrunner.analysis.diffs import LEGEND
 from armrunner.analysis.paired import side_by_side
-from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.errors import Announce
 from armrunner.report.caveats import caveats
@@ -28,7 +27,6 @@ from armrunner.report.templating import render
 from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.uneven_trials import uneven_trials
 from armrunner.report.verdict import headlines
-from armrunner.store.folder import RunFolder
 from armrunner.store.page_files import PAGE_DATA
 
 _SCRIPTS = (
@@ -39,20 +37,18 @@ _STYLES = ("report", "overview", "task", "narrow")
 _JOINTS = re.compile(r"(?<=[/_:@.])(?=[^/_:@.])")
 
 
-def save_page(folder: RunFolder, run_results: RunResults, summary: Summary, *, everything: bool) -> None:
-    reader = BlockReader(folder, run_results)
+def save_page(reader: BlockReader, summary: Summary, *, everything: bool) -> None:
     contents = written_contents(reader, summary, everything=everything)
-    folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
+    reader.folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
 
 
-def save_page_without_traces(folder: RunFolder, run_results: RunResults, summary: Summary) -> None:
-    reader, contents = BlockReader(folder, run_results), Contents([], None)
-    folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
+def save_page_without_traces(reader: BlockReader, summary: Summary) -> None:
+    contents = Contents([], None)
+    reader.folder.page.write_page(_page(reader, summary, contents, None, left_out_of(contents, reader, summary)))
 
 
-def standalone_page(folder: RunFolder, run_results: RunResults, summary: Summary, announce: Announce) -> str:
-    reader = BlockReader(folder, run_results)
-    if not folder.holds_a_run:  # a published bundle has no traces
+def standalone_page(reader: BlockReader, summary: Summary, announce: Announce) -> str:
+    if not reader.folder.holds_a_run:  # a published bundle has no traces
         return _page(reader, summary, Contents([], []), {}, "")
     contents, embedded = embedded_contents(reader, summary)
     if left_out := left_out_of(contents, reader, summary):

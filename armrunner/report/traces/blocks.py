@@ -109,7 +109,9 @@ class Block(Struct, frozen=True):
 class BlockReader:
     """Reads trials' transcripts and diffs from a run folder."""
 
-    def __init__(self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False) -> None:
+    def __init__(
+        self, folder: RunFolder, run_results: RunResults, *, whole_diffs: bool = False, forks: ForkFinder | None = None
+    ) -> None:
         self.folder = folder
         self.run_results = run_results
         self.groups = [
@@ -118,6 +120,7 @@ class BlockReader:
         """Each model's arms, its baseline first."""
         self.arms = [arm for group in self.groups for arm in group]
         self._whole_diffs = whole_diffs
+        self._forks = forks or ForkFinder(folder, run_results.record)
 
     def columns(self, task: str, attempt: int, arms: Iterable[str] = ()) -> list[Column]:
         first, *others = (self.column((arm, task, attempt)) for arm in arms or self.arms)
@@ -174,11 +177,7 @@ class BlockReader:
         return max(attempts, key=lambda n: max(interest(n, group) for group in groups)) if attempts[1:] else 1
 
     def _fork(self, ours: Result | None, theirs: Result | None) -> Fork | None:
-        return self._forks.fork_of((ours, theirs)) if ours and theirs and has_forked([ours, theirs]) else None
-
-    @cached_property
-    def _forks(self) -> ForkFinder:
-        return ForkFinder(self.folder, self.run_results.record)
+        return self._forks.fork_of((ours, theirs)) if ours and theirs else None
 
     @cached_property
     def _tasks(self) -> dict[str, Task]:
