@@ -34,7 +34,7 @@ def run_with_a_bug(folder: Path) -> Path:
 def photograph(report: Path, chromium: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": 1280, "height": 800}, device_scale_factor=1.5, color_scheme="light")
+        page = browser.new_page(viewport={"width": 1280, "height": 800}, device_scale_factor=1.25, color_scheme="light")
         page.goto(report.as_uri())
         bottom = page.locator("#grid tbody tr").nth(ROWS - 1).evaluate("row => row.getBoundingClientRect().bottom")
         page.screenshot(path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1280, "height": bottom})

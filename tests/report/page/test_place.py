@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.browser import IN_THE_BROWSER, expect, listed, press, settle
+from tests.support.browser import IN_THE_BROWSER, address_of, expect, listed, press, settle
 
 pytestmark = IN_THE_BROWSER
 
@@ -48,13 +48,13 @@ def choose_a_step(page, chance):
     page.locator("#search").evaluate("(element) => element.scrollIntoView({ block: 'center' })")
     if kind == "search":
         return lambda: page.locator("#search").fill(chance.choice(["", "", "slip", "build .1", "e", "&#=nothing"]))
-    return lambda: page.locator("#family").select_option(index=chance.choice([0, 0, 1, 2, 3, 4]))
+    families = range(page.locator("#family option").count())
+    return lambda: page.locator("#family").select_option(index=chance.choice([0, *families]))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_after_any_steps_a_reload_back_forward_and_a_new_tab_show_the_same_view(page, large, seed):
+def wander_and_return(page, seed):
+    """Take random steps. A reload, a new tab, Back and Forward must each show the view that was there."""
     chance, views = random.Random(seed), []
-    page.goto(large)
     first = page.evaluate("navigation.currentEntry.index")
 
     for number in range(1, 21):
@@ -82,6 +82,34 @@ def test_after_any_steps_a_reload_back_forward_and_a_new_tab_show_the_same_view(
     for later in reversed(on_the_way_back[:-1]):
         page.go_forward()
         assert seen(page) == later
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_steps_a_reload_back_forward_and_a_new_tab_show_the_same_view(page, large, seed):
+    page.goto(large)
+
+    wander_and_return(page, seed)
+
+
+@pytest.mark.parametrize(("agent", "call"), [("claude", '"Bash", command'), ("codex", '"exec_command", cmd')])
+def test_so_they_do_where_a_real_agents_arms_disagree(page, repo, agent, call):
+    def script(text):
+        commands = ["seq 40", f"printf '{text}' > a.txt", "cat a.txt"]
+        return "def run(task, agent):\n" + "".join(f"    agent.call({call}={each!r})\n" for each in commands)
+
+    repo.use(agent)
+    repo.task("edit")
+    repo.commit({"armrunner.toml": '[arm]\nscript = "script.py"\n', "script.py": script(r"new\n")})
+    repo.write({"script.py": script(r"n\342\200\213ew\n")})
+    run = repo.run(f"--agent {agent} --model scripted --arms ref:HEAD,working --tasks edit")
+    page.goto(address_of(run.folder))
+
+    press(page, "j", "Enter", "p")
+
+    expect(page.locator(".parting:focus")).to_contain_text("working parts from ref:HEAD here: the argument")
+    expect(page.locator(".added mark")).to_have_text(r"«\u200b»")
+    expect(page.locator(".call .output pre").last).to_have_text(r"n«\u200b»ew")
+    wander_and_return(page, seed=agent)
 
 
 def test_a_task_keeps_its_place_among_the_filtered_ones(page, large):
