@@ -1,5 +1,6 @@
 """`armrunner report`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +27,8 @@ def report(
     if format_name == "md":
         print_summary(found)
     else:
-        print(found.render(format_name, announce), end="")
+        # These are files, which are in UTF-8 whatever the terminal takes.
+        sys.stdout.buffer.write(found.render(format_name, announce).encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
     if fail_on:
         raise typer.Exit(exit_status(found.summary))

@@ -60,3 +60,9 @@ def test_the_terminal_shows_the_same_bytes(awkward):
     assert f"  text:\n  →   new·«LF»\n  result of 1, 58 B\n  > {SPELT_OUT}\n  > →   key: value··\n" in indent
     assert r'+    1 names = ["«\u05d0\u05d1\u05d2»", 21, "«\u05d3\u05d4\u05d5»", 34]' in hebrew
     assert not re.search("[\u200b\u200f\xa0א-ת]", indent + hebrew)
+
+
+def test_a_report_that_is_a_file_keeps_its_bytes_through_an_ascii_stdout(awkward):
+    repo, folder = awkward
+
+    assert "אבג" in repo.run(f"report {folder} --format junit", env={"PYTHONIOENCODING": "ascii"}).out

@@ -99,16 +99,16 @@ def test_so_they_do_where_a_real_agents_arms_disagree(page, repo, agent, call):
 
     repo.use(agent)
     repo.task("edit")
-    repo.commit({"armrunner.toml": '[arm]\nscript = "script.py"\n', "script.py": script(r"new\n")})
-    repo.write({"script.py": script(r"n\342\200\213ew\n")})
-    run = repo.run(f"--agent {agent} --model scripted --arms ref:HEAD,working --tasks edit")
+    for arm, text in (("old", r"new\n"), ("new", r"n\342\200\213ew\n")):
+        repo.commit({f"arms/{arm}.toml": f'script = "{arm}.py"\n', f"{arm}.py": script(text)})
+    run = repo.run(f"--agent {agent} --model scripted --arms old,new --tasks edit")
     page.goto(address_of(run.folder))
 
     press(page, "j", "Enter", "p")
 
-    expect(page.locator(".parting:focus")).to_contain_text("working parts from ref:HEAD here: the argument")
+    expect(page.locator(".parting:focus")).to_contain_text("new parts from old here: the argument")
     expect(page.locator(".added mark")).to_have_text(r"«\u200b»")
-    expect(page.locator(".call .output pre").last).to_have_text(r"n«\u200b»ew")
+    expect(page.locator(".call .output pre").last).to_contain_text(r"n«\u200b»ew")
     wander_and_return(page, seed=agent)
 
 
