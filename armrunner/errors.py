@@ -5,8 +5,11 @@ from difflib import get_close_matches
 
 Announce = Callable[[str], None]
 
+GATE_TRIPPED = 1
 USAGE = 2
+INCOMPLETE = 3
 INTERNAL_ERROR = 70
+INTERRUPTED = 130
 OUTPUT_CLOSED = 141
 _MOST_CHOICES_SHOWN = 16
 

@@ -5,8 +5,15 @@ from typing import NamedTuple
 
 from armrunner.analysis.verdicts import Judged
 from armrunner.stats.pairs import Pair, mean_difference
-from armrunner.stats.power import resolvable_difference, resolvable_gap, tasks_to_settle, units_to_settle
+from armrunner.stats.power import (
+    fewest_differing,
+    resolvable_difference,
+    resolvable_gap,
+    tasks_to_settle,
+    units_to_settle,
+)
 from armrunner.stats.samples import Blocks, sample_of
+from armrunner.stats.verdict import Judgement
 
 _SMALL_RUN = 40
 
@@ -40,6 +47,19 @@ def resolution_of(judged: Judged, *, early_stop: bool) -> Resolution:
     if method.by_block:
         return Resolution(gap, repeats=more and repeats_for(sum(map(len, tasks)) + more, len(tasks)))
     return Resolution(gap, more_tasks=more)
+
+
+def resolution_of_spending(spending: Judgement, blocks: int | None) -> Resolution:
+    """For cost or tokens. `blocks` is given where the block is the unit."""
+    if spending.low is None or spending.high is None:
+        return Resolution()
+    # 80% power takes a gap of 2.8 standard errors, and a 95% interval is 3.92 of them wide.
+    gap = (spending.high - spending.low) * 2.8 / 3.92
+    if not (spending.difference and gap):
+        return Resolution(gap)
+    units = blocks or spending.tasks
+    needed = max(fewest_differing(), round(units * (gap / spending.difference) ** 2), units + 1)
+    return Resolution(gap, repeats=repeats_for(needed, spending.tasks)) if blocks else Resolution(gap, needed - units)
 
 
 def repeats_for(blocks: int, tasks: int) -> int:

@@ -6,7 +6,6 @@ import sys
 
 from armrunner.gc_tuning import collect_garbage_rarely, freeze_existing_objects
 
-_INTERRUPTED = 130
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -22,8 +21,9 @@ def main() -> None:
                 signal.signal(number, signal.SIG_IGN)
     except BaseException as error:
         from armrunner.cli.exceptions import is_interruption, report_exception
+        from armrunner.errors import INTERRUPTED
 
-        status = _INTERRUPTED if is_interruption(error) else report_exception(error)
+        status = INTERRUPTED if is_interruption(error) else report_exception(error)
     if status:
         from armrunner.files.temporary import remove_unfinished
 

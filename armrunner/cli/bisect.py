@@ -1,15 +1,13 @@
 """`armrunner bisect`."""
 
 import shlex
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from armrunner.cli import options
-from armrunner.errors import UsageError
+from armrunner.errors import INCOMPLETE, INTERRUPTED
 
 NOTHING_BROKE = 1
 _OWN = ("good", "bad", "arm", "skip", "confidence", "max_steps", "yes")
@@ -54,13 +52,11 @@ def bisect(
     sandbox: options.Sandbox = None,
 ) -> None:
     """Find the first commit that breaks a task. The checkout is left alone."""
-    from armrunner.cli.ending import INCOMPLETE
     from armrunner.cli.progress import TerminalProgress
     from armrunner.cli.terminal import announce, shown_path
     from armrunner.commands.bisect.answer import describe
     from armrunner.commands.bisect.driver import Driver
     from armrunner.commands.bisect.options import make_options
-    from armrunner.execution.run import INTERRUPTED
     from armrunner.settings.project import Project
 
     flags = options.given(**{name: value for name, value in context.params.items() if name not in _OWN})
@@ -77,11 +73,8 @@ def bisect(
 
 
 def _ask(description: str) -> None:
-    from armrunner.cli.terminal import announce
+    from armrunner.cli.terminal import announce, can_ask, require_consent
 
-    if sys.stdin.isatty() and sys.stderr.isatty():
+    if can_ask():
         announce(description)
-        with suppress(typer.Abort):
-            if typer.confirm("Start this paid search?", err=True):
-                return
-        raise UsageError("Nothing was run.")
+        require_consent("Start this paid search?")

@@ -3,14 +3,12 @@
 import sys
 from pathlib import Path
 
-import typer
-
 from armrunner.analysis.results import RunResults
 from armrunner.cli.ending import exit_status, print_ending
 from armrunner.cli.progress import TerminalProgress
-from armrunner.cli.terminal import announce
-from armrunner.errors import UsageError
-from armrunner.execution.run import INTERRUPTED, execute_plan
+from armrunner.cli.terminal import announce, can_ask, require_consent
+from armrunner.errors import INTERRUPTED, UsageError
+from armrunner.execution.run import execute_plan
 from armrunner.planning.forecast import forecast, needs_confirmation
 from armrunner.planning.plan import Plan, new_settings, plan_run
 from armrunner.planning.reach import out_of_reach
@@ -50,13 +48,13 @@ def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
         warnings += [] if plan.record.settings.cluster else readiness(plan.record)
         print(_describe(plan), *map(printable, warnings), sep="\n")
         return 0
-    asking = ask and needs_confirmation(plan) and sys.stdin.isatty() and sys.stderr.isatty()
+    asking = ask and needs_confirmation(plan) and can_ask()
     if smoke or asking:
         print(_describe(plan), file=sys.stderr)
     for warning in warnings:
         announce(warning)
-    if asking and not _confirmed():
-        raise UsageError("Nothing was run.")
+    if asking:
+        require_consent("Start this paid run?")
     with TerminalProgress() as progress:
         report = execute_plan(plan, progress)
     if smoke:
@@ -79,10 +77,3 @@ def _describe(plan: Plan) -> str:
         judged=run_results.gives_verdict and bool(run_results.candidates),
         flip_rate=ASSUMED_FLIP_RATE,
     ).rstrip()
-
-
-def _confirmed() -> bool:
-    try:
-        return typer.confirm("Start this paid run?", err=True)
-    except typer.Abort:
-        return False

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.cli.terminal import announce, ignoring_a_closed_pipe, shown_path
+from armrunner.errors import GATE_TRIPPED, INCOMPLETE
 from armrunner.report.answer import Answer
 from armrunner.report.markdown import to_markdown
 from armrunner.report.publish import Report
 from armrunner.report.telling_tasks import telling_tasks
 from armrunner.report.verdict import headlines
 
-GATE_TRIPPED = 1
-INCOMPLETE = 3
 _CELLS_ON_A_TERMINAL = 36
 
 

@@ -3,10 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+import typer
+
+from armrunner.errors import UsageError
 from armrunner.report.formatting import printable
 
 
@@ -15,6 +18,17 @@ def announce(message: str) -> None:
         print(printable(message), file=sys.stderr, flush=True)
     except OSError:  # a closed terminal must not end a run that has cost money
         _silence(sys.stderr)
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def require_consent(question: str) -> None:
+    with suppress(typer.Abort):
+        if typer.confirm(question, err=True):
+            return
+    raise UsageError("Nothing was run.")
 
 
 def shown_path(path: Path) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from armrunner.analysis.results import RunResults
 from armrunner.arms.tampering import tampering_note, was_written_to
-from armrunner.errors import Announce
+from armrunner.errors import INTERRUPTED, Announce
 from armrunner.execution.backend import Backend
 from armrunner.execution.executor import Executor, Progress
 from armrunner.execution.interrupted import account_for_abandoned
@@ -26,7 +26,6 @@ from armrunner.store.record import RunRecord, Stop
 from armrunner.store.runs import new_run_folder, register_run
 from armrunner.store.schedule import Block
 
-INTERRUPTED = 130
 _BY_THE_USER = Stop("interrupted", "It was interrupted.")
 _MakeBackend = Callable[[RunFolder, RunResults, list[Block]], Backend]
 

@@ -2,7 +2,7 @@
 
 from armrunner.analysis.comparisons import Comparison
 from armrunner.analysis.differences import MeanDifference
-from armrunner.analysis.resolution import repeats_for
+from armrunner.analysis.resolution import resolution_of_spending
 from armrunner.report.formatting import amount, percent, plural
 from armrunner.stats.power import ASSUMED_FLIP_RATE, fewest_differing
 
@@ -32,19 +32,15 @@ def what_would_settle_a_mean(comparison: Comparison, found: MeanDifference, riva
 
 
 def what_would_settle_spending(comparison: Comparison) -> str:
-    spending = comparison.spending
-    if comparison.verdict != "inconclusive" or not spending or spending.low is None or spending.high is None:
+    if comparison.verdict != "inconclusive" or not (spending := comparison.spending) or not spending.tasks:
         return ""
-    # 80% power takes a gap of 2.8 standard errors, and a 95% interval is 3.92 of them wide.
-    gap = (spending.high - spending.low) * 2.8 / 3.92
+    blocks = comparison.efficiency[comparison.metric].blocks if comparison.scope == "these" else None
+    gap, more_tasks, repeats = resolution_of_spending(spending, blocks)
+    if gap is None:
+        return ""
     seen = f" This run could have seen a change of about {gap:.0%}"
-    if not spending.difference or not gap:
-        return f"{seen}."
-    these = comparison.scope == "these"
-    units = comparison.efficiency[comparison.metric].blocks if these else spending.tasks
-    needed = max(fewest_differing(), round(units * (gap / spending.difference) ** 2), units + 1)
-    more = _new_run(repeats_for(needed, spending.tasks)) if these else plural(needed - units, "more task")
-    return f"{seen}; if the change that it saw is real, {'' if these else 'about '}{more} would settle it."
+    more = _new_run(repeats) if repeats else more_tasks and f"about {plural(more_tasks, 'more task')}"
+    return f"{seen}; if the change that it saw is real, {more} would settle it." if more else f"{seen}."
 
 
 def _units(comparison: Comparison) -> str:

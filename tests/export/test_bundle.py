@@ -3,8 +3,11 @@ import json
 
 import pytest
 
+from armrunner.export.bundle.layout import Figures
+from armrunner.store.result import Result
+from tests.support import calling_agent
 from tests.support.repo import Repo, read_lines
-from tests.support.shell_agent import CONFIG, answer, refuse, say
+from tests.support.shell_agent import CONFIG, SOLVE, answer, refuse, say
 
 MARKER = "PLANTED7marker"
 CALLS = (
@@ -62,13 +65,38 @@ def test_the_report_of_a_bundle_has_the_runs_figures(exported):
 
     assert [(arm["passed"], arm["scored"], arm["errors"]) for arm in theirs["arms"]] == [(2, 4, 1), (3, 4, 1)]
     assert theirs["arms"][1]["recovery"]["score"] == pytest.approx(0.8 * (0.75 * 0.5 + 0.25 * 0.75))
-    assert [arm | {"models": [], "direct": {}} for arm in ours["arms"]] == theirs["arms"]
+    for our, their in zip(ours["arms"], theirs["arms"], strict=True):
+        assert our | {"models": [], "direct": their["direct"]} == their
+        assert list(our["direct"].values()) == list(their["direct"].values()) == [4]
     for key in ("headlines", "comparisons", "families", "spent", "retried", "complete", "identical_arms"):
         assert theirs[key] == ours[key]
     markdown = repo.run("report bundle").out
     assert "match their hashes" in markdown
     assert "]()" not in markdown
     assert sorted(bundle.iterdir()) == before
+
+
+def test_the_bundle_of_coupled_arms_has_the_runs_spend_and_verdict(repo, provider):
+    repo.task("t", prompt=calling_agent.call("Go.") + SOLVE)
+    repo.commit({"armrunner.toml": calling_agent.config(provider)})
+    run = repo.run("--arms ref:HEAD,working --repeat 2", env=calling_agent.ENV)
+
+    repo.run("export --out bundle")
+    theirs = json.loads(repo.run("report bundle --format json").out)
+
+    assert (theirs["spent"]["known"], theirs["comparisons"][0]["no_difference"]) == (0.2, True)
+    assert all(theirs[key] == run.summary[key] for key in ("headlines", "comparisons", "spent", "sharing"))
+    assert run.lines[0]["requests_digest"] not in (repo.path / "bundle/armrunner.json").read_text()
+
+
+def test_a_new_field_of_a_result_is_published_or_left_out_on_purpose():
+    rebuilt = "schema arm arm_version task family status passed first_pass rounds round_details expectations"
+    made_anonymous = "tool_calls tool_errors peeked reused_from requests_digest direct detail"
+    left_out = "diffs started_at models side_models failed_parts token_parts awaits_judge replay trace changes"
+
+    rest = set(Result.__struct_fields__) - set(Figures.__struct_fields__)
+
+    assert rest == {*rebuilt.split(), *made_anonymous.split(), *left_out.split(), "not_regraded"}
 
 
 def test_rounds_and_calls_are_classified(exported):

@@ -8,7 +8,7 @@ from armrunner.events import Usage
 from armrunner.grading.scores import ExpectationResult
 from armrunner.settings.schema import Count, Metric, Thinking
 from armrunner.store.record import Loadout, TaskInfo
-from armrunner.store.result import Key, Staleness
+from armrunner.store.result import JudgeSpend, Key, Staleness
 from armrunner.tasks.task import Suite
 
 SCHEMA_VERSION = 2
@@ -163,6 +163,16 @@ class Figures(Struct, frozen=True):
     score: float | None = None
     metrics: dict[str, float | None] = {}
     stops_early: bool = False
+    recovery_cut_off: bool = False
+    gateway: bool = False
+    silent: bool = False
+    child_calls: int = 0
+    paid: float | None = None
+    shared_calls: int = 0
+    shared_tokens: int = 0
+    shared_cost: float = 0
+    judge: JudgeSpend | None = None
+    met_read_only: bool = False
 
 
 class Try(Struct, frozen=True):
@@ -177,6 +187,10 @@ class Try(Struct, frozen=True):
     """The turn of each of its rounds."""
     mismatch: str | None = None
     """What kind of mismatch it was, such as `wrong content`, which cannot be told without the details."""
+    requests: int | None = None
+    """Equal for coupled trials that sent the same requests. Their digest would confirm a guess at a prompt."""
+    direct: Literal["bypassed", "otherwise"] | None = None
+    """Set for a paid trial that did not pass the gateway."""
 
 
 class ArmRow(Struct, frozen=True):

@@ -9,22 +9,25 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import asdict, replace
 
+from armrunner.analysis.judge_summary import spent_on
 from armrunner.analysis.results import RunResults
 from armrunner.arms.arm import Arm, Script, Snapshot
 from armrunner.errors import UsageError
 from armrunner.events import Usage
 from armrunner.export.bundle import layout
 from armrunner.export.bundle.write import fingerprint
+from armrunner.report.formatting import spending
 from armrunner.settings.expectations import Counter
 from armrunner.settings.models import name_without
 from armrunner.settings.schema import Settings
 from armrunner.store.failures import status_of
 from armrunner.store.record import RunRecord, Stop
-from armrunner.store.result import WITHHELD, Result, Round
+from armrunner.store.result import BYPASSED, WITHHELD, Result, Round
 
 T = TypeVar("T")
 
 _FIX = "Fetch the bundle again, or export it anew."
+_DIRECT = {"bypassed": BYPASSED, "otherwise": "the run was set up without it or the credential did not allow it"}
 
 
 def is_bundle(path: Path) -> bool:
@@ -85,6 +88,8 @@ def _record(manifest: layout.Manifest, run: layout.Supplement, profiles: list[la
     notes = ["This is a bundle, whose files match their hashes. It holds no traces and no details of the fails."]
     notes += ["The decisions were replayed from an earlier run."] if run.replayed else []
     notes += [f"Notes on the run that the bundle leaves out: {run.withheld_notes}."] if run.withheld_notes else []
+    if judge := [each.figures.judge for each in run.tries if each.figures.judge]:
+        notes.append(f"A judge decided the expectations in prose. Spent on it, besides: {spending(spent_on(judge))}.")
     return RunRecord(
         armrunner_version=profiles[0].adapter_version,
         created_at=run.created_at,
@@ -153,6 +158,8 @@ def _results(files: dict[str, bytes], run: layout.Supplement, record: RunRecord)
             tool_errors=each.tool_errors,
             peeked=[WITHHELD] if each.peeked else [],
             reused_from=WITHHELD if each.reused else None,
+            requests_digest=str(each.requests) if each.requests else None,
+            direct=each.direct and _DIRECT[each.direct],
             trace=layout.ROUNDS,  # the nearest thing to one, for a report to link to
         )
         if each is not last[each.trial]:

@@ -20,7 +20,7 @@ from armrunner.export.bundle.tools import public_name
 from armrunner.export.destination import new_folder
 from armrunner.store.folder import RunFolder
 from armrunner.store.record import Loadout, RunRecord
-from armrunner.store.result import Key, Result
+from armrunner.store.result import BYPASSED, Key, Result
 from armrunner.tasks.catalog import SUITES
 from armrunner.tasks.task import Suite
 
@@ -98,6 +98,8 @@ def _completeness(rounds: list[layout.RoundRow]) -> layout.Completeness:
 def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Supplement:
     record, settings = run_results.record, run_results.record.settings
     names = PublicNames(record)
+    digests = dict.fromkeys(line.requests_digest for line in run_results.lines if line.requests_digest)
+    requests: dict[str | None, int] = {digest: number for number, digest in enumerate(digests, 1)}
     # Any other suite is named by its path.
     suites = {
         suite.name: suite if suite.name in SUITES else Suite(f"suite-{number}", suite.size)
@@ -121,7 +123,13 @@ def _supplement(run_results: RunResults, ids: dict[Key, str]) -> layout.Suppleme
         suites=[replace(suites[suite.name], size=suite.size) for suite in record.suites],
         tasks=[replace(names.task(task), suite=suites[task.suite].name) for task in record.tasks],
         arms=[row_of(arm, record) for arm in record.arms],
-        tries=[_try(ids[line.key], line, record.preflight.get(line.arm), names) for line in run_results.lines],
+        tries=[
+            replace(
+                _try(ids[line.key], line, record.preflight.get(line.arm), names),
+                requests=requests.get(line.requests_digest),
+            )
+            for line in run_results.lines
+        ],
         scope=settings.scope,
         counters={name: counter.better for name, counter in settings.metrics.items()},
         declared_without=names.declared_without(),
@@ -144,4 +152,5 @@ def _try(trial_id: str, line: Result, loadout: Loadout | None, names: PublicName
         names.expectations(line),
         [each.turn for each in line.round_details],
         failure_kind(line) if line.failure == "mismatch" else None,
+        direct=None if not line.direct else "bypassed" if line.direct == BYPASSED else "otherwise",
     )
