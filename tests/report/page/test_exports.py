@@ -150,3 +150,18 @@ def test_a_run_that_is_stopped_at_once_leaves_neither_no_page_nor_a_stale_one(pa
     assert sum(line["status"] == "pass" for line in read_lines(folder / "results.jsonl")) == 3
     expect(page.locator("h1")).to_have_text("This run has not been reported yet")
     expect(page.locator("code")).to_have_text(["armrunner view run", "armrunner --resume run"])
+
+
+def test_a_ctrl_c_while_the_page_is_being_written_still_leaves_one(page, repo):
+    folder = repo.path / "run"
+    # Writing the first block's data to a pipe holds the runner up for good.
+    two_arms(repo, SOLVE, f"mkdir {folder}/report-data; mkfifo {folder}/report-data/0-1.js; {SOLVE}", tasks=1)
+    process = repo.start("--arms working --out run")
+    wait_until((folder / "summary.json").exists)
+
+    process.send_signal(signal.SIGINT)
+    repo.finish(process, expect=130)
+    page.goto(address_of(folder))
+
+    expect(page.locator("h1")).to_contain_text("passed 1 of 1 scored")
+    expect(page.locator("#left-out")).to_contain_text("armrunner view run shows them all.")
