@@ -150,6 +150,12 @@ def summarise_arm(arm: Arm, run_results: RunResults) -> ArmSummary:
     )
 
 
+def has_recovery_figures(run_results: RunResults) -> bool:
+    """The Explicit Edit score says nothing of tasks that compare no files and allow no recovery."""
+    compares_files = any(result.files_graded is not None for result in run_results.latest.values())
+    return compares_files or bool(run_results.record.settings.oracle_recoveries)
+
+
 def passed_by_round(run_results: RunResults, arm: str) -> list[float | None]:
     """The pass rate after the first round, after the second, and so on. Every task weighs the same."""
     by_task = [run_results.scored(arm, task.id) for task in run_results.record.tasks]

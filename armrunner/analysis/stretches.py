@@ -28,9 +28,19 @@ def differing_stretch(before: str, after: str) -> Stretch:
         return Stretch(*_cut(*lines), noise_between(*lines))
     if len(old) == len(new):
         return Stretch(*_cut(old[real], new[real]), None)
+    if gone := _line_only_in(old, new, real):
+        return Stretch(*_cut(gone, ""), None)
+    if added := _line_only_in(new, old, real):
+        return Stretch(*_cut("", added), None)
     # Where one text has ended, its last line shows what the other adds to.
     start = min(real, shortest - 1)
     return Stretch(*_cut("\n".join(old[start:]), "\n".join(new[start:])), None)
+
+
+def _line_only_in(longer: list[str], shorter: list[str], at: int) -> str:
+    """The line at which two texts first differ, if the shorter just lacks it and goes on as the longer later does."""
+    later = longer[at + 1 : at + 1 + max(0, len(longer) - len(shorter))]
+    return longer[at] if at < len(shorter) and shorter[at].strip() and shorter[at] in later else ""
 
 
 def _cut(before: str, after: str) -> tuple[str, str]:

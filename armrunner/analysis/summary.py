@@ -96,6 +96,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     def tripped(self) -> bool:
         return any(gate.tripped for gate in self.gates)
 
+    @property
+    def pending(self) -> int:
+        """The trials that have yet to run. Those that an early stop saved never will."""
+        return 0 if self.saving else sum(arm.pending for arm in self.arms)
+
     def by_model(self) -> list["Summary"]:
         """The summary with the arms, the families and the comparisons of each model in turn."""
         return [self._of(part) for part in self.models] if self.models else [self]

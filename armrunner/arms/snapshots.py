@@ -103,7 +103,7 @@ class Snapshots:
                     raise UsageError(f"'{source}' has no folder {package}. Choose a ref that has this package.")
                 self._set_up(source, setup, folder, package, lock)
 
-            build_once(folder, build, needs_rebuild=was_written_to)
+            build_once(folder, build, needs_rebuild=partial(self._was_written_to, source))
             if not listing_file(folder).exists():
                 write_atomically(
                     listing_file(folder), json.dumps({path: f"{b.mode} {b.id}" for path, b in shown.items()})
@@ -134,7 +134,7 @@ class Snapshots:
             shutil.copytree(bundled.ROOT / "arms", folder / "arms", ignore=shutil.ignore_patterns("__pycache__"))
             self._set_up(source, setup, folder, ".", lock)
 
-        build_once(folder, build, needs_rebuild=was_written_to)
+        build_once(folder, build, needs_rebuild=partial(self._was_written_to, source))
         return Snapshot(
             source=source,
             version=f"bundled-{tree[:8]}",
@@ -143,6 +143,11 @@ class Snapshots:
             likeness=cache_key(tree, setup),
             root=str(folder),
         )
+
+    def _was_written_to(self, source: str, folder: Path) -> bool:
+        if written := was_written_to(folder):
+            self._announce(f"Something has written into the snapshot of '{source}', so it is made again.")
+        return written
 
     def _set_up(self, source: str, setup: str | None, folder: Path, package: str, lock: int) -> None:
         reset_times(folder)

@@ -1,5 +1,6 @@
 """`armrunner check`."""
 
+import sys
 from pathlib import Path
 
 from armrunner.cli import options
@@ -14,7 +15,7 @@ def check(
     sandbox: options.Sandbox = None,
 ) -> None:
     """Show what each arm gives the model, for free."""
-    from armrunner.cli.terminal import announce
+    from armrunner.cli.terminal import announce, fitted
     from armrunner.planning.plan import check_arms
     from armrunner.report.loadouts import describe_loadouts
     from armrunner.settings.project import Project
@@ -30,4 +31,4 @@ def check(
             name: each for name, each in prepared.differences.items() if prepared.baselines[name] == baseline
         }
         descriptions.append(describe_loadouts(group, baseline, prepared.loadouts, differences, prepared.requests))
-    print(*descriptions, sep="\n", end="")
+    print(fitted("\n".join(descriptions), sys.stdout), end="")

@@ -6,7 +6,7 @@ from pathlib import Path
 from armrunner.analysis.results import RunResults
 from armrunner.cli.ending import exit_status, print_ending
 from armrunner.cli.progress import TerminalProgress
-from armrunner.cli.terminal import announce, can_ask, require_consent
+from armrunner.cli.terminal import announce, can_ask, fitted, require_consent
 from armrunner.errors import INTERRUPTED, UsageError
 from armrunner.execution.run import execute_plan
 from armrunner.planning.forecast import forecast, needs_confirmation
@@ -46,11 +46,11 @@ def run_and_print(plan: Plan, *, dry_run: bool, smoke: bool, ask: bool) -> int:
         warnings.append(f"Warning: {plan.record.no_sandbox}")
     if dry_run:
         warnings += [] if plan.record.settings.cluster else readiness(plan.record)
-        print(_describe(plan), *map(printable, warnings), sep="\n")
+        print(fitted("\n".join([_describe(plan), *map(printable, warnings)]), sys.stdout))
         return 0
     asking = ask and needs_confirmation(plan) and can_ask()
     if smoke or asking:
-        print(_describe(plan), file=sys.stderr)
+        print(fitted(_describe(plan), sys.stderr), file=sys.stderr)
     for warning in warnings:
         announce(warning)
     if asking:

@@ -8,6 +8,7 @@ from armrunner.analysis.summary import Summary
 from armrunner.cli.terminal import announce, ignoring_a_closed_pipe, shown_path
 from armrunner.errors import GATE_TRIPPED, INCOMPLETE
 from armrunner.report.answer import Answer
+from armrunner.report.caveats import resume_command
 from armrunner.report.markdown import to_markdown
 from armrunner.report.publish import Report
 from armrunner.report.telling_tasks import telling_tasks
@@ -65,4 +66,4 @@ def _next_steps(report: Report) -> Iterator[str]:
         yield f"See why with: armrunner show {run} {shlex.quote(tasks[0].task)}"
     yield f"See every task with: armrunner view {run}"
     if not report.summary.complete:
-        yield f"Resume with: armrunner --resume {run}"
+        yield f"Resume with: {resume_command(report.summary)}"

@@ -1,5 +1,6 @@
 """`armrunner init`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +17,12 @@ Kind = Annotated[
 
 def init(agent: Agent = None, kind: Kind = None, mcp: Mcp = None) -> None:
     """Write armrunner.toml and a starter script for this repository."""
-    from armrunner.cli.terminal import announce
+    from armrunner.cli.terminal import announce, fitted
     from armrunner.commands.init.initialise import initialise
 
     outcome = initialise(Path.cwd(), agent, mcp, announce, kind)
-    print(outcome.text, end="", flush=True)
+    print(fitted(outcome.text, sys.stdout), end="", flush=True)
     if outcome.problem:
         raise UsageError(
-            f"{outcome.problem}\nFix that, then run `armrunner init` again. It keeps the files that exist."
+            f"{outcome.problem}\nFix that, then run `armrunner init` again, with no flag. It overwrites nothing."
         )

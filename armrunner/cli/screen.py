@@ -13,10 +13,12 @@ from armrunner.report.answer import Answer, Part
 from armrunner.report.formatting import code, plural, printable
 from armrunner.report.spans import spans_of
 from armrunner.report.telling_tasks import TellingTask
+from armrunner.report.traces.exact import in_stored_order
 
 _LINES, _COLUMNS = 30, 80
 _NARROWEST, _WIDEST = 30, 110
 _LINES_OF_HEADLINES = 9
+_LINES_OF_AN_EXPLANATION = 6
 _LINES_OF_A_CAVEAT = 4
 _LINES_OF_AN_ENTRY = 3
 _MOST_TASKS = 4
@@ -54,8 +56,8 @@ class Screen:
             [*self._table(answer), *_more(answer, "arms", "arm"), *self._wrapped(answer.extent)],
             [
                 *(line for each in answer.tasks for line in self._task(each)),
-                *_more(answer, "tasks", "task"),
-                *(line for each in answer.forks for line in self._wrapped(each)),
+                *_more(answer, "tasks", "cause"),
+                *(line for each in answer.explanations for line in self._wrapped(each, most=_LINES_OF_AN_EXPLANATION)),
             ],
             [
                 *(line for each in answer.caveats for line in self._wrapped(each, "! ", "yellow", _LINES_OF_A_CAVEAT)),
@@ -67,7 +69,8 @@ class Screen:
     def _task(self, telling: TellingTask) -> list[Text]:
         mark, colour = ("+ ", "green") if telling.is_a_win else ("- ", "red")
         lead = self._wrapped(f"**{code(telling.task)}**: {telling.finding}.", mark, colour)
-        return [*lead, *self._wrapped(telling.cause, "  ", code_style="")]
+        sentences = (telling.cause, *telling.remarks)
+        return [*lead, *(line for each in sentences for line in self._wrapped(each, "  ", code_style=""))]
 
     def _table(self, answer: Answer) -> list[Text]:
         """Columns are dropped from the right before a name is folded, and a name is never cut."""
@@ -91,7 +94,7 @@ class Screen:
         text, width = Text(), self._width - len(mark)
         for span in spans_of(sentence, most * width):
             # A space that fell on a line's end could not be seen, and may be the very fault.
-            words = _QUOTATION.sub(lambda quoted: quoted[0].replace(" ", _FIXED_SPACE), span.text)
+            words = _QUOTATION.sub(lambda quoted: in_stored_order(quoted[0]).replace(" ", _FIXED_SPACE), span.text)
             text.append(words, f"{'bold' * span.is_bold} {code_style * span.is_code}".strip())
         lines = list(text.wrap(self._console, width))
         for line in lines:

@@ -11,7 +11,7 @@ from armrunner.cli import options
 def runs() -> None:
     """List the runs, the latest first."""
     from armrunner.cli.terminal import announce
-    from armrunner.report.runs import list_runs
+    from armrunner.commands.runs import list_runs
     from armrunner.settings.project import Project
 
     entry = None
@@ -31,7 +31,7 @@ def show(
     """Show a task's traces side by side. Without a task, show what each arm's traces say."""
     from rich.console import Console
 
-    from armrunner.report.traces import show as traces
+    from armrunner.commands import show as traces
     from armrunner.settings.project import Project
 
     console = Console()
@@ -50,7 +50,7 @@ def view(
 ) -> None:
     """Open a run's report.html, with every trace."""
     from armrunner.cli.terminal import announce
-    from armrunner.report.view import open_in_browser, prepare_page
+    from armrunner.commands.view import open_in_browser, prepare_page
     from armrunner.settings.project import Project
 
     address = prepare_page(run, task, Project.find(Path.cwd()), announce)

@@ -1,7 +1,10 @@
 """Writing to the user. Progress and remarks go to stderr, results to stdout."""
 
 import os
+import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,12 +15,29 @@ import typer
 from armrunner.errors import UsageError
 from armrunner.report.formatting import printable
 
+_LABEL = re.compile(r" *[A-Z][\w -]{0,14}: +| +")
+
 
 def announce(message: str) -> None:
     try:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(fitted(printable(message), sys.stderr), file=sys.stderr, flush=True)
     except OSError:  # a closed terminal must not end a run that has cost money
         _silence(sys.stderr)
+
+
+def fitted(text: str, stream: TextIO) -> str:
+    """On a terminal, the text with its long lines broken between words. A command or a diff stays as it is."""
+    if not stream.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+
+    def broken(line: str) -> str:
+        if len(line) <= width or line.startswith("    ") or ": armrunner " in line:
+            return line
+        indent = " " * (label.end() if (label := _LABEL.match(line)) else 0)
+        return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+
+    return "\n".join(map(broken, text.split("\n")))
 
 
 def can_ask() -> bool:

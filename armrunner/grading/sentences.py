@@ -39,7 +39,8 @@ def about_files(expected: Expectation, files: Files) -> str:
     if files.found:
         return f"Left {_listed(files.found)}{f' {expected.conditions}' if expected.conditions else ''}{turn}"
     if files.named:
-        return f"Left {_listed(files.named)}{turn}, but no such file {expected.conditions}"
+        which = "none of them matches" if files.named[1:] else "its text does not match"
+        return f"Left {_listed(files.named)}{turn}, but {which} /{expected.matches}/"
     return f"Left no file `{expected.file}`{turn}"
 
 

@@ -78,6 +78,8 @@ def prepare_arms(
     arms = [replace(arm, bundled_servers=agents[arm.cli].bundled_servers(arm)) for arm in arms]
     notes = [*dict.fromkeys(snapshots.warnings), *idle_arm_notes(arms)]
 
+    if launched := dict.fromkeys(arm.agent for arm in arms if not arm.command):
+        announce(f"Starting {' and '.join(launched)} with each arm, to check that it loads. This costs nothing.")
     preflight = Preflight(arms, versions, settings, sandbox)
     notes += [note for arm in preflight.arms for note in preflight.verify(arm)]
     arms = with_namesakes(arms, preflight)

@@ -106,6 +106,7 @@ def plan_resume(project: Project, flags: Flags, rerun: list[str], announce: Anno
         settled_without=[] if asks_anew else settled_without(earlier) or before.settled_without,
     )
     _announce_kept_limits(record, done, announce)
+    _announce_consequences(record, before, announce)
     if record.pending_blocks(done):
         notes = check_local_contexts(record, tasks.values())
         record = replace(record, notes=list(dict.fromkeys([*record.notes, *notes])))
@@ -157,8 +158,7 @@ def _grows(record: RunRecord, before: RunRecord) -> bool:
     """Whether the resume adds trials, or money after the budget ran out."""
     # Paying for more after seeing a budget's verdict is peeking, unless the early stop allows for it.
     ran_out = before.stop is not None and before.stop.reason == "budget" and not record.settings.early_stop
-    was, now = ((each.settings.budget, each.settings.trial_budget) for each in (before, record))
-    return record.planned_trials > before.planned_trials or (ran_out and was != now)
+    return record.planned_trials > before.planned_trials or (ran_out and _budgets(record) != _budgets(before))
 
 
 def _favours_an_arm(earlier: RunResults, kinds: list[str]) -> bool:
@@ -168,6 +168,22 @@ def _favours_an_arm(earlier: RunResults, kinds: list[str]) -> bool:
     """
     alike = set(earlier.record.crashed_alike)
     return any(result.failure in kinds and result.trace not in alike for result in earlier.latest.values())
+
+
+def _announce_consequences(record: RunRecord, before: RunRecord, announce: Announce) -> None:
+    """Say before any money is spent what the summary would only say afterwards."""
+    planned = RunResults(record, [])
+    if record.extended and not before.extended and planned.gives_verdict and planned.candidates:
+        announce(
+            "Warning: this changes the run after its results could be seen, so its p-value will be void. "
+            "For a verdict that you can rely on, start a new run."
+        )
+    if before.stop and before.stop.reason == "budget" and _budgets(record) == _budgets(before):
+        announce("Warning: this run's budget ran out, and it has been given no more. Add a larger --budget.")
+
+
+def _budgets(record: RunRecord) -> tuple[float | None, float | None]:
+    return record.settings.budget, record.settings.trial_budget
 
 
 def _announce_kept_limits(record: RunRecord, done: set[Key], announce: Announce) -> None:

@@ -8,18 +8,18 @@ from typing import Literal
 from armrunner.analysis.arms import ArmSummary
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
-from armrunner.report.caveats import Aside, caveats
+from armrunner.report.caveats import Aside, caveats, how_to_continue
 from armrunner.report.fork_causes import commonest_fork
 from armrunner.report.formatting import amount, code, dollars, duration, number, percent, plural, prose, spending
 from armrunner.report.telling_tasks import TellingTask, telling_tasks
 from armrunner.report.verdict import headlines
 
-Part = Literal["headlines", "gates", "arms", "tasks", "forks", "caveats"]
+Part = Literal["headlines", "gates", "arms", "tasks", "explanations", "caveats"]
 _MOST = 50
 _BY_IMPORTANCE: tuple[tuple[Part, int], ...] = (
     *(("headlines", 1), ("gates", 1), ("arms", 2), ("caveats", 1), ("tasks", 1)),
-    *(("headlines", 4), ("arms", 6), ("caveats", 3), ("gates", 3), ("forks", 1), ("tasks", 3)),
-    *(("headlines", _MOST), ("arms", _MOST), ("caveats", _MOST), ("gates", _MOST), ("forks", _MOST)),
+    *(("headlines", 4), ("arms", 6), ("caveats", 3), ("gates", 3), ("explanations", 2), ("tasks", 3)),
+    *(("headlines", _MOST), ("arms", _MOST), ("caveats", _MOST), ("gates", _MOST), ("explanations", _MOST)),
     ("tasks", _MOST),
 )
 """In this order each part grows to so many entries, for as long as there is room."""
@@ -34,7 +34,8 @@ class Answer:
     arms: list[list[str]]
     """A row of plain text under `columns` for each arm, the candidates and their baselines first."""
     tasks: list[TellingTask]
-    forks: list[str]
+    explanations: list[str]
+    """How often skills fired, and where the arms' requests came to differ."""
     caveats: list[str]
     """Those that bear on the verdict, the gravest first."""
     extent: str
@@ -43,7 +44,9 @@ class Answer:
 
     @classmethod
     def of(cls, run_results: RunResults, summary: Summary) -> "Answer":
-        weighty = [each for each in caveats(summary, run_results.record) if not isinstance(each, Aside)]
+        every_caveat = caveats(summary, run_results.record)
+        # A screen ends with that command, and a comment's reader cannot run it.
+        weighty = [each.removesuffix(how_to_continue(summary)) for each in every_caveat if not isinstance(each, Aside)]
         columns = dict(_columns(summary, run_results.record.settings.metric))
         answer = cls(
             headlines=headlines(summary),
@@ -51,7 +54,10 @@ class Answer:
             columns=list(columns),
             arms=[[cell(arm) for cell in columns.values()] for arm in summary.leading_arms + summary.other_arms],
             tasks=telling_tasks(run_results, summary),
-            forks=[commonest_fork(each) for each in summary.comparisons if each.candidate and each.forked],
+            explanations=[
+                *_firing_rates(summary),
+                *(commonest_fork(each) for each in summary.comparisons if each.candidate and each.forked),
+            ],
             caveats=sorted([*weighty, *_commonest_error(summary)], key=lambda each: "**" not in each),
             extent=_extent(summary),
             totals={},
@@ -78,6 +84,23 @@ def _gates(summary: Summary) -> Iterator[str]:
         if gate.tripped or not gate.judged:
             outcome = "tripped" if gate.tripped else "was not judged"
             yield f"**The gate {code(gate.rule)} {outcome} for {code(gate.arm)}.** {prose(gate.detail)}"
+
+
+def _firing_rates(summary: Summary) -> Iterator[str]:
+    leading = [arm.name for arm in summary.leading_arms]
+    for skill in summary.triggers:
+        rates = {arm: skill.arms[arm] for arm in leading if arm in skill.arms}
+        counts = {
+            "should": {arm: each.wanted for arm, each in rates.items() if each.wanted.trials},
+            "should not": {arm: each.unwanted for arm, each in rates.items() if each.unwanted.trials},
+        }
+        clauses = [
+            f"where it {where}: " + ", ".join(f"{code(arm)} {f.fired}/{f.trials}" for arm, f in firings.items())
+            for where, firings in counts.items()
+            if firings
+        ]
+        if clauses:
+            yield f"The skill {code(skill.subject.removeprefix('skill '))} fired {'; and '.join(clauses)}."
 
 
 def _commonest_error(summary: Summary) -> Iterator[str]:

@@ -7,7 +7,7 @@ from armrunner.analysis.metrics import SPENDING
 from armrunner.analysis.summary import Summary
 from armrunner.report.across_models import for_each_model
 from armrunner.report.formatting import code, dollars, listed, plural, prose, with_code_spans
-from armrunner.report.left_out import left_out_by_design
+from armrunner.report.left_out import ended_early, left_out_by_design
 from armrunner.store.record import RunRecord
 from armrunner.store.result import BYPASSED
 from armrunner.store.trial_limits import TrialLimits
@@ -24,9 +24,10 @@ def caveats(summary: Summary, record: RunRecord) -> list[str]:
         *(Aside(with_code_spans(suite.note)) for suite in record.suites if suite.note),
     ]
     return [
-        *_about_the_ending(summary),
+        *_about_the_ending(summary, record),
         *_about_the_method(summary, record),
         *left_out_by_design(summary, record),
+        *map(Aside, ended_early(record)),
         *_about_the_conditions(summary, record),
         *_about_the_arms(summary, record),
         *_about_the_gateway(summary),
@@ -38,7 +39,16 @@ def identical_arms(groups: list[list[str]]) -> list[str]:
     return [f"{listed(names)} are identical arms, so any difference between them is noise." for names in groups]
 
 
-def _about_the_ending(summary: Summary) -> Iterator[str]:
+def resume_command(summary: Summary) -> str:
+    ran_out = summary.stop and summary.stop.reason == "budget"
+    return f"armrunner --resume {summary.run}{' --budget USD' if ran_out else ''}"
+
+
+def how_to_continue(summary: Summary) -> str:
+    return f" Continue it with {code(resume_command(summary))}."
+
+
+def _about_the_ending(summary: Summary, record: RunRecord) -> Iterator[str]:
     if summary.shard:
         trials = sum(arm.scored + arm.errors + arm.pending for arm in summary.arms)
         yield (
@@ -60,17 +70,7 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
                 "high; the interval allows for that."
             )
     if not summary.complete:
-        pending, errors = sum(arm.pending for arm in summary.arms if not summary.saving), len(summary.errors)
-        cause = f"{with_code_spans(summary.stop.detail)} " if summary.stop else ""
-        yield (
-            f"**This run is incomplete**: {plural(pending, 'trial')} not run, {plural(errors, 'error')}. "
-            f"{cause}Continue it with {code(f'armrunner --resume {summary.run}')}."
-        )
-        if sum(error.failure == "grader" for error in summary.errors) > (summary.judge.waiting if summary.judge else 0):
-            regrade = code(f"armrunner regrade {summary.run}")
-            yield f"For `grader` errors, mend the task and use {regrade} first, which runs no agent."
-        if pending and any(comparison.verdict for comparison in summary.comparisons):
-            yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
+        yield from _about_what_remains(summary, record)
     elif summary.stop and summary.stop.reason == "errors":
         yield with_code_spans(summary.stop.detail)
     if summary.retried:
@@ -78,6 +78,28 @@ def _about_the_ending(summary: Summary) -> Iterator[str]:
             f"Tries that were run again after an error or an interruption: {summary.retried}. "
             "They count toward the money spent and nothing else."
         )
+
+
+def _about_what_remains(summary: Summary, record: RunRecord) -> Iterator[str]:
+    reason, errors = summary.stop and summary.stop.reason, plural(len(summary.errors), "error")
+    errors += ", counting the trials that were cut off" if reason == "interrupted" and summary.errors else ""
+    cause = f" {with_code_spans(summary.stop.detail)}" if summary.stop else ""
+    yield (
+        f"**This run is incomplete**: {plural(summary.pending, 'trial')} not run, {errors}."
+        f"{cause}{how_to_continue(summary)}"
+    )
+    if sum(error.failure == "grader" for error in summary.errors) > (summary.judge.waiting if summary.judge else 0):
+        regrade = code(f"armrunner regrade {summary.run}")
+        yield f"For `grader` errors, mend the task and use {regrade} first, which runs no agent."
+    if not (summary.pending and any(comparison.verdict for comparison in summary.comparisons)):
+        return
+    if reason == "budget" and not record.settings.early_stop:
+        yield (
+            "The verdict is provisional, and raising the budget after you have seen it will void its p-value. "
+            "A run with `--early-stop` can be given more money safely."
+        )
+    else:
+        yield "The verdict is provisional. Do not decide by it whether to go on: `--early-stop` does that safely."
 
 
 def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
@@ -89,8 +111,8 @@ def _about_the_method(summary: Summary, record: RunRecord) -> Iterator[str]:
         )
     elif record.extended and not summary.diagnostic:
         yield (
-            "This run was extended, had fails rerun or was asked a new question after its results could be seen. "
-            "That voids the p-value: confirm the verdict with a new run."
+            "This run got more tasks or money, had fails rerun, or was asked a new question, after its results could "
+            "be seen. **That voids the p-value**: confirm the verdict with a new run."
         )
     if any(comparison.verdict for comparison in summary.comparisons):
         yield from for_each_model(summary, _about_the_tasks)

@@ -44,7 +44,8 @@ def quoted(cause: ForkCause) -> tuple[str, str] | None:
 def commonest_fork(comparison: Comparison) -> str:
     """One sentence in Markdown on how often two coupled arms forked, and where most often."""
     forks = comparison.forks or Forks(0, 0, 0)
-    often = f"{code(comparison.arm)} forked in {forks.forked:,} of {plural(forks.blocks, 'block')}"
+    arms = f"{code(comparison.arm)} and {code(comparison.baseline)}"
+    often = f"The requests of {arms} came to differ in {forks.forked:,} of {plural(forks.blocks, 'attempt')}"
     if not (group := min(forks.causes, key=lambda group: bool(group.cause.noise), default=None)):
         return f"{often}."
     share = "" if group.blocks == forks.forked else f" {group.blocks:,} of them"
@@ -75,4 +76,9 @@ def about_the_causes(comparison: Comparison, groups: list[ForkGroup]) -> Iterato
 
 
 def _example(cause: ForkCause) -> str:
-    return f": {code(texts[0])} became {code(texts[1])}" if (texts := quoted(cause)) else ""
+    if not (texts := quoted(cause)):
+        return ""
+    before, after = map(code, texts)
+    if cause.before and cause.after:
+        return f": {before} became {after}"
+    return f": {before} is gone" if cause.before else f": {after} is new"

@@ -96,8 +96,10 @@ def dollars(value: float | None) -> str:
 def spending(spent: Spent) -> str:
     if spent.known is None:
         return UNKNOWN
-    unknown = f" at least ({plural(spent.unknown_trials, 'trial')} not fully reported)" if spent.unknown_trials else ""
-    return f"{dollars(spent.known)}{' estimated' if spent.estimated else ''}{unknown}"
+    if not spent.unknown_trials:
+        return f"{dollars(spent.known)}{' estimated' if spent.estimated else ''}"
+    unknown = f"{plural(spent.unknown_trials, 'trial')} not fully reported"
+    return f"{dollars(spent.known)} at least ({'estimated, with ' if spent.estimated else ''}{unknown})"
 
 
 def size(count: float | None) -> str:

@@ -21,6 +21,9 @@ def left_out_by_design(summary: Summary, record: RunRecord) -> Iterator[str]:
             )
     for arm, skills in record.lost_skills.items():
         yield f"{code(arm)} has no skill called {listed(skills)}, so it fails every expectation about that name."
+
+
+def ended_early(record: RunRecord) -> Iterator[str]:
     if stopping := sum(task.stops_early for task in record.tasks):
         yield (
             f"With a `stop_after`, {plural(stopping, 'task')} may end before the agent is done. Those trials count "

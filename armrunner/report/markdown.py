@@ -1,5 +1,6 @@
 """summary.md."""
 
+from armrunner.analysis.arms import has_recovery_figures
 from armrunner.analysis.results import MEASURES, RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.analysis.tasks import cells
@@ -26,7 +27,7 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         coupling=about_coupling(summary, run_results.record),
         disputed=disputed_tasks(run_results, summary),
         expectations=disputed_expectations(summary),
-        shows_recovery=_shows_recovery(run_results),
+        shows_recovery=has_recovery_figures(run_results),
         uneven_trials=uneven_trials(summary),
         scripts=scripts_run(summary, run_results.record),
         tokens=token_section(summary.token_parts),
@@ -36,9 +37,3 @@ def to_markdown(run_results: RunResults, summary: Summary, most_cells: int = MOS
         measures=list(MEASURES),
         cells=cells(run_results) if fits else [],
     )
-
-
-def _shows_recovery(run_results: RunResults) -> bool:
-    """The Explicit Edit score says nothing of tasks that compare no files and allow no recovery."""
-    compares_files = any(result.files_graded is not None for result in run_results.latest.values())
-    return compares_files or bool(run_results.record.settings.oracle_recoveries)

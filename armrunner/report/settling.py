@@ -15,7 +15,7 @@ def what_would_settle_passes(comparison: Comparison, rivals: int) -> str:
     steady = not (comparison.steadiness and comparison.steadiness.flips) or comparison.scope == "any"
     if steady and not (comparison.wins or comparison.losses):
         where = "the blocks that fork" if comparison.forks else _units(comparison)
-        seen += f" (if an arm differs from itself on {percent(ASSUMED_FLIP_RATE)} of {where})"
+        seen += f" (assuming that luck alone changes the outcome of {percent(ASSUMED_FLIP_RATE)} of {where})"
     return f"{seen}{_if_real(comparison, comparison.scope)}"
 
 

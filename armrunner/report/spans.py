@@ -25,6 +25,9 @@ def spans_of(sentence: str, longest: int) -> list[Span]:
     return spans
 
 
-@cache
-def _parser() -> MarkdownIt:
+def new_parser() -> MarkdownIt:
+    """It knows only the marks that our own sentences use, so no HTML, link or image can come of a name."""
     return MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+
+
+_parser = cache(new_parser)

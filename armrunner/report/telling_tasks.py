@@ -6,8 +6,10 @@ from typing import NamedTuple
 from armrunner.analysis.disagreements import Disagreement, disagreements_with_baselines
 from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
-from armrunner.report.formatting import code, listed
+from armrunner.report.formatting import code, excerpt, listed
 from armrunner.report.verdict import diverging
+
+_MOST_ALIKE = 3
 
 
 class TellingTask(NamedTuple):
@@ -17,13 +19,33 @@ class TellingTask(NamedTuple):
     """Which side did how, as a clause in Markdown."""
     cause: str
     """In Markdown, with whatever an agent wrote in code spans."""
+    alike: tuple[str, ...] = ()
+    """The other tasks with the same cause."""
+    prompt: str | None = None
+    """Its start, where the task tests whether a skill fires."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """Further sentences in Markdown."""
+        prompt = [f"The prompt was {code(excerpt(self.prompt))}"] if self.prompt else []
+        return prompt + ([f"The cause is the same in {listed(self.alike, _MOST_ALIKE)}."] if self.alike else [])
 
 
 def telling_tasks(run_results: RunResults, summary: Summary) -> list[TellingTask]:
     """Where the candidates part from their baselines, or else from the recording, or else where they fail."""
     disagreements = _both_ways(disagreements_with_baselines(run_results))
     found = [TellingTask(each.task, each.gap > 0, _finding(each), code(each.cause)) for each in disagreements]
-    return found or list(_changed_by_the_replay(summary)) or list(_failed_alike(summary))
+    by_cause: dict[tuple[bool, str], list[TellingTask]] = {}
+    for each in found or list(_changed_by_the_replay(summary)) or _failed_alike(summary):
+        by_cause.setdefault((each.is_a_win, each.cause), []).append(each)
+    prompts = {task.id: task.prompt for task in run_results.record.tasks}
+    return [
+        first._replace(
+            alike=tuple(dict.fromkeys(each.task for each in rest if each.task != first.task)),
+            prompt=prompts[first.task],
+        )
+        for first, *rest in by_cause.values()
+    ]
 
 
 def _both_ways(disagreements: list[Disagreement]) -> list[Disagreement]:

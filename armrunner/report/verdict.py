@@ -65,7 +65,8 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
     )
     if comparison.within:
         answer = f"{arm} is within {100 * comparison.within:g} points of"
-    is_open = comparison.verdict == "inconclusive" and not comparison.within
+    # What would settle a run that has trials left is to finish it.
+    is_open = comparison.verdict == "inconclusive" and not (comparison.within or summary.pending)
     rate = f"{points(comparison.difference)} points in pass rate"
     interval = f"95% interval {points(comparison.low)} to {points(comparison.high)}"
     rivals = sum(other.candidate == comparison.candidate for other in summary.comparisons)
@@ -79,7 +80,7 @@ def paragraph(comparison: Comparison, summary: Summary) -> str:
         return _loss_first(comparison, f"{rate} ({interval}; {_p_value(comparison.pass_p or 0)})")
     sentence = f"**{answer} {baseline} in {prose(comparison.metric)}{_on_these(comparison)}**: {_change(comparison)}"
     which = f", which is {comparison.pass_verdict}" if comparison.pass_verdict != "inconclusive" else ""
-    settling = what_would_settle_spending(comparison)
+    settling = "" if summary.pending else what_would_settle_spending(comparison)
     if is_open and (found := comparison.in_the_metric):
         settling = f" {what_would_settle_a_mean(comparison, found, rivals)}"
     cost = _at_a_cost(comparison, " in total")
@@ -91,7 +92,7 @@ def ratio_with_interval(efficiency: Efficiency, *, judged: bool) -> str:
         return f"{efficiency.arm_total:g} against 0" if efficiency.arm_total else "none in either"
     if not judged or efficiency.low is None or efficiency.high is None:
         return times(efficiency.ratio)
-    clear = ", **less**" if efficiency.high < 1 - 1e-9 else ", **more**" if efficiency.low > 1 + 1e-9 else ""
+    clear = ", **less**" if round(efficiency.high, 2) < 1 else ", **more**" if round(efficiency.low, 2) > 1 else ""
     return f"{times(efficiency.ratio)} ({efficiency.low:.2f} to {efficiency.high:.2f}){clear}"
 
 

@@ -136,6 +136,13 @@ def test_the_mark_is_placed_whenever_an_agent_tells_of_its_calls(kind, row, seen
     assert mark_of(Fork(ForkCause(kind=kind), (3, 3), "c1"), rows, 1).row == row
 
 
+def test_a_fork_in_the_first_request_is_marked_above_both_arms_steps():
+    prompt, answer = Step("prompt", 1), Step("model", 1, model_call=1)
+    rows = [[prompt, prompt], [Step("call", 1, model_call=1), None], [answer, answer]]
+
+    assert mark_of(Fork(ForkCause(kind="system"), (1, 1)), rows, 1).row == 1
+
+
 def test_any_fork_of_identical_arms_is_noise(cause):
     assert cause(*at_a_result("a b", "b a"), identical=True).noise == "identical arms"
 

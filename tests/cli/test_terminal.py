@@ -5,6 +5,7 @@ import shlex
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 from rich.console import Console
 
@@ -46,7 +47,7 @@ def test_a_run_shows_how_it_stands_and_ends_with_one_screen_whose_command_works(
     assert '- t-1: working fails, and ref:HEAD passes.\n  Changed a.txt: line 1: expected "new\\n", got "  new\\n"' in (
         session.ending
     )
-    assert re.search(r"The summary has \d more tasks", session.ending)
+    assert "  The cause is the same in t-2, t-3, t-4 and 3 more.\n" in session.ending
     (command,) = re.findall(r"See why with: armrunner (.*)", session.ending)
     assert shlex.split(command)[-1] == "t-1"
     assert '"  new' in repo.run(command).out
@@ -132,13 +133,16 @@ def test_an_unknown_cost_is_not_shown_as_nothing_spent():
 
 
 def test_what_happens_every_time_comes_first_and_a_mixed_run_shows_both_sides():
-    text = screen(results_of({"old": "++ " * 8 + "--", "new": "+- " * 7 + "-- ++"}))
+    run_results = results_of({"old": "++ " * 8 + "--", "new": "+- " * 7 + "-- ++"})
+
+    text = screen(with_fields(run_results, lambda line: {"detail": f"It broke {line.task}."}))
 
     assert re.findall(r"^([+-] t-\d): (.*)\.$", text, re.MULTILINE)[:3] == [
         ("- t-7", "new passes 0 of 2, and old 2"),
         ("+ t-8", "new passes 2 of 2, and old 0"),
         ("- t-0", "new passes 1 of 2, and old 2"),
     ]
+    assert "The summary has 5 more causes." in text
 
 
 def test_the_cause_is_what_only_the_loser_missed():
@@ -166,7 +170,54 @@ def test_the_commonest_fork_is_named(tmp_path):
 
     text = flowing(screen(report.run_results, summary=report.summary))
 
-    assert """new forked in 1 of 2 blocks, at edit's result: "no match" became "no such line".""" in text
+    assert """differ in 1 of 2 attempts, at edit's result: "no match" became "no such line".""" in text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ("a\nhash: 1\nb", "a\nb", '"hash: 1" is gone.'),
+        ("a\nb", "a\nhash: 1\nb", '"hash: 1" is new.'),
+        ("Use it for " + "x " * 90, "Use it for " + "y " * 90, 'became "Use it for y y'),
+    ],
+)
+def test_a_fork_is_quoted_so_that_the_change_can_be_read(tmp_path, before, after, words):
+    report = forked_report(tmp_path, [([chat(before)], [chat(after)])])
+
+    assert words in flowing(screen(report.run_results, summary=report.summary))
+
+
+def test_a_skills_rates_are_given_and_one_cause_does_not_crowd_out_another():
+    subjects = [["skill pdf"]] * 6 + [["no skill pdf"]]
+    run_results = graded_results({"old": "+ " * 7, "new": "- " * 7}, subjects)
+
+    def explained(line):
+        said = "It fired." if line.task == "t-6" else "It did not fire."
+        return {"expectations": [replace(each, detail=said) for each in line.expectations]}
+
+    text = flowing(screen(with_fields(run_results, explained)))
+
+    assert "It did not fire. The prompt was Do t-0. The cause is the same in t-1, t-2, t-3 and 2 more." in text
+    assert "It fired. The prompt was Do t-6." in text
+    assert "The skill pdf fired where it should: old 6/6, new 0/6; and where it should not: old 0/1, new 1/1." in text
+
+
+def test_a_budget_that_runs_out_is_warned_of_at_each_step_and_before_any_money_is_spent(repo):
+    two_arms(repo, answer(1) + SOLVE, answer(1), tasks=8)
+
+    stopped = on_a_terminal(repo, "--yes --budget 4 --out run")
+    unchanged = repo.run("--resume run", expect=3)
+    raised = on_a_terminal(repo, "--resume run --budget 10", typed=b"n\n")
+
+    assert stopped.ending.count("--resume") == 1
+    assert stopped.ending.endswith("Resume with: armrunner --resume run --budget USD\n")
+    assert "raising the budget after you have seen it will void its p-value" in flowing(stopped.ending)
+    assert "would settle it" not in flowing(stopped.ending)
+    assert "budget ran out, and it has been given no more" in unchanged.err
+    before_asking = raised.shown.partition("Start this paid run?")[0]
+    assert "its p-value will be void" in flowing(before_asking)
+    assert "the expected cost is more than --budget" in flowing(before_asking)
+    assert max(map(len, before_asking.splitlines()[1:])) <= 80
 
 
 def test_only_the_caveats_that_bear_on_the_verdict_are_shown_and_the_gravest_first():

@@ -56,6 +56,7 @@ def test_a_skill_runs_with_the_printed_command(repo):
 
     assert config(repo) == {"agent": "basic", "model": "scripted", "arm": {"pass_keys": False, "skills": ["skills"]}}
     assert "It leaves out:\n  instructions in AGENTS.md (project)" in started.out
+    assert "Own skills:     tidy\n" in repo.run("check --arms working").out
     assert "the bundled tasks only edit text" in started.out
     assert "armrunner tasks new tidy\n" in started.out
     assert '# instructions = ["AGENTS.md"]' in (repo.path / "armrunner.toml").read_text()
@@ -84,7 +85,7 @@ def test_no_file_is_overwritten(repo):
     mine = {"armrunner.toml": 'agent = "basic"\n[arm]\nextensions = ["t.py"]\n', SCRIPT: "mine"}
     repo.write(mine | {"t.py": 'def ping() -> str:\n    """Answer."""\n    return "pong"\n'})
 
-    assert f'Add script = "{SCRIPT}" under [arm]' in repo.run("init").out
+    assert f'Add script = "{SCRIPT}" under [arm]' in repo.run("init --agent basic").out
     assert "never overwritten" in repo.refusal("init --mcp other")
     assert {name: (repo.path / name).read_text() for name in mine} == mine
 
@@ -303,6 +304,7 @@ def test_a_tool_that_might_do_something_else_is_not_called():
         OfferedTool("remove_directory", "", record("path")),
         OfferedTool("append_file", "", record("path", "content")),
         OfferedTool("write_file", "", record("path", "content", "bucket")),
+        OfferedTool("create_file", "The file must not exist already.", record("path", "content")),
         OfferedTool("regex_replace", "", record("path", "find", "replace")),
         OfferedTool("edit", "", record(inner={"$ref": "#"})),
     ]

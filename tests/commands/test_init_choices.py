@@ -24,6 +24,14 @@ def chosen(repo, agent=None, kind=None):
     return propose(Folder(repo.path, repo.path), agent, None, kind).finding.named.paths
 
 
+def test_a_plugins_own_skills_are_not_said_to_be_left_out(repo):
+    repo.commit({".claude-plugin/plugin.json": MANIFEST, "skills/tidy/SKILL.md": SKILL, "CLAUDE.md": ""})
+
+    proposal = propose(Folder(repo.path, repo.path), "claude", None)
+
+    assert (proposal.finding.kind, [each.kind for each in proposal.left_out]) == ("plugin", ["project"])
+
+
 def test_of_several_plugins_the_one_that_the_branch_changes_is_taken(repo):
     repo.commit({f"plugins/{name}/.claude-plugin/plugin.json": MANIFEST for name in "abc"} | {"CLAUDE.md": ""})
     assert chosen(repo) == ["plugins/a"]

@@ -61,7 +61,7 @@ CASES = [
     ({"file": "**/*.md", "matches": "^# ", "min": 2}, True, "Left `out/a.md`, `out/deep/c.md` matching /^# /."),
     ({"file": "*.md"}, False, "Left no file `*.md`."),
     ({"file": "start.txt"}, True, None),
-    ({"file": "out/b.md", "matches": "May"}, False, "Left `out/b.md`, but no such file matching /May/."),
+    ({"file": "out/b.md", "matches": "May"}, False, "Left `out/b.md`, but its text does not match /May/."),
 ]
 
 

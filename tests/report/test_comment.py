@@ -9,7 +9,7 @@ from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import summarise
 from armrunner.report.comment import to_comment
 from armrunner.store.record import Stop
-from tests.support.results import results_of
+from tests.support.results import results_of, with_fields
 from tests.support.shell_agent import SOLVE, two_arms
 
 PIECES = [
@@ -55,8 +55,10 @@ def test_nothing_that_an_agent_or_a_provider_wrote_is_a_mention_a_link_or_markup
 def test_a_comment_on_a_huge_run_keeps_within_the_limit_and_counts_what_it_leaves_out():
     names = [f"{number}" + "\u6f22" * 200 for number in range(70)]
 
-    text = comment(results_of({"old": "+ " * 70, "new": "- " * 70}, names, "\u6f22" * 5000))
+    run = results_of({"old": "+ " * 70, "new": "- " * 70}, names)
+
+    text = comment(with_fields(run, lambda line: {"detail": line.task * 25}))
 
     assert 55_000 < len(text.encode()) <= 65_000
     assert text.startswith("**`new` is worse than `old`**")
-    assert f"The full report has {70 - text.count('`new` fails')} more tasks." in text
+    assert f"The full report has {70 - text.count('`new` fails')} more causes." in text

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from armrunner.analysis.summary import summarise
 from armrunner.report.publish import FORMATS
-from tests.support.results import results_of
+from tests.support.results import results_of, with_fields
 from tests.support.shell_agent import SOLVE, refuse, two_arms
 
 
@@ -113,6 +113,13 @@ def test_a_limit_that_cannot_be_measured_does_not_pass():
 
     assert gate.tripped
     assert "reported no cost" in gate.detail
+
+
+def test_the_explicit_edit_score_is_given_only_for_tasks_that_compare_files():
+    run_results = results_of({"old": "+", "new": "+"})
+
+    assert "Explicit Edit" not in reports(run_results)["md"]
+    assert "Explicit Edit" in reports(with_fields(run_results, lambda line: {"files_graded": 1}))["md"]
 
 
 def test_names_and_details_stay_text():

@@ -38,6 +38,7 @@ _STEPS = {
 }
 # Any other word in a name (directory, media, lines, regex, append) may make it another step.
 _NEUTRAL_WORDS = "files?|text|contents?|str|string|in|to|and|or|search|find|apply|multi|multiple|batch|block|fs|tool"
+_ONLY_CREATES = re.compile(r"(must|should) not (already |yet )?exist|fails? if .{0,30}exists", re.IGNORECASE)
 _REMARKS = "description|explanation|instruction|reason"
 
 
@@ -60,6 +61,8 @@ def _best_call(step: str, tools: list[OfferedTool]) -> str | None:
         # One word before the verb is a brand, as in `acme_read`. Old and new text leave no doubt by themselves.
         is_plain = "regex" not in words if step == "replace" else others in ([], words[:1])
         if not is_plain or not any(re.fullmatch(verbs, word) for word in words):
+            continue
+        if step == "write" and _ONLY_CREATES.search(tool.description):
             continue
         filler = _Filler(tool.schema, wanted)
         if (arguments := filler.arguments(tool.schema, 0)) and not filler.unplaced:

@@ -35,10 +35,13 @@ def initialise(cwd: Path, agent: str | None, mcp: str | None, announce: Announce
     if proposal:
         announce(f"Found {proposal.finding.what}. Loading that into {proposal.agent}, which costs nothing.")
         configs = [Config(agent=proposal.agent, model=SCRIPTED, arm=arm) for arm in proposal.finding.configs]
-    elif agent is None and mcp is None and kind is None:
+    elif agent in (None, project.config.agent) and mcp is None and kind is None:
         configs = [project.config]
     else:
-        raise UsageError(f"{config_path} exists, and is never overwritten. Edit it, or delete it first.")
+        raise UsageError(
+            f"{config_path} exists, and is never overwritten. To load it as it is, run `armrunner init` with no "
+            "flag. To start again, delete it first."
+        )
     probe = first_that_loads(project, configs, announce)
     script = probe.config.arm.script or _script_for(probe)
     calls, evals = plain_calls(probe.tools), own_evals(folder, _with_skills_named(probe.config))

@@ -1,5 +1,6 @@
 """Choosing what to load, and with which agent."""
 
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from armrunner.agents.registry import ADAPTERS, adapter
@@ -49,7 +50,14 @@ def propose(folder: Folder, agent: str | None, mcp: str | None, kind: str | None
         chosen = next((each for each in wrappings if not each.needs or _is_installed(each.needs)), first)
         preferred = filter(None, (chosen.prefers, *_PREFERRED_AGENTS))
         agent = chosen.needs or next(filter(_is_installed, preferred), _BUNDLED_AGENT)
-    return Proposal(chosen, agent, [each for each in everything if each is not chosen])
+    return Proposal(chosen, agent, [each for each in everything if each is not chosen and not _holds(chosen, each)])
+
+
+def _holds(chosen: Finding, other: Finding) -> bool:
+    """Whether the other is just the skills that the chosen plugin loads from its own folder."""
+    homes = [PurePosixPath(plugin, "skills") for plugin in chosen.configs[0].plugins]
+    within = (any(map(PurePosixPath(place).is_relative_to, homes)) for place in other.places)
+    return other.kind == "skills" and bool(other.places) and all(within)
 
 
 def _is_installed(agent: str) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from markdown_it import MarkdownIt
 
-from armrunner.analysis.arms import passed_by_round
+from armrunner.analysis.arms import has_recovery_figures, passed_by_round
 from armrunner.analysis.diffs import LEGEND
 from armrunner.analysis.paired import side_by_side
 from armrunner.analysis.summary import Summary
@@ -23,6 +23,7 @@ from armrunner.report.page.data import as_script_data
 from armrunner.report.page.grid import grid_of
 from armrunner.report.page.scatter import scatter_of
 from armrunner.report.scripts import scripts_run
+from armrunner.report.spans import new_parser
 from armrunner.report.templating import render
 from armrunner.report.traces.blocks import BlockReader
 from armrunner.report.uneven_trials import uneven_trials
@@ -95,6 +96,7 @@ def _page(
         inline=_sentence_renderer().renderInline,
         scatter=scatter_of(arms, intervals=not summary.scripted),
         rounds={name: passed_by_round(shown, name) for name in names},
+        shows_recovery=has_recovery_figures(run_results),
         insights=contents.insights,
         link_to=link_to,
         left_out=left_out,
@@ -109,8 +111,7 @@ def _page(
 
 
 def _sentence_renderer() -> MarkdownIt:
-    """It knows only the marks that our own sentences use, so no HTML, link or image can come of a name."""
-    renderer = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+    renderer = new_parser()
     renderer.add_render_rule("code_inline", lambda _, tokens, at, *__: f"<code>{_breakable(tokens[at].content)}</code>")
     return renderer
 

@@ -23,11 +23,13 @@ def mark_of(fork: Fork, rows: list[Row], column: int) -> ForkMark:
 
 
 def _row_of(fork: Fork, rows: list[Row], column: int) -> int:
-    """That of the tool call whose result is the cause, or else of the first step that follows the fork."""
-    theirs, ours = fork.calls
-    side, number = (column, ours) if ours else (0, theirs)
-    if not number:
-        return len(rows)
+    """That of the tool call whose result is the cause, or else of the first step on either side after the fork."""
+    sides = [(side, number) for side, number in zip((0, column), fork.calls, strict=True) if number]
+    found = [_row_on_one_side(fork, rows, side, number) for side, number in sides]
+    return min(found[-1:] if fork.cause.kind == "result" else found, default=len(rows))
+
+
+def _row_on_one_side(fork: Fork, rows: list[Row], side: int, number: int) -> int:
     steps = [(index, step) for index, row in enumerate(rows) if (step := row[side])]
     # The order of a trace's lines gives only the earliest place, as some agents tell of their steps at the end.
     earliest = next((index for index, step in steps if step.model_call >= number), len(rows))

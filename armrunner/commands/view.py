@@ -4,11 +4,11 @@ import os
 import sys
 import webbrowser
 
+from armrunner.commands.show import task_named
 from armrunner.errors import Announce
 from armrunner.report.formatting import plural
 from armrunner.report.page.document import link_to
 from armrunner.report.publish import Report
-from armrunner.report.traces.show import task_named
 from armrunner.settings.project import Project
 from armrunner.store.runs import find_run
 
