@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from armrunner.analysis.summary import Summary
 from armrunner.cli.terminal import announce, ignoring_a_closed_pipe, shown_path
@@ -32,7 +32,7 @@ def print_ending(report: Report) -> None:
     print_summary(report)
     gates = [f"The gate '{gate.rule}' tripped for {gate.arm}. {gate.detail}" for gate in summary.gates if gate.tripped]
     stop = summary.stop.detail if summary.stop else "Errors remain." if summary.errors else "Trials remain."
-    for line in [*gates, *([] if summary.complete else [stop]), *_next_steps(report)]:
+    for line in _next_steps(report, why=gates if summary.complete else [*gates, stop]):
         announce(line)
 
 
@@ -59,11 +59,13 @@ def _print_screen(report: Report) -> None:
     Screen(Console()).print(Answer.of(report.run_results, report.summary), steps)
 
 
-def _next_steps(report: Report) -> Iterator[str]:
+def _next_steps(report: Report, why: Iterable[str] = ()) -> Iterator[str]:
+    """`why` says what made the run fail, near the end of a log, where a reader looks first."""
     run = report.folder.argument
     yield f"Summary: {shown_path(report.folder.summary_path)}"
     if tasks := telling_tasks(report.run_results, report.summary):
         yield f"See why with: armrunner show {run} {shlex.quote(tasks[0].task)}"
     yield f"See every task with: armrunner view {run}"
+    yield from why
     if not report.summary.complete:
         yield f"Resume with: {resume_command(report.summary)}"

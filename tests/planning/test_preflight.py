@@ -23,7 +23,8 @@ def test_check_shows_tools_tokens_and_a_diff_with_no_model_key_or_script(repo):
     out = repo.run("check --model openai/gpt-4o").out
 
     working, default = out.split("working against ref:HEAD:")[1], out.split("default against ref:HEAD:")[1]
-    assert "Own tools:      put\n  Built-in tools: read_file, write_file, shell\n  Fixed tokens:   about " in out
+    assert "Own tools:      put\n  Built-in tools: read_file, write_file, shell\n  Own skills:     tidy\n" in out
+    assert "\n  Fixed tokens:   about " in out
     assert all(line in working for line in ("-Write a.txt.", "+Fill a.txt.", '+  "twice"', "-Be brief.", "+Be bold."))
     assert "changes the body of tidy/SKILL.md" in working and "+Never use sed." in working
     assert default.startswith("\n  lacks put")
