@@ -45,6 +45,7 @@ class TerminalProgress:
 
             self._live = Live(console=Console(stderr=True), get_renderable=self._display, transient=True)
             self._live.start()
+            self._live.console.show_cursor()  # a run that is killed could not bring it back
 
     def charged(self, spent: float) -> None:
         self._status.spent = spent

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from armrunner.execution.judge_limits import JudgeAccount
 from armrunner.settings.schema import Settings
-from armrunner.store.record import Stop
+from armrunner.store.record import CANNOT_BE_KEPT, Stop
 from armrunner.store.result import Key, Result
 
 _ROUNDING = 1e-9
@@ -90,14 +90,14 @@ class Budget:
         if self.judge.reports_no_cost:
             return Stop(
                 "budget",
-                "The budget cannot be kept, as the judge reports neither tokens nor a cost. Start a new run with "
+                f"{CANNOT_BE_KEPT}, as the judge reports neither tokens nor a cost. Start a new run with "
                 "another --judge or --judge-agent, or without --budget.",
             )
         if self._cannot_track_cost and self._result_without_cost:
             arm = self._result_without_cost.arm
             return Stop(
                 "budget",
-                f"The budget cannot be kept, as '{arm}' reported no cost and its model has no known "
+                f"{CANNOT_BE_KEPT}, as '{arm}' reported no cost and its model has no known "
                 "price. Give --trial-budget, or set the price in armrunner.toml and start a new run.",
             )
         return Stop(

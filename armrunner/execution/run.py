@@ -150,6 +150,7 @@ async def _execute(
             async for _ in signals:
                 if trials.cancel_called:
                     _report_at_once(folder, run_results)
+                    progress.announce(f"Resume with: armrunner --resume {folder.argument}")
                     os._exit(INTERRUPTED)  # the watchdog ends the agents
                 progress.announce("Stopping. Press Ctrl-C again to stop at once.")
                 trials.cancel()

@@ -178,7 +178,7 @@ def _announce_consequences(record: RunRecord, before: RunRecord, announce: Annou
             "Warning: this changes the run after its results could be seen, so its p-value will be void. "
             "For a verdict that you can rely on, start a new run."
         )
-    if before.stop and before.stop.reason == "budget" and _budgets(record) == _budgets(before):
+    if before.stop and before.stop.needs_more_money and _budgets(record) == _budgets(before):
         announce("Warning: this run's budget ran out, and it has been given no more. Add a larger --budget.")
 
 

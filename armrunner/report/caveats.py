@@ -40,7 +40,7 @@ def identical_arms(groups: list[list[str]]) -> list[str]:
 
 
 def resume_command(summary: Summary) -> str:
-    ran_out = summary.stop and summary.stop.reason == "budget"
+    ran_out = summary.stop and summary.stop.needs_more_money
     return f"armrunner --resume {summary.run}{' --budget USD' if ran_out else ''}"
 
 
@@ -93,7 +93,7 @@ def _about_what_remains(summary: Summary, record: RunRecord) -> Iterator[str]:
         yield f"For `grader` errors, mend the task and use {regrade} first, which runs no agent."
     if not (summary.pending and any(comparison.verdict for comparison in summary.comparisons)):
         return
-    if reason == "budget" and not record.settings.early_stop:
+    if summary.stop and summary.stop.needs_more_money and not record.settings.early_stop:
         yield (
             "The verdict is provisional, and raising the budget after you have seen it will void its p-value. "
             "A run with `--early-stop` can be given more money safely."

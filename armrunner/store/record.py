@@ -20,6 +20,8 @@ from armrunner.tasks.task import Suite, Task
 SCHEMA = 1
 _PROMPT_KEPT = 500
 
+CANNOT_BE_KEPT = "The budget cannot be kept"
+
 
 class TaskInfo(Struct, frozen=True):
     """What run.json says about a task. The task itself is in tasks.jsonl."""
@@ -57,6 +59,11 @@ class Stop(Struct, frozen=True):
 
     reason: Literal["interrupted", "budget", "settled", "errors"]
     detail: str
+
+    @property
+    def needs_more_money(self) -> bool:
+        """The budget ran out. A run also stops for its budget where costs cannot be tracked."""
+        return self.reason == "budget" and not self.detail.startswith(CANNOT_BE_KEPT)
 
 
 class Loadout(Struct, frozen=True):

@@ -59,6 +59,7 @@ def test_a_run_shows_how_it_stands_and_ends_with_one_screen_whose_command_works(
     ):
         assert words in session.shown
     assert "## Arms" not in session.shown
+    assert session.raw.index("\x1b[?25h") < session.raw.index("16/16"), "the cursor is hidden during the run"
 
 
 def test_a_terminal_is_asked_before_a_paid_run_and_told_of_errors_and_how_to_resume(repo):
@@ -218,6 +219,15 @@ def test_a_budget_that_runs_out_is_warned_of_at_each_step_and_before_any_money_i
     assert "its p-value will be void" in flowing(before_asking)
     assert "the expected cost is more than --budget" in flowing(before_asking)
     assert max(map(len, before_asking.splitlines()[1:])) <= 80
+
+
+def test_more_money_is_not_advised_where_costs_cannot_be_tracked(repo):
+    two_arms(repo, SOLVE, SOLVE, tasks=2)
+
+    outcome = repo.run("--budget 4 --out run", expect=3)
+
+    assert "The budget cannot be kept" in outcome.err
+    assert outcome.err.endswith("Resume with: armrunner --resume run\n")
 
 
 def test_only_the_caveats_that_bear_on_the_verdict_are_shown_and_the_gravest_first():
