@@ -27,6 +27,8 @@ _GAP = 2
 _QUOTATION = re.compile(r'"(?:\\.|[^"\\])*"')
 _FIXED_SPACE = "\uffff"
 """Stands for a space at which no line may break. `printable` leaves no such character in a text."""
+_BETWEEN_WORDS = re.compile(rf"(?<=\w){_FIXED_SPACE}(?=\w)")
+_LONGEST_UNBROKEN = 60
 
 
 class Screen:
@@ -93,8 +95,7 @@ class Screen:
         """A Markdown sentence in at most so many lines, which hang from `mark`."""
         text, width = Text(), self._width - len(mark)
         for span in spans_of(sentence, most * width):
-            # A space that fell on a line's end could not be seen, and may be the very fault.
-            words = _QUOTATION.sub(lambda quoted: in_stored_order(quoted[0]).replace(" ", _FIXED_SPACE), span.text)
+            words = _QUOTATION.sub(_kept_exact, span.text)
             text.append(words, f"{'bold' * span.is_bold} {code_style * span.is_code}".strip())
         lines = list(text.wrap(self._console, width))
         for line in lines:
@@ -105,6 +106,12 @@ class Screen:
             lines[most - 1].append("...")
         marks = [Text(mark, colour), *[Text(" " * len(mark))] * (most - 1)]
         return [Text.assemble(start, line) for start, line in zip(marks, lines, strict=False)]
+
+
+def _kept_exact(quotation: re.Match[str]) -> str:
+    """A space at a line's end could not be seen, and may be the very fault. Only a long text breaks, between words."""
+    text = in_stored_order(quotation[0]).replace(" ", _FIXED_SPACE)
+    return _BETWEEN_WORDS.sub(" ", text) if len(text) > _LONGEST_UNBROKEN else text
 
 
 def _more(answer: Answer, part: Part, noun: str) -> list[Text]:

@@ -27,7 +27,7 @@ class TellingTask(NamedTuple):
     @property
     def remarks(self) -> list[str]:
         """Further sentences in Markdown."""
-        prompt = [f"The prompt was {code(excerpt(self.prompt))}"] if self.prompt else []
+        prompt = [f"Its prompt: {code(excerpt(self.prompt))}"] if self.prompt else []
         return prompt + ([f"The cause is the same in {listed(self.alike, _MOST_ALIKE)}."] if self.alike else [])
 
 

@@ -198,8 +198,8 @@ def test_a_skills_rates_are_given_and_one_cause_does_not_crowd_out_another():
 
     text = flowing(screen(with_fields(run_results, explained)))
 
-    assert "It did not fire. The prompt was Do t-0. The cause is the same in t-1, t-2, t-3 and 2 more." in text
-    assert "It fired. The prompt was Do t-6." in text
+    assert "It did not fire. Its prompt: Do t-0. The cause is the same in t-1, t-2, t-3 and 2 more." in text
+    assert "It fired. Its prompt: Do t-6." in text
     assert "The skill pdf fired where it should: old 6/6, new 0/6; and where it should not: old 0/1, new 1/1." in text
 
 
