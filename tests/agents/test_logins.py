@@ -173,6 +173,7 @@ def test_a_renewal_waits_for_the_round_whose_token_it_would_end(repo, vendor):
     first = repo.start(arguments(repo, CLAUDE, "--arms default --out tmp/one"))
     assert asked.wait(200)
     second = repo.start(arguments(repo, CLAUDE, "--arms default --out tmp/two --timeout 3600"))
+    assert "to check that it loads" in second.stderr.readline()
     assert "is about to expire" in second.stderr.readline()
 
     threading.Timer(2, go_on.set).start()

@@ -22,7 +22,7 @@ def test_without_ray_only_a_cluster_is_refused(repo, tmp_path):
     repo.write({"armrunner.toml": f'ray = "127.0.0.1:{free_port()}"\n{CONFIG}'})
 
     assert "pip install 'armrunner[ray]'" in repo.refusal()
-    assert "concurrency one a CPU of the cluster" in repo.run("--dry-run").out
+    assert "concurrency one per CPU of the cluster" in repo.run("--dry-run").out
     assert repo.run("--ray off").only["pass"]
 
 
