@@ -34,7 +34,7 @@ class TellingTask(NamedTuple):
 def telling_tasks(run_results: RunResults, summary: Summary) -> list[TellingTask]:
     """Where the candidates part from their baselines, or else from the recording, or else where they fail."""
     disagreements = _both_ways(disagreements_with_baselines(run_results))
-    found = [TellingTask(each.task, each.gap > 0, _finding(each), code(each.cause)) for each in disagreements]
+    found = [TellingTask(each.task, each.gap > 0, _finding(each), _cause(each)) for each in disagreements]
     by_cause: dict[tuple[bool, str], list[TellingTask]] = {}
     for each in found or list(_changed_by_the_replay(summary)) or _failed_alike(summary):
         by_cause.setdefault((each.is_a_win, each.cause), []).append(each)
@@ -64,6 +64,12 @@ def _finding(disagreement: Disagreement) -> str:
     if ours.scored > 1:
         return f"{arm} passes {ours.passed} of {ours.scored}, and {baseline} {theirs.passed}"
     return f"{arm} passes, and {baseline} fails" if ours.passed else f"{arm} fails, and {baseline} passes"
+
+
+def _cause(disagreement: Disagreement) -> str:
+    """The cause of a win is the baseline's fault, and must not read as the candidate's."""
+    whose = f"With {code(disagreement.baseline)}: " if disagreement.gap > 0 else ""
+    return f"{whose}{code(disagreement.cause)}"
 
 
 def _changed_by_the_replay(summary: Summary) -> Iterator[TellingTask]:

@@ -143,6 +143,7 @@ def test_what_happens_every_time_comes_first_and_a_mixed_run_shows_both_sides():
         ("+ t-8", "new passes 2 of 2, and old 0"),
         ("- t-0", "new passes 1 of 2, and old 2"),
     ]
+    assert "  With old: It broke t-8." in text
     assert "The summary has 5 more causes." in text
 
 
