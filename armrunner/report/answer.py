@@ -12,6 +12,7 @@ from armrunner.report.caveats import Aside, caveats, how_to_continue
 from armrunner.report.fork_causes import commonest_fork
 from armrunner.report.formatting import amount, code, dollars, duration, number, percent, plural, prose, spending
 from armrunner.report.telling_tasks import TellingTask, telling_tasks
+from armrunner.report.uneven_trials import uneven_trials
 from armrunner.report.verdict import headlines
 
 Part = Literal["headlines", "gates", "arms", "tasks", "explanations", "caveats"]
@@ -39,7 +40,7 @@ class Answer:
     caveats: list[str]
     """Those that bear on the verdict, the gravest first."""
     extent: str
-    """The size and the cost of the run."""
+    """The size and the cost of the run, and whether it was scripted. It is never left out."""
     totals: dict[Part, int]
 
     @classmethod
@@ -47,6 +48,7 @@ class Answer:
         every_caveat = caveats(summary, run_results.record)
         # A screen ends with that command, and a comment's reader cannot run it.
         weighty = [each.removesuffix(how_to_continue(summary)) for each in every_caveat if not isinstance(each, Aside)]
+        weighty += [*_commonest_error(summary), *uneven_trials(summary)]
         columns = dict(_columns(summary, run_results.record.settings.metric))
         answer = cls(
             headlines=headlines(summary),
@@ -58,7 +60,7 @@ class Answer:
                 *_firing_rates(summary),
                 *(commonest_fork(each) for each in summary.comparisons if each.candidate and each.forked),
             ],
-            caveats=sorted([*weighty, *_commonest_error(summary)], key=lambda each: "**" not in each),
+            caveats=sorted(weighty, key=lambda each: "**" not in each),
             extent=_extent(summary),
             totals={},
         )
@@ -113,6 +115,7 @@ def _commonest_error(summary: Summary) -> Iterator[str]:
 
 def _extent(summary: Summary) -> str:
     attempts = f", {summary.repeat} attempts each" if summary.repeat > 1 else ""
+    attempts += ", with no model" if summary.scripted else ""
     judge = f", and {spending(summary.judge.spent)} on the judge" if summary.judge else ""
     passed = sum(gate.judged and not gate.tripped for gate in summary.gates)
     gates = f" {plural(passed, 'gate')} passed." if passed else ""

@@ -8,12 +8,15 @@ from armrunner.analysis.results import RunResults
 from armrunner.analysis.summary import Summary
 from armrunner.report.formatting import code, excerpt, listed
 from armrunner.report.verdict import diverging
+from armrunner.store.result import WITHHELD
 
 _MOST_ALIKE = 3
 
 
 class TellingTask(NamedTuple):
     task: str
+    arms: tuple[str, ...]
+    """Those that it is about, without their baseline."""
     is_a_win: bool
     finding: str
     """Which side did how, as a clause in Markdown."""
@@ -34,14 +37,15 @@ class TellingTask(NamedTuple):
 def telling_tasks(run_results: RunResults, summary: Summary) -> list[TellingTask]:
     """Where the candidates part from their baselines, or else from the recording, or else where they fail."""
     disagreements = _both_ways(disagreements_with_baselines(run_results))
-    found = [TellingTask(each.task, each.gap > 0, _finding(each), _cause(each)) for each in disagreements]
-    by_cause: dict[tuple[bool, str], list[TellingTask]] = {}
+    found = [TellingTask(each.task, (each.arm,), each.gap > 0, _finding(each), _cause(each)) for each in disagreements]
+    by_cause: dict[tuple[object, ...], list[TellingTask]] = {}
     for each in found or list(_changed_by_the_replay(summary)) or _failed_alike(summary):
-        by_cause.setdefault((each.is_a_win, each.cause), []).append(each)
+        cause = each.task if WITHHELD in each.cause else each.cause  # a bundle's causes are not known to be alike
+        by_cause.setdefault((each.arms, each.is_a_win, cause), []).append(each)
     prompts = {task.id: task.prompt for task in run_results.record.tasks}
     return [
         first._replace(
-            alike=tuple(dict.fromkeys(each.task for each in rest if each.task != first.task)),
+            alike=tuple(each.task for each in rest),
             prompt=prompts[first.task],
         )
         for first, *rest in by_cause.values()
@@ -80,7 +84,9 @@ def _changed_by_the_replay(summary: Summary) -> Iterator[TellingTask]:
             cause = code(change.trial.detail)
             if found := change.divergence:
                 cause = f"Call {found.call}, {code(found.tool)}, is the first to differ: {diverging(found)}."
-            yield TellingTask(change.trial.task, not change.recorded_pass, f"{code(tally.arm)} {now}", cause)
+            yield TellingTask(
+                change.trial.task, (tally.arm,), not change.recorded_pass, f"{code(tally.arm)} {now}", cause
+            )
 
 
 def _failed_alike(summary: Summary) -> Iterator[TellingTask]:
@@ -90,4 +96,4 @@ def _failed_alike(summary: Summary) -> Iterator[TellingTask]:
             arms = dict.fromkeys(trial.arm for trial in fails)
             always = all(not outcome.arms[arm].passed for arm in arms)
             finding = f"{listed(arms)} {'' if always else 'sometimes '}fail{'s' * (len(arms) == 1)}"
-            yield TellingTask(outcome.task, False, finding, code(fails[-1].detail))
+            yield TellingTask(outcome.task, tuple(arms), False, finding, code(fails[-1].detail))

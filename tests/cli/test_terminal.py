@@ -14,6 +14,7 @@ from armrunner.analysis.summary import summarise
 from armrunner.cli.screen import Screen
 from armrunner.report.answer import Answer
 from armrunner.report.status import RunStatus
+from armrunner.store.result import WITHHELD
 from tests.support.forked import chat, forked_report
 from tests.support.results import graded_results, results_of, with_fields
 from tests.support.shell_agent import SOLVE, answer, refuse, two_arms
@@ -229,6 +230,27 @@ def test_more_money_is_not_advised_where_costs_cannot_be_tracked(repo):
 
     assert "The budget cannot be kept" in outcome.err
     assert outcome.err.endswith("Resume with: armrunner --resume run\n")
+
+
+def test_tasks_share_an_entry_only_for_one_arms_known_cause():
+    two_candidates = screen(results_of({"old": "+ +", "a": "- +", "b": "+ -"}))
+    bundle = screen(results_of({"old": "+ +", "new": "- -"}, detail=WITHHELD))
+
+    assert "- t-1: b fails, and old passes." in two_candidates
+    assert "The cause is the same" not in two_candidates + bundle
+
+
+def test_a_table_that_rests_on_other_trials_than_the_verdict_says_so():
+    text = flowing(screen(results_of({"old": "+ + +", "a": "+ - -", "b": "+ E E"})))
+
+    assert "The arms are shown over the 1 block in which every arm was scored" in text
+
+
+def test_a_scripted_run_is_called_so_however_little_room_is_left():
+    run = results_of({"only": "+"})
+    scripted = RunResults(replace(run.record, arms=[replace(run.record.arms[0], model="scripted")]), run.lines)
+
+    assert "with no model" in Answer.of(scripted, summarise(scripted)).cut_until(lambda _: False).extent
 
 
 def test_only_the_caveats_that_bear_on_the_verdict_are_shown_and_the_gravest_first():
